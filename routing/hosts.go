@@ -1,0 +1,70 @@
+package routing
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+const anyHost = "*"
+
+// hosts returns the names that the route answers to. Istio refuses a list in which a wildcard
+// covers another entry, and the covered entry adds nothing, so it is left out.
+func (r Route) hosts(settings Settings) []string {
+	given := r.Hosts
+	if len(given) == 0 {
+		given = settings.Hosts
+	}
+	hosts := make([]string, len(given))
+	for i, host := range given {
+		hosts[i] = canonicalName(host)
+	}
+	slices.Sort(hosts)
+	hosts = slices.Compact(hosts)
+	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool {
+		return slices.ContainsFunc(hosts, func(other string) bool { return other != host && covers(other, host) })
+	})
+}
+
+// sharesHost reports whether the route answers on a host that other routes use by default.
+func (r Route) sharesHost(settings Settings) bool {
+	return len(r.Hosts) == 0 || slices.ContainsFunc(r.Hosts, func(own string) bool {
+		return slices.ContainsFunc(settings.Hosts, func(shared string) bool {
+			return covers(canonicalName(own), canonicalName(shared))
+		})
+	})
+}
+
+func covers(pattern, host string) bool {
+	suffix, wildcard := strings.CutPrefix(pattern, "*")
+	return pattern == host || wildcard && strings.HasSuffix(host, suffix)
+}
+
+func validateOwnHosts(hosts []string) field.ErrorList {
+	at := field.NewPath("hosts")
+	if len(hosts) > maxHosts {
+		return field.ErrorList{field.TooMany(at, len(hosts), maxHosts)}
+	}
+	var errs field.ErrorList
+	for i, host := range hosts {
+		if !isHostName(canonicalName(host)) {
+			errs = append(errs, field.Invalid(at.Index(i), host, `must be a DNS name without a port, optionally after "*."`))
+		}
+	}
+	return errs
+}
+
+func isHostName(host string) bool {
+	labels := strings.Split(strings.TrimPrefix(host, "*."), ".")
+	return len(host) <= validation.DNS1123SubdomainMaxLength && !slices.ContainsFunc(labels, func(label string) bool {
+		return len(validation.IsDNS1123Label(label)) > 0
+	})
+}
+
+func isIP(host string) bool {
+	_, err := netip.ParseAddr(host)
+	return err == nil
+}

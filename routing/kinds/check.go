@@ -1,0 +1,82 @@
+package kinds
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+const checkTimeout = 10 * time.Second
+
+// UnavailableError says that a kind is known to be out of reach.
+type UnavailableError struct {
+	Kind schema.GroupVersionKind
+	// Forbidden is true if the kind is served but may not be listed or watched.
+	Forbidden bool
+}
+
+func (e *UnavailableError) Error() string {
+	if e.Forbidden {
+		return fmt.Sprintf("the controller may not list and watch %s (%s)", e.Kind.Kind, e.Kind.GroupVersion())
+	}
+	return fmt.Sprintf("the cluster does not serve %s (%s); is its CRD installed?", e.Kind.Kind, e.Kind.GroupVersion())
+}
+
+// check returns nil if the kind is served and may be listed and watched. Asking first keeps an
+// informer from starting, failing and logging every few seconds.
+func (w *Watch) check(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+
+	served, err := w.discovery.ServerResourcesForGroupVersionWithContext(ctx, w.kind.GroupVersion().String())
+	if apierrors.IsForbidden(err) {
+		return errors.New("discovery is forbidden") // which says nothing about the kind
+	}
+	if err != nil {
+		return err
+	}
+	for _, resource := range served.APIResources {
+		if resource.Kind != w.kind.Kind || strings.Contains(resource.Name, "/") {
+			continue
+		}
+		objects := w.metadata.Resource(w.kind.GroupVersion().WithResource(resource.Name))
+		list, err := objects.List(ctx, metav1.ListOptions{Limit: 1})
+		if err != nil {
+			return err
+		}
+		events, err := objects.Watch(ctx, metav1.ListOptions{ResourceVersion: list.ResourceVersion})
+		if err != nil {
+			return err
+		}
+		events.Stop()
+		return nil
+	}
+	return &UnavailableError{Kind: w.kind}
+}
+
+func (w *Watch) classify(err error) error {
+	if unavailable, ok := errors.AsType[*UnavailableError](err); ok {
+		return unavailable
+	}
+	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+		return &UnavailableError{Kind: w.kind, Forbidden: apierrors.IsForbidden(err)}
+	}
+	return fmt.Errorf("watch %s: %w", w.kind.Kind, err)
+}
+
+// condition is equal for two errors that mean the same to an owner.
+func condition(err error) string {
+	if err == nil {
+		return "available"
+	}
+	if unavailable, ok := errors.AsType[*UnavailableError](err); ok {
+		return unavailable.Error()
+	}
+	return "unknown"
+}

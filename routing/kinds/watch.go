@@ -1,0 +1,224 @@
+// Package kinds watches a kind that may be missing, forbidden, or installed later.
+//
+// A [Watch] starts an informer when the API server serves its kind and stops it when the kind goes.
+// Either way it requeues every owner. It needs list and watch on the kind, and no rights on CRDs.
+package kinds
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/metadata"
+	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+)
+
+const (
+	wantedCheckPeriod   = 3 * time.Second
+	unwantedCheckPeriod = 30 * time.Second
+)
+
+type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+// Options are the optional parts of a [Watch].
+type Options struct {
+	// Selector limits what is watched and cached. Default everything.
+	Selector labels.Selector
+	// Handler gets the events of the watched objects. Default none.
+	Handler handler.EventHandler
+	// Prepare runs each time the informer has synced, before readers are let in. Default none.
+	Prepare func(context.Context) error
+	// Unwanted marks a kind that is watched only to clean up: its absence is not logged, and it is
+	// looked for less often.
+	Unwanted bool
+}
+
+// Watch follows one kind, with a cache of its own. It is a source for one controller.
+type Watch struct {
+	manager   manager.Manager
+	owner     client.Object
+	object    client.Object
+	kind      schema.GroupVersionKind
+	options   Options
+	discovery *discovery.DiscoveryClient
+	metadata  metadata.Interface
+	log       logr.Logger
+
+	state   atomic.Pointer[state]
+	checked chan struct{}
+}
+
+var _ source.SyncingSource = (*Watch)(nil)
+
+// state holds either the running cache or the reason why there is none.
+type state struct {
+	reader client.Reader
+	err    error
+}
+
+var errUnchecked = errors.New("it has not been looked for yet")
+
+// NewWatch returns a watch on the kind of object, for the controller whose primary kind is that of
+// owner. Both are empty objects, and object may be unstructured.
+func NewWatch(mgr manager.Manager, owner, object client.Object, options Options) (*Watch, error) {
+	kind, err := apiutil.GVKForObject(object, mgr.GetScheme())
+	if err != nil {
+		return nil, fmt.Errorf("watch %T: %w", object, err)
+	}
+	w := &Watch{
+		manager: mgr, owner: owner, object: object, kind: kind, options: options,
+		log:     mgr.GetLogger().WithValues("kind", kind.GroupKind().String(), "version", kind.Version),
+		checked: make(chan struct{}),
+	}
+	w.state.Store(&state{err: fmt.Errorf("watch %s: %w", kind.Kind, errUnchecked)})
+	if w.discovery, err = discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient()); err != nil {
+		return nil, fmt.Errorf("watch %s: %w", kind.Kind, err)
+	}
+	if w.metadata, err = metadata.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient()); err != nil {
+		return nil, fmt.Errorf("watch %s: %w", kind.Kind, err)
+	}
+	return w, nil
+}
+
+// Reader returns the kind's cache. The error is an [*UnavailableError] if the kind is known to be
+// missing or forbidden. Any other error means that nothing is known, as when discovery fails.
+func (w *Watch) Reader() (client.Reader, error) {
+	current := w.state.Load()
+	return current.reader, current.err
+}
+
+// Start follows the kind in the background until ctx ends. The controller calls it.
+func (w *Watch) Start(ctx context.Context, q queue) error {
+	period := wantedCheckPeriod
+	if w.options.Unwanted {
+		period = unwantedCheckPeriod
+	}
+	go func() {
+		for {
+			err := w.follow(ctx, q)
+			if ctx.Err() != nil {
+				return
+			}
+			w.enter(ctx, q, state{err: w.classify(err)})
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(period):
+			}
+		}
+	}()
+	return nil
+}
+
+// WaitForSync returns once the cache is filled or the first attempt to fill it has failed, so that
+// a missing kind never holds up the controller, which calls it.
+func (w *Watch) WaitForSync(ctx context.Context) error {
+	select {
+	case <-w.checked:
+		return nil
+	case <-ctx.Done():
+		if errors.Is(ctx.Err(), context.Canceled) {
+			return nil
+		}
+		return fmt.Errorf("fill the cache of %s: %w", w.kind.Kind, ctx.Err())
+	}
+}
+
+// String names the watch in the controller's log.
+func (w *Watch) String() string { return "optional kind " + w.kind.GroupKind().String() }
+
+// follow runs an informer for as long as the kind can be watched, and returns why it cannot.
+func (w *Watch) follow(parent context.Context, q queue) error {
+	if err := w.check(parent); err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(parent)
+	defer stop(nil)
+
+	informers, err := cache.New(w.manager.GetConfig(), cache.Options{
+		HTTPClient:           w.manager.GetHTTPClient(),
+		Scheme:               w.manager.GetScheme(),
+		Mapper:               w.manager.GetRESTMapper(),
+		DefaultLabelSelector: w.options.Selector,
+		DefaultTransform:     cache.TransformStripManagedFields(),
+		DefaultWatchErrorHandler: func(ctx context.Context, reflector *toolscache.Reflector, err error) {
+			// An outage leaves a filled cache in use, and the informer catches up afterwards.
+			if _, notFilled := w.Reader(); notFilled != nil || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+				stop(err)
+				return
+			}
+			toolscache.DefaultWatchErrorHandler(ctx, reflector, err)
+		},
+	})
+	if err != nil {
+		return err
+	}
+	if _, err := informers.GetInformer(ctx, w.object); err != nil {
+		return err
+	}
+	go func() { stop(informers.Start(ctx)) }()
+
+	if err := w.fill(ctx, informers, q); err != nil {
+		stop(err)
+	}
+	if ctx.Err() == nil {
+		w.enter(ctx, q, state{reader: informers})
+	}
+	<-ctx.Done()
+	return context.Cause(ctx)
+}
+
+func (w *Watch) fill(ctx context.Context, informers cache.Cache, q queue) error {
+	if !informers.WaitForCacheSync(ctx) {
+		return ctx.Err()
+	}
+	if w.options.Handler != nil {
+		events := source.Kind(informers, w.object, w.options.Handler)
+		if err := events.Start(ctx, q); err != nil {
+			return err
+		}
+		if err := events.WaitForSync(ctx); err != nil {
+			return err
+		}
+	}
+	if w.options.Prepare != nil {
+		return w.options.Prepare(ctx)
+	}
+	return nil
+}
+
+// enter records a state and, if it is news, logs it once and requeues the owners.
+func (w *Watch) enter(ctx context.Context, q queue, next state) {
+	previous := w.state.Swap(&next)
+	first := errors.Is(previous.err, errUnchecked)
+	if !first && condition(previous.err) == condition(next.err) {
+		return
+	}
+	switch {
+	case w.options.Unwanted:
+	case next.err != nil:
+		w.log.Info("Kind is unavailable", "cause", next.err.Error())
+	case !first:
+		w.log.Info("Kind is available")
+	}
+	if first {
+		close(w.checked)
+	} else {
+		w.requeueOwners(ctx, q)
+	}
+}

@@ -1,0 +1,77 @@
+// Package routingtest gives a test a real API server that serves Istio's and the Gateway API's kinds.
+//
+// It needs etcd and kube-apiserver in the folder that KUBEBUILDER_ASSETS names, and the go command,
+// which locates the CRDs in the versions of istio.io/api and sigs.k8s.io/gateway-api that the
+// test's module uses. No gateway runs; [AcceptHTTPRoute] answers in its place.
+package routingtest
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+)
+
+// Start runs an API server until the test ends, with both sets of CRDs and those in the given
+// files or folders.
+func Start(t testing.TB, crdPaths ...string) *rest.Config {
+	t.Helper()
+	environment, err := NewEnvironment(crdPaths...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := environment.Stop(); err != nil {
+			t.Errorf("stop the API server: %v", err)
+		}
+	})
+	config, err := environment.Start()
+	if err != nil {
+		t.Fatalf("start the API server (does KUBEBUILDER_ASSETS hold etcd and kube-apiserver?): %v", err)
+	}
+	return config
+}
+
+// NewEnvironment returns the environment that [Start] runs, not yet started, for a TestMain.
+func NewEnvironment(crdPaths ...string) (*envtest.Environment, error) {
+	out, err := exec.CommandContext(context.Background(), "go", "list", "-m", "-f", "{{.Dir}}", "istio.io/api", "sigs.k8s.io/gateway-api").Output()
+	if err != nil {
+		return nil, fmt.Errorf("locate the CRDs with go list: %w", err)
+	}
+	istio, gatewayAPI, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
+	return &envtest.Environment{
+		CRDDirectoryPaths:     append([]string{filepath.Join(istio, "kubernetes"), filepath.Join(gatewayAPI, "config", "crd", "standard")}, crdPaths...),
+		ErrorIfCRDPathMissing: true,
+		// A test must never reach the cluster in its runner's kubeconfig.
+		UseExistingCluster: new(false),
+	}, nil
+}
+
+// AcceptHTTPRoute writes the status that a gateway gives to the current generation of a route that
+// it serves.
+func AcceptHTTPRoute(ctx context.Context, c client.Client, key client.ObjectKey) error {
+	route := &gatewayv1.HTTPRoute{}
+	if err := c.Get(ctx, key, route); err != nil {
+		return err
+	}
+	route.Status.Parents = nil
+	for _, parent := range route.Spec.ParentRefs {
+		status := gatewayv1.RouteParentStatus{ParentRef: parent, ControllerName: "routing.kubeflow.org/routingtest"}
+		for _, condition := range []gatewayv1.RouteConditionType{gatewayv1.RouteConditionAccepted, gatewayv1.RouteConditionResolvedRefs} {
+			status.Conditions = append(status.Conditions, metav1.Condition{
+				Type: string(condition), Reason: string(condition), Status: metav1.ConditionTrue,
+				ObservedGeneration: route.Generation, LastTransitionTime: metav1.Now(),
+			})
+		}
+		route.Status.Parents = append(route.Status.Parents, status)
+	}
+	return c.Status().Update(ctx, route)
+}

@@ -1,0 +1,114 @@
+package routing
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
+)
+
+// Settings are the operator's choices, which hold for every route. Start from [DefaultSettings].
+type Settings struct {
+	// UseIstio publishes VirtualServices. Default true.
+	UseIstio bool
+	// UseGatewayAPI publishes HTTPRoutes, whether or not UseIstio is on. Default false.
+	UseGatewayAPI bool
+	// IstioGateways are a VirtualService's gateways. Default kubeflow/kubeflow-gateway.
+	IstioGateways []string
+	// GatewayName and GatewayNamespace name an HTTPRoute's parent. Default kubeflow-gateway in kubeflow.
+	GatewayName, GatewayNamespace string
+	// GatewaySection picks one listener of that Gateway. Default all.
+	GatewaySection string
+	// Hosts are the hosts of a route that has none of its own. Default "*".
+	Hosts []string
+	// RedirectScheme and RedirectPort go into the redirect of a bare path. Default the request's.
+	RedirectScheme string
+	RedirectPort   int32
+	// ClusterDomain ends the DNS name of a Service. Default cluster.local.
+	ClusterDomain string
+	// IdentityHeaders cannot be changed by a route, besides kubeflow-userid and kubeflow-groups.
+	IdentityHeaders []string
+}
+
+// DefaultSettings returns the settings that fit a stock Kubeflow installation.
+func DefaultSettings() Settings {
+	return Settings{
+		UseIstio:         true,
+		IstioGateways:    []string{"kubeflow/kubeflow-gateway"},
+		GatewayName:      "kubeflow-gateway",
+		GatewayNamespace: "kubeflow",
+		Hosts:            []string{anyHost},
+		ClusterDomain:    "cluster.local",
+	}
+}
+
+// BindFlags reads the environment into s, and defines a flag for each setting that overrides it.
+// The error names each variable that cannot be parsed. Call [Settings.Validate] after parsing flags.
+func (s *Settings) BindFlags(flags *flag.FlagSet) error {
+	return errors.Join(
+		envflag.Var(flags, &s.UseIstio, envflag.Bool, "use-istio", "Publish Istio VirtualServices.", "USE_ISTIO"),
+		envflag.Var(flags, &s.UseGatewayAPI, envflag.Bool, "use-gateway-api", "Publish Gateway API HTTPRoutes.",
+			"USE_GATEWAY_API", "EXPERIMENTAL_USE_GATEWAY_API"),
+		envflag.Var(flags, &s.IstioGateways, envflag.List, "istio-gateway", "Istio Gateways as namespace/name, comma-separated.", "ISTIO_GATEWAY"),
+		envflag.Var(flags, &s.GatewayName, envflag.String, "k8s-gateway-name", "Name of the HTTPRoutes' Gateway.",
+			"K8S_GATEWAY_NAME", "EXPERIMENTAL_K8S_GATEWAY_NAME"),
+		envflag.Var(flags, &s.GatewayNamespace, envflag.String, "k8s-gateway-namespace", "Namespace of the HTTPRoutes' Gateway.",
+			"K8S_GATEWAY_NAMESPACE", "EXPERIMENTAL_K8S_GATEWAY_NAMESPACE"),
+		envflag.Var(flags, &s.GatewaySection, envflag.String, "k8s-gateway-section", "Listener of that Gateway; all if unset.", "K8S_GATEWAY_SECTION"),
+		envflag.Var(flags, &s.Hosts, envflag.List, "route-hosts", "Hosts that routes answer on, comma-separated.",
+			"ROUTE_HOSTS", "ISTIO_HOSTS", "ISTIO_HOST"),
+		envflag.Var(flags, &s.RedirectScheme, lowerCase, "route-redirect-scheme", "Scheme of redirects; the request's if unset.", "ROUTE_REDIRECT_SCHEME"),
+		envflag.Var(flags, &s.RedirectPort, envflag.Positive[int32], "route-redirect-port", "Port of redirects; the request's if unset.", "ROUTE_REDIRECT_PORT"),
+		envflag.Var(flags, &s.ClusterDomain, domainName, "cluster-domain", "DNS domain of the cluster.", "CLUSTER_DOMAIN"),
+		envflag.Var(flags, &s.IdentityHeaders, envflag.List, "route-identity-headers",
+			"Headers that no route may change, besides Kubeflow's, comma-separated.", "ROUTE_IDENTITY_HEADERS"),
+	)
+}
+
+func lowerCase(text string) (string, error) { return strings.ToLower(text), nil }
+
+func domainName(text string) (string, error) { return lowerCase(strings.TrimSuffix(text, ".")) }
+
+// Validate returns an error that names each bad setting and what it takes, or nil.
+func (s Settings) Validate() error {
+	var errs []error
+	require := func(ok bool, variable string, value any, takes string) {
+		if !ok {
+			name := strings.ToLower(strings.ReplaceAll(variable, "_", "-"))
+			errs = append(errs, fmt.Errorf("%s (--%s) is %q: it takes %s", variable, name, fmt.Sprint(value), takes))
+		}
+	}
+	isName := func(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }
+	isNamespace := func(name string) bool { return len(validation.IsDNS1123Label(name)) == 0 }
+
+	require(len(s.IstioGateways) > 0 || !s.UseIstio, "ISTIO_GATEWAY", "", "at least one gateway")
+	for _, gateway := range s.IstioGateways {
+		namespace, name, qualified := strings.Cut(gateway, "/")
+		require(isName(gateway) || qualified && isNamespace(namespace) && isName(name), "ISTIO_GATEWAY", gateway, "namespace/name, in lower case")
+		require(gateway != "mesh" || !slices.Contains(s.Hosts, anyHost), "ISTIO_GATEWAY", gateway, `"mesh" only when ROUTE_HOSTS is not "*"`)
+	}
+	require(isName(s.GatewayName), "K8S_GATEWAY_NAME", s.GatewayName, "the name of a Gateway, without its namespace")
+	require(isNamespace(s.GatewayNamespace), "K8S_GATEWAY_NAMESPACE", s.GatewayNamespace, "the name of a namespace")
+	require(s.GatewaySection == "" || isName(s.GatewaySection), "K8S_GATEWAY_SECTION", s.GatewaySection, "the name of a listener")
+
+	require(len(s.Hosts) > 0, "ROUTE_HOSTS", "", `at least one host, or "*"`)
+	require(len(s.Hosts) <= httpRouteMaxItems || !s.UseGatewayAPI, "ROUTE_HOSTS", s.Hosts, "at most 16 hosts for HTTPRoutes")
+	for _, host := range s.Hosts {
+		host = canonicalName(host)
+		require(host == anyHost || isHostName(host), "ROUTE_HOSTS", host, `"*", or DNS names without a port, each optionally after "*."`)
+		require(!isIP(host) || !s.UseGatewayAPI, "ROUTE_HOSTS", host, "no IP address for HTTPRoutes")
+	}
+	require(slices.Contains([]string{"", "http", "https"}, s.RedirectScheme), "ROUTE_REDIRECT_SCHEME", s.RedirectScheme, "http or https")
+	require(s.RedirectPort >= 0 && s.RedirectPort <= 65535, "ROUTE_REDIRECT_PORT", s.RedirectPort, "a port from 1 to 65535")
+	require(isName(s.ClusterDomain), "CLUSTER_DOMAIN", s.ClusterDomain, "a DNS name")
+	for _, header := range s.IdentityHeaders {
+		require(httpguts.ValidHeaderFieldName(header), "ROUTE_IDENTITY_HEADERS", header, "HTTP header names")
+	}
+	return errors.Join(errs...)
+}
