@@ -1,0 +1,122 @@
+// Package activity asks tenants' servers whether they are in use, without trusting them with the
+// controller's time, memory or network position.
+package activity
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+const (
+	promptWorkers = 48
+	slowWorkers   = 16
+	// A server that took this long is probed in the slow lane next time, where it can hold up only
+	// others like it.
+	slowProbe = 2 * time.Second
+)
+
+// Result is a finished probe.
+type Result[R any] struct {
+	Started, Ended time.Time
+	Value          R
+}
+
+// Pool runs probes outside reconcile, a bounded number at a time and one for each owner. It is a
+// source for the owners' controller, and requeues an owner when its result is in.
+type Pool[R any] struct {
+	prompt, slow workqueue.TypedInterface[*job[R]]
+	mutex        sync.Mutex
+	jobs         map[types.NamespacedName]*job[R]
+}
+
+type job[R any] struct {
+	owner  types.NamespacedName
+	pod    types.UID
+	probe  func(context.Context) R
+	result *Result[R]
+	taken  bool
+}
+
+// NewPool returns a pool that works once its controller has started it.
+func NewPool[R any]() *Pool[R] {
+	return &Pool[R]{prompt: workqueue.NewTyped[*job[R]](), slow: workqueue.NewTyped[*job[R]](), jobs: map[types.NamespacedName]*job[R]{}}
+}
+
+// Submit queues a probe of the owner's pod, unless one is under way. The probe must limit its own time.
+func (p *Pool[R]) Submit(owner types.NamespacedName, pod types.UID, probe func(context.Context) R) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	lane := p.prompt
+	if last := p.jobs[owner]; last != nil && last.pod == pod {
+		if !last.taken {
+			return
+		}
+		if last.result.Ended.Sub(last.result.Started) >= slowProbe {
+			lane = p.slow
+		}
+	}
+	p.jobs[owner] = &job[R]{owner: owner, pod: pod, probe: probe}
+	lane.Add(p.jobs[owner])
+}
+
+// Take returns the result of a probe of this very pod, once.
+func (p *Pool[R]) Take(owner types.NamespacedName, pod types.UID) (Result[R], bool) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	last := p.jobs[owner]
+	if last == nil || last.pod != pod || last.result == nil || last.taken {
+		return Result[R]{}, false
+	}
+	last.taken = true
+	return *last.result, true
+}
+
+// Forget drops the owner's queued probe and its result.
+func (p *Pool[R]) Forget(owner types.NamespacedName) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	delete(p.jobs, owner)
+}
+
+// Start runs the workers until ctx ends. The controller calls it.
+func (p *Pool[R]) Start(ctx context.Context, owners workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+	for lane, workers := range map[workqueue.TypedInterface[*job[R]]]int{p.prompt: promptWorkers, p.slow: slowWorkers} {
+		context.AfterFunc(ctx, lane.ShutDown)
+		for range workers {
+			go func() {
+				for next, closed := lane.Get(); !closed && ctx.Err() == nil; next, closed = lane.Get() {
+					if p.run(ctx, next) {
+						owners.Add(reconcile.Request{NamespacedName: next.owner})
+					}
+					lane.Done(next)
+				}
+			}()
+		}
+	}
+	return nil
+}
+
+// String names the pool in the controller's log.
+func (p *Pool[R]) String() string { return "activity probes" }
+
+func (p *Pool[R]) run(ctx context.Context, next *job[R]) (ran bool) {
+	p.mutex.Lock()
+	wanted := p.jobs[next.owner] == next
+	p.mutex.Unlock()
+	if !wanted {
+		return false
+	}
+	result := Result[R]{Started: time.Now()}
+	result.Value = next.probe(ctx)
+	result.Ended = time.Now()
+
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	next.result, next.probe = &result, nil
+	return true
+}

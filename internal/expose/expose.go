@@ -1,0 +1,83 @@
+// Package expose gives an owner's pods a Service, and that Service a route.
+package expose
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
+)
+
+// Every controller's generated role includes these rights.
+//
+// +kubebuilder:rbac:groups="",resources=services,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups=networking.istio.io,resources=virtualservices,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=httproutes,verbs=get;list;watch;create;patch;delete
+
+const reasonService = "ServiceFailed"
+
+// Exposer keeps the Services and routes of one kind of owner.
+type Exposer struct {
+	Services  *owned.Set[*corev1.Service]
+	publisher *publish.Publisher
+}
+
+// Exposed is the result of [Exposer.Expose].
+type Exposed struct {
+	// Service is nil if there is none.
+	Service *corev1.Service
+	Route   publish.Outcome
+}
+
+// New returns the exposer for owners of the same kind as the empty object owner.
+func New(mgr manager.Manager, owner client.Object, settings routing.Settings) (*Exposer, error) {
+	services, servicesErr := owned.NewSet(mgr, owner, &corev1.Service{}, owned.Options{
+		ValidName: func(name string) bool { return len(validation.IsDNS1035Label(name)) == 0 },
+	})
+	publisher, publisherErr := publish.New(mgr, owner, settings)
+	return &Exposer{Services: services, publisher: publisher}, errors.Join(servicesErr, publisherErr)
+}
+
+// Sources requeue an owner when its Service or route changes.
+func (e *Exposer) Sources() []source.Source { return []source.Source{e.Services, e.publisher} }
+
+// Expose applies the Service, and then publishes the route with each rule pointed at it, whatever
+// name it got.
+func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Service, route routing.Route, report *reconciler.Report) Exposed {
+	applied, err := e.Services.Apply(ctx, owner, owned.Child[*corev1.Service]{Desired: service.build(), Copy: copyService, Adopt: service.resembles})
+	report.Fail(reasonService, err)
+	if applied.Notice != "" {
+		report.Notice("NameTaken", applied.Notice)
+	}
+	if !applied.Exists {
+		if errors.Is(err, owned.ErrNameTaken) {
+			// The old route would lead to someone else's Service.
+			report.Fail("RouteNotRemoved", e.publisher.Withdraw(ctx, owner))
+		}
+		return Exposed{Route: publish.Outcome{State: publish.Pending, Reason: "NoService", Message: "The route waits for its Service"}}
+	}
+	rules := make([]routing.Rule, len(route.Rules))
+	for i, rule := range route.Rules {
+		rule.Service = applied.Object.Name
+		rules[i] = rule
+	}
+	route.Rules = rules
+	outcome, err := e.publisher.Publish(ctx, owner, route)
+	report.Route(outcome, err)
+	return Exposed{Service: applied.Object, Route: outcome}
+}
+
+// Withdraw removes the owner's route, and then its Service.
+func (e *Exposer) Withdraw(ctx context.Context, owner client.Object, report *reconciler.Report) {
+	report.Fail("RouteNotRemoved", e.publisher.Withdraw(ctx, owner))
+	report.Fail(reasonService, e.Services.Prune(ctx, owner))
+}

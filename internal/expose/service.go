@@ -1,0 +1,65 @@
+package expose
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+)
+
+// Service is the wish for a ClusterIP Service.
+type Service struct {
+	// Name is the preferred name.
+	Name     string
+	Labels   map[string]string
+	Selector map[string]string
+	Ports    []corev1.ServicePort
+}
+
+// HTTPPort returns a port named "http-<suffix>", which tells Istio its protocol, or "http" if the
+// suffix is empty or would make the name invalid.
+func HTTPPort(suffix string, port int32, target intstr.IntOrString) corev1.ServicePort {
+	name := "http-" + suffix
+	if len(validation.IsDNS1123Label(name)) > 0 {
+		name = "http"
+	}
+	return corev1.ServicePort{Name: name, Protocol: corev1.ProtocolTCP, Port: port, TargetPort: target}
+}
+
+func (s Service) build() *corev1.Service {
+	service := &corev1.Service{
+		ObjectMeta: metav1.ObjectMeta{Name: s.Name},
+		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeClusterIP, Selector: s.Selector, Ports: s.Ports},
+	}
+	routing.CopyMetadata(&metav1.ObjectMeta{Labels: s.Labels}, service)
+	return service
+}
+
+// resembles says whether an ownerless Service is one that we or Kubeflow's controller made. Theirs
+// may select by fewer labels.
+func (s Service) resembles(found *corev1.Service) bool {
+	has := func(all, part map[string]string) bool {
+		return labels.SelectorFromValidatedSet(part).Matches(labels.Set(all))
+	}
+	return len(found.Spec.Selector) > 0 && has(s.Selector, found.Spec.Selector) && has(found.Labels, s.Labels) &&
+		found.Spec.Type == corev1.ServiceTypeClusterIP &&
+		slices.EqualFunc(found.Spec.Ports, s.Ports, func(a, b corev1.ServicePort) bool { return a.Name == b.Name && a.Port == b.Port })
+}
+
+func copyService(desired, target *corev1.Service) bool {
+	changed := routing.CopyMetadata(desired, target)
+	if target.Spec.Type == desired.Spec.Type && maps.Equal(target.Spec.Selector, desired.Spec.Selector) &&
+		equality.Semantic.DeepEqual(target.Spec.Ports, desired.Spec.Ports) {
+		return changed
+	}
+	spec := desired.Spec.DeepCopy()
+	target.Spec.Type, target.Spec.Selector, target.Spec.Ports, target.Spec.ExternalName = spec.Type, spec.Selector, spec.Ports, ""
+	return true
+}

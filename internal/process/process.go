@@ -1,0 +1,129 @@
+// Package process starts a controller: it reads the settings, builds the manager and runs it.
+package process
+
+import (
+	"crypto/tls"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/util/flowcontrol"
+	"k8s.io/klog/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+)
+
+// A reconcile only talks to the API server, so one that takes this long is stuck.
+const reconcileTimeout = time.Minute
+
+// Program is what is particular to one controller.
+type Program struct {
+	// Name is the binary's name, and Lease the name of Kubeflow's lease.
+	Name, Lease string
+	AddToScheme func(*runtime.Scheme) error
+	// Routing holds this controller's defaults.
+	Routing routing.Settings
+	// BindFlags defines the controller's own settings, with envflag.
+	BindFlags func(*flag.FlagSet) error
+	// Pods is the label selector of the pods to cache, which are cut down by [workload.TrimPod].
+	Pods string
+	// Cache limits what else the manager caches.
+	Cache map[client.Object]cache.ByObject
+	// Setup adds the reconcilers.
+	Setup func(ctrl.Manager, routing.Settings) error
+	// SetupWebhooks, if set, adds the webhooks unless they are turned off.
+	SetupWebhooks func(ctrl.Manager, routing.Settings) error
+}
+
+// Main runs the program until it is signalled, and exits with 2 for a bad setting or 1 for a failure.
+func Main(program Program) {
+	options, err := readOptions(flag.CommandLine, os.Args[1:], program)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", program.Name, err)
+		os.Exit(2)
+	}
+	logger := zap.New(zap.UseFlagOptions(&options.log))
+	ctrl.SetLogger(logger)
+	klog.SetLogger(logger)
+
+	mgr, err := newManager(program, options)
+	if err == nil {
+		logger.Info("Starting "+program.Name, "settings", settingsInForce(flag.CommandLine))
+		err = mgr.Start(ctrl.SetupSignalHandler())
+	}
+	if err != nil {
+		logger.Error(err, "Stopped")
+		os.Exit(1)
+	}
+}
+
+func newManager(program Program, options *options) (ctrl.Manager, error) {
+	scheme := runtime.NewScheme()
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), routing.AddToScheme(scheme), program.AddToScheme(scheme)); err != nil {
+		return nil, fmt.Errorf("register types: %w", err)
+	}
+	pods, err := labels.Parse(program.Pods)
+	if err != nil {
+		return nil, fmt.Errorf("parse the pod selector: %w", err)
+	}
+	cached := map[client.Object]cache.ByObject{&corev1.Pod{}: {Label: pods, Transform: workload.TrimPod}}
+	maps.Copy(cached, program.Cache)
+
+	server, err := ctrl.GetConfig()
+	if err != nil {
+		return nil, fmt.Errorf("find the API server: %w", err)
+	}
+	server.UserAgent = program.Name
+	// The lease gets its own allowance, so that a backlog cannot cost the leadership.
+	leaseServer := *server
+	if options.qps > 0 {
+		server.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(float32(options.qps), options.burst)
+	}
+	tlsOptions := []func(*tls.Config){func(config *tls.Config) {
+		if !options.http2 {
+			config.NextProtos = []string{"http/1.1"}
+		}
+	}}
+	options.webhook.TLSOpts = tlsOptions
+
+	mgr, err := ctrl.NewManager(server, ctrl.Options{
+		Scheme: scheme,
+		Cache:  cache.Options{ByObject: cached, DefaultTransform: cache.TransformStripManagedFields(), ReaderFailOnMissingInformer: true},
+		// Without this, a child's event finds the old status in the cache and writes the new one again.
+		// A write through the manager's client now starts an informer, so it serves cached kinds only.
+		Client:                        client.Options{Cache: &client.CacheOptions{EnableReadYourWritesConsistency: new(true)}},
+		Controller:                    config.Controller{MaxConcurrentReconciles: options.workers, ReconciliationTimeout: reconcileTimeout},
+		Metrics:                       metricsserver.Options{BindAddress: options.metricsAddress, SecureServing: options.metricsSecure, TLSOpts: tlsOptions},
+		HealthProbeBindAddress:        options.probeAddress,
+		WebhookServer:                 webhook.NewServer(options.webhook),
+		LeaderElection:                options.leaderElect,
+		LeaderElectionID:              program.Lease,
+		LeaderElectionNamespace:       options.leaseNamespace,
+		LeaderElectionConfig:          &leaseServer,
+		LeaderElectionReleaseOnCancel: true,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("create the manager: %w", err)
+	}
+	errs := []error{mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping), program.Setup(mgr, options.routing)}
+	if options.webhooks {
+		errs = append(errs, program.SetupWebhooks(mgr, options.routing), mgr.AddReadyzCheck("webhooks", mgr.GetWebhookServer().StartedChecker()))
+	}
+	return mgr, errors.Join(errs...)
+}

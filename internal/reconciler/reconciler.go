@@ -1,0 +1,104 @@
+// Package reconciler is the loop that all our controllers share: read the object, run the
+// controller's step, and turn the step's [Report] into events and a retry.
+package reconciler
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
+)
+
+const (
+	firstRetry   = 100 * time.Millisecond
+	slowestRetry = 5 * time.Minute
+)
+
+// Loop describes one controller.
+type Loop[T client.Object] struct {
+	// Empty gives the kind.
+	Empty T
+	// Events receives the warnings.
+	Events *events.Writer
+	// Sources requeue objects, besides their own changes.
+	Sources []source.Source
+	// Step reconciles one object, which may be terminating.
+	Step func(context.Context, T, *Report)
+	// Gone, if set, is told of an object that no longer exists.
+	Gone func(types.NamespacedName)
+}
+
+// Add adds the loop to the manager.
+func Add[T client.Object](mgr manager.Manager, loop Loop[T]) error {
+	warnings := &announcer{events: loop.Events, current: map[types.NamespacedName]history{}}
+	build := builder.ControllerManagedBy(mgr).For(loop.Empty, builder.WithPredicates(notOnlyStatus())).WithOptions(controller.Options{
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, slowestRetry),
+	})
+	for _, watched := range loop.Sources {
+		build = build.WatchesRawSource(watched)
+	}
+	return build.Complete(reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+		object := loop.Empty.DeepCopyObject().(T) //nolint:forcetypeassert // a copy has its original's type
+		if err := mgr.GetClient().Get(ctx, request.NamespacedName, object); err != nil {
+			if apierrors.IsNotFound(err) {
+				warnings.take(request.NamespacedName)
+				if loop.Gone != nil {
+					loop.Gone(request.NamespacedName)
+				}
+			}
+			return reconcile.Result{}, client.IgnoreNotFound(err)
+		}
+		report := &Report{}
+		loop.Step(ctx, object, report)
+		warnings.announce(ctx, object, report)
+		if len(report.errs) > 0 {
+			return reconcile.Result{}, errors.Join(report.errs...)
+		}
+		return reconcile.Result{RequeueAfter: report.recheck}, nil
+	}))
+}
+
+// notOnlyStatus drops the echo of our own status writes, which would bypass the backoff of an
+// object that keeps failing.
+func notOnlyStatus() predicate.Predicate {
+	return predicate.Or[client.Object](
+		predicate.GenerationChangedPredicate{}, predicate.LabelChangedPredicate{}, predicate.AnnotationChangedPredicate{},
+		predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+			resync := e.ObjectOld.GetResourceVersion() == e.ObjectNew.GetResourceVersion()
+			return resync || e.ObjectOld.GetUID() != e.ObjectNew.GetUID()
+		}},
+	)
+}
+
+// WriteStatus replaces the status of this very object, not of a successor with its name. Unlike an
+// update it cannot conflict with an edit, and unlike a merge patch it sends required zero values.
+func WriteStatus(ctx context.Context, c client.Client, object client.Object, status any) error {
+	type operation struct {
+		Op    string `json:"op"`
+		Path  string `json:"path"`
+		Value any    `json:"value"`
+	}
+	patch, err := json.Marshal([]operation{{"test", "/metadata/uid", object.GetUID()}, {"add", "/status", status}})
+	if err == nil {
+		err = c.Status().Patch(ctx, object, client.RawPatch(types.JSONPatchType, patch))
+	}
+	if client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("write the status: %w", err)
+	}
+	return nil
+}

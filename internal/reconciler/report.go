@@ -1,0 +1,124 @@
+package reconciler
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
+)
+
+const (
+	// patience is how long a state that usually passes by itself may last before it is a Warning.
+	patience = 5 * time.Second
+	// An invalid object is retried only in case the cluster's admission policy changed.
+	invalidRecheck = 5 * time.Minute
+	deletedRecheck = 2 * time.Second
+)
+
+// Problem is something wrong that the object's owner should see.
+type Problem struct {
+	Reason, Message string
+}
+
+type warning struct {
+	Problem
+	// passing is set for a state that usually ends by itself.
+	passing bool
+	// eventOnly keeps it out of [Report.Problems].
+	eventOnly bool
+}
+
+// Report collects what one reconcile found, so that one step's failure does not stop the next.
+// Each problem becomes one Warning event for as long as it lasts.
+type Report struct {
+	warnings []warning
+	errs     []error
+	recheck  time.Duration
+}
+
+// Warn reports a problem that only a change to the object can end.
+func (r *Report) Warn(reason, message string) {
+	r.add(warning{Problem: Problem{reason, message}})
+}
+
+// Notice reports something that deserves a Warning event but has no place in status, or has its own.
+func (r *Report) Notice(reason, message string) {
+	r.add(warning{Problem: Problem{reason, message}, eventOnly: true})
+}
+
+// Fail reports a failed read or write, and arranges the retry that suits it. A nil error is ignored.
+func (r *Report) Fail(reason string, err error) {
+	if r.retry(err) {
+		_, unavailable := errors.AsType[*kinds.UnavailableError](err)
+		refused := unavailable || errors.Is(err, owned.ErrNameTaken) || Rejected(err)
+		r.add(warning{Problem: Problem{reason, err.Error()}, passing: !refused})
+	}
+}
+
+// Route reports the result of publishing. The outcome has its own place in status.
+func (r *Report) Route(outcome publish.Outcome, err error) {
+	for _, notice := range outcome.Notices {
+		r.Notice("NameTaken", notice)
+	}
+	if outcome.State == publish.Ready {
+		r.Fail("RouteNotRemoved", err)
+		return
+	}
+	r.retry(err)
+	// A gateway may see a new route a moment before its Service.
+	passing := outcome.State == publish.Pending || outcome.Reason == "BackendNotFound"
+	r.add(warning{Problem: Problem{"Route" + string(outcome.State), outcome.Message}, passing: passing, eventOnly: true})
+}
+
+// RecheckIn asks for another reconcile no later than after the delay.
+func (r *Report) RecheckIn(delay time.Duration) {
+	if delay = max(delay, time.Millisecond); r.recheck == 0 || delay < r.recheck {
+		r.recheck = delay
+	}
+}
+
+// Problems returns what was reported so far with Warn and Fail, for the object's status.
+func (r *Report) Problems() []Problem {
+	var problems []Problem
+	for _, w := range r.warnings {
+		if !w.eventOnly {
+			problems = append(problems, w.Problem)
+		}
+	}
+	return problems
+}
+
+// Rejected reports whether the API server or an admission webhook refused a request.
+func Rejected(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
+}
+
+func (r *Report) add(w warning) {
+	if w.Message = events.Truncate(w.Message); !slices.Contains(r.warnings, w) {
+		r.warnings = append(r.warnings, w)
+	}
+}
+
+// retry arranges the next attempt, and reports whether the error is worth showing.
+func (r *Report) retry(err error) bool {
+	_, unavailable := errors.AsType[*kinds.UnavailableError](err)
+	switch {
+	case err == nil || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+		return false
+	case unavailable: // the kind's watch requeues the owners
+	case errors.Is(err, owned.ErrBeingDeleted):
+		r.RecheckIn(deletedRecheck)
+	case apierrors.IsInvalid(err):
+		r.RecheckIn(invalidRecheck)
+	default:
+		r.errs = append(r.errs, err)
+	}
+	return true
+}

@@ -1,0 +1,160 @@
+package workload
+
+import (
+	"context"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+)
+
+// A pod's controller-revision-hash label is the StatefulSet's name and up to 11 more characters.
+// The API server admits a longer name, and then no pod can be created.
+const maxStatefulSetName = validation.DNS1123LabelMaxLength - 11
+
+const reasonStatefulSet = "StatefulSetFailed"
+
+// Running is a server as the cluster has it.
+type Running struct {
+	// Unknown says that it could not be read, so that nothing should be concluded from the rest.
+	Unknown bool
+	// StatefulSet and Pod are nil if there is none.
+	StatefulSet *appsv1.StatefulSet
+	Pod         *corev1.Pod
+	// Held says that the pod keeps an older template until its next start.
+	Held bool
+	// Created and CreateFailed tell of an attempt to create the StatefulSet.
+	Created, CreateFailed bool
+}
+
+// StatefulSets applies the servers of one kind of owner. It is a source for that owner's controller.
+type StatefulSets struct {
+	*owned.Set[*appsv1.StatefulSet]
+	pods client.Client
+}
+
+// NewStatefulSets needs a manager that caches the servers' pods.
+func NewStatefulSets(mgr manager.Manager, owner client.Object) (*StatefulSets, error) {
+	set, err := owned.NewSet(mgr, owner, &appsv1.StatefulSet{}, owned.Options{ValidName: canHavePods})
+	return &StatefulSets{Set: set, pods: mgr.GetClient()}, err
+}
+
+func canHavePods(name string) bool {
+	return len(name) <= maxStatefulSetName && len(validation.IsDNS1123Label(name)) == 0
+}
+
+// Run makes the owner's StatefulSet match server, as far as that restarts no pod unasked.
+func (s *StatefulSets) Run(ctx context.Context, owner client.Object, server Server, report *reconciler.Report) Running {
+	// A stop goes by itself, so that nothing else in the write can get it rejected.
+	running := s.Keep(ctx, owner, server.Stopped, report)
+	if running.Unknown || server.Stopped && running.StatefulSet != nil && replicas(running.StatefulSet) > 0 {
+		return running
+	}
+	// Kubeflow's controller makes StatefulSets under names that can never have a pod.
+	if live := running.StatefulSet; live != nil && !canHavePods(live.Name) && running.Pod == nil && live.Status.Replicas == 0 && replicas(live) > 0 {
+		if err := s.Delete(ctx, owner, live); err != nil {
+			report.Fail(reasonStatefulSet, err)
+			return running
+		}
+	}
+
+	wanted := newTemplate(server.Template, server.Inputs)
+	child := func(withOwnerLabels bool) owned.Child[*appsv1.StatefulSet] {
+		return owned.Child[*appsv1.StatefulSet]{
+			Desired: server.initial(wanted),
+			Adopt:   server.Adopt,
+			Copy: func(_, target *appsv1.StatefulSet) bool {
+				return server.copy(wanted, target, s.replaceable(ctx, target), withOwnerLabels)
+			},
+		}
+	}
+	applied, err := s.Apply(ctx, owner, child(true))
+	report.Fail(reasonStatefulSet, err)
+	if applied.Exists && reconciler.Rejected(err) && len(server.OwnerLabels) > 0 && replicas(applied.Object) == 0 {
+		// A label that admission refuses to change must not keep the server from starting.
+		applied, err = s.Apply(ctx, owner, child(false))
+		report.Fail(reasonStatefulSet, err)
+	}
+	if applied.Notice != "" {
+		report.Notice("NameTaken", applied.Notice)
+	}
+	if !applied.Exists {
+		return Running{Unknown: running.StatefulSet != nil, CreateFailed: running.StatefulSet == nil}
+	}
+	running = s.observe(ctx, applied.Object, report)
+	running.Created = applied.Created
+	running.Held = !server.Stopped && wanted.differs(&applied.Object.ObjectMeta, &applied.Object.Spec.Template)
+	report.Fail("PodNotReplaced", s.replaceStuckPod(ctx, running))
+	return running
+}
+
+// Keep is for an owner whose spec gives no pod. It changes nothing, except to honour a stop.
+func (s *StatefulSets) Keep(ctx context.Context, owner client.Object, stopped bool, report *reconciler.Report) Running {
+	existing, err := s.List(ctx, owner)
+	if err != nil || len(existing) == 0 {
+		report.Fail(reasonStatefulSet, err)
+		return Running{Unknown: err != nil}
+	}
+	for i, live := range existing {
+		if !stopped || replicas(live) == 0 {
+			continue
+		}
+		applied, err := s.Update(ctx, owner, live, func(target *appsv1.StatefulSet) bool { return scale(target, 0) })
+		if report.Fail(reasonStatefulSet, err); applied.Exists {
+			existing[i] = applied.Object
+		}
+	}
+	return s.observe(ctx, existing[0], report)
+}
+
+func (s *StatefulSets) observe(ctx context.Context, live *appsv1.StatefulSet, report *reconciler.Report) Running {
+	pod, err := s.podOf(ctx, live)
+	report.Fail("PodUnknown", err)
+	return Running{Unknown: err != nil, StatefulSet: live, Pod: pod}
+}
+
+func (s *StatefulSets) podOf(ctx context.Context, live *appsv1.StatefulSet) (*corev1.Pod, error) {
+	pod := &corev1.Pod{}
+	if err := s.pods.Get(ctx, client.ObjectKey{Namespace: live.Namespace, Name: live.Name + "-0"}, pod); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return pod, nil
+}
+
+// replaceable needs both the pod and the StatefulSet to say that no work is at stake, as either
+// cache may lag.
+func (s *StatefulSets) replaceable(ctx context.Context, live *appsv1.StatefulSet) bool {
+	pod, err := s.podOf(ctx, live)
+	return replicas(live) == 0 || err == nil && holdsNoWork(pod) && live.Status.ReadyReplicas == 0
+}
+
+// replaceStuckPod deletes an unready pod of an old revision. The StatefulSet controller would wait
+// for it to become ready first, so a corrected image would never be used.
+func (s *StatefulSets) replaceStuckPod(ctx context.Context, running Running) error {
+	live, pod := running.StatefulSet, running.Pod
+	if pod == nil || pod.DeletionTimestamp != nil || IsReady(pod) || !metav1.IsControlledBy(pod, live) ||
+		live.Status.ObservedGeneration != live.Generation || !rollsByItself(live) ||
+		pod.Labels[appsv1.ControllerRevisionHashLabelKey] == live.Status.UpdateRevision {
+		return nil
+	}
+	err := s.pods.Delete(ctx, pod.DeepCopy(), client.Preconditions{UID: &pod.UID, ResourceVersion: &pod.ResourceVersion})
+	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+		return fmt.Errorf("delete the outdated pod %s: %w", pod.Name, err)
+	}
+	return nil
+}
+
+func rollsByItself(live *appsv1.StatefulSet) bool {
+	strategy := live.Spec.UpdateStrategy
+	return strategy.Type == appsv1.RollingUpdateStatefulSetStrategyType &&
+		(strategy.RollingUpdate == nil || ptr.Deref(strategy.RollingUpdate.Partition, 0) == 0)
+}
