@@ -1,0 +1,49 @@
+// Package v1beta1 serves the Notebook API with the same schema as v1.
+//
+// +groupName=kubeflow.org
+// +kubebuilder:object:generate=true
+package v1beta1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	v1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
+)
+
+// GroupVersion is the group and version of this package's kinds.
+var GroupVersion = schema.GroupVersion{Group: "kubeflow.org", Version: "v1beta1"}
+
+// AddToScheme registers this package's kinds.
+func AddToScheme(scheme *runtime.Scheme) error {
+	scheme.AddKnownTypes(GroupVersion, &Notebook{}, &NotebookList{})
+	metav1.AddToGroupVersion(scheme, GroupVersion)
+	return nil
+}
+
+// Notebook is an interactive server that runs in one pod and answers behind the gateway.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Ready",type=integer,JSONPath=".status.readyReplicas"
+// +kubebuilder:printcolumn:name="Routed",type=string,JSONPath=".status.conditions[?(@.type=='RouteReady')].status"
+// +kubebuilder:printcolumn:name="Stopped",type=string,JSONPath=".metadata.annotations.kubeflow-resource-stopped"
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
+type Notebook struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   v1.NotebookSpec   `json:"spec,omitempty"`
+	Status v1.NotebookStatus `json:"status,omitempty,omitzero"`
+}
+
+// NotebookList is a list of Notebooks.
+//
+// +kubebuilder:object:root=true
+type NotebookList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []Notebook `json:"items"`
+}

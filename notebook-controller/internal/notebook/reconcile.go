@@ -1,0 +1,55 @@
+package notebook
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
+)
+
+type controller struct {
+	client   client.Client
+	options  Options
+	settings routing.Settings
+	servers  *workload.StatefulSets
+	exposer  *expose.Exposer
+	counters counters
+}
+
+func (c *controller) reconcile(ctx context.Context, notebook *v1beta1.Notebook, report *reconciler.Report) {
+	// The web app deletes in the foreground, and a repaired child would hold that up.
+	if notebook.DeletionTimestamp != nil {
+		return
+	}
+	running := c.run(ctx, notebook, report)
+	if running.Unknown {
+		return
+	}
+	route := publish.Outcome{State: publish.Pending, Reason: "NoServer", Message: "The route waits for the Notebook's StatefulSet"}
+	if running.StatefulSet != nil {
+		service := desiredService(notebook, &running.StatefulSet.Spec.Template)
+		route = c.exposer.Expose(ctx, notebook, service, desiredRoute(notebook, c.settings, report.Warn), report).Route
+	}
+	status := desiredStatus(notebook, running, time.Now(), problemCondition(report.Problems()), routeCondition(notebook, route))
+	if !equality.Semantic.DeepEqual(status, notebook.Status) {
+		report.Fail("StatusFailed", reconciler.WriteStatus(ctx, c.client, notebook, status))
+	}
+}
+
+func (c *controller) run(ctx context.Context, notebook *v1beta1.Notebook, report *reconciler.Report) workload.Running {
+	if problem, found := unusable(notebook); found {
+		report.Warn(problem.Reason, problem.Message)
+		return c.servers.Keep(ctx, notebook, isStopped(notebook), report)
+	}
+	running := c.servers.Run(ctx, notebook, desiredServer(notebook, c.options.addFSGroup, report.Warn), report)
+	c.counters.countCreation(notebook.Namespace, running)
+	return running
+}

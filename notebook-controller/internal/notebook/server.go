@@ -1,0 +1,106 @@
+package notebook
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+)
+
+const (
+	// NameLabel is how Kubeflow's web app finds a Notebook's pod.
+	NameLabel     = "notebook-name"
+	selectorLabel = "statefulset"
+	// A pod with this label and selectorLabel would take the traffic of a Workspace of its name.
+	workspaceLabel = "notebooks.kubeflow.org/workspace-name"
+	ownKeyPrefix   = "routing.kubeflow.org/"
+
+	stopAnnotation = "kubeflow-resource-stopped"
+
+	prefixVariable    = "NB_PREFIX"
+	defaultPort       = 8888
+	defaultWorkingDir = "/home/jovyan"
+	defaultFSGroup    = 100
+)
+
+// warnFunc hears of input that was accepted with a flaw.
+type warnFunc func(reason, message string)
+
+func isStopped(notebook *v1beta1.Notebook) bool {
+	return metav1.HasAnnotation(notebook.ObjectMeta, stopAnnotation)
+}
+
+// unusable says why no pod can be made for the Notebook.
+func unusable(notebook *v1beta1.Notebook) (problem reconciler.Problem, found bool) {
+	switch {
+	case len(notebook.Name) > validation.DNS1123LabelMaxLength:
+		return reconciler.Problem{Reason: "NameTooLong", Message: fmt.Sprintf(
+			"metadata.name has %d characters, but it must fit in a label, which holds 63", len(notebook.Name))}, true
+	case notebook.Spec.Unreadable() != "":
+		return reconciler.Problem{Reason: "InvalidSpec", Message: "spec cannot be read: " + notebook.Spec.Unreadable()}, true
+	case len(notebook.Spec.Template.Spec.Containers) == 0:
+		return reconciler.Problem{Reason: "InvalidSpec", Message: "spec.template.spec.containers needs at least one container"}, true
+	}
+	return reconciler.Problem{}, false
+}
+
+func desiredServer(notebook *v1beta1.Notebook, addFSGroup bool, warn warnFunc) workload.Server {
+	selector := map[string]string{selectorLabel: notebook.Name}
+	ownerLabels := maps.Clone(notebook.Labels)
+	maps.DeleteFunc(ownerLabels, func(key, _ string) bool { return key == workspaceLabel || strings.HasPrefix(key, ownKeyPrefix) })
+	annotations := maps.Clone(notebook.Annotations)
+	maps.DeleteFunc(annotations, func(key, _ string) bool {
+		return key == stopAnnotation || strings.Contains(key, "kubectl") || strings.Contains(key, "notebook") || strings.HasPrefix(key, ownKeyPrefix)
+	})
+	return workload.Server{
+		Name:        notebook.Name,
+		OwnerLabels: ownerLabels,
+		Selector:    selector,
+		Template: corev1.PodTemplateSpec{
+			ObjectMeta: metav1.ObjectMeta{
+				Labels:      labels.Merge(ownerLabels, labels.Set{selectorLabel: notebook.Name, NameLabel: notebook.Name}),
+				Annotations: annotations,
+			},
+			Spec: podSpec(notebook, addFSGroup, warn),
+		},
+		Inputs:  notebook.Spec.Template.Spec,
+		Stopped: isStopped(notebook),
+		Adopt: func(found *appsv1.StatefulSet) bool {
+			return maps.Equal(found.Spec.Selector.MatchLabels, selector) && len(found.Spec.Selector.MatchExpressions) == 0 &&
+				found.Spec.Template.Labels[NameLabel] == notebook.Name
+		},
+	}
+}
+
+// podSpec must give exactly what Kubeflow's controller gives, down to the order of lists.
+func podSpec(notebook *v1beta1.Notebook, addFSGroup bool, warn warnFunc) corev1.PodSpec {
+	spec := *notebook.Spec.Template.Spec.DeepCopy()
+	server := &spec.Containers[0]
+	if server.WorkingDir == "" {
+		server.WorkingDir = defaultWorkingDir
+	}
+	if len(server.Ports) == 0 {
+		server.Ports = []corev1.ContainerPort{{Name: "notebook-port", ContainerPort: defaultPort, Protocol: corev1.ProtocolTCP}}
+	}
+	prefix := strings.TrimSuffix(routing.NotebookPath(notebook.Namespace, notebook.Name), "/")
+	if i := slices.IndexFunc(server.Env, func(v corev1.EnvVar) bool { return v.Name == prefixVariable }); i < 0 {
+		server.Env = append(server.Env, corev1.EnvVar{Name: prefixVariable, Value: prefix})
+	} else if strings.TrimSuffix(server.Env[i].Value, "/") != prefix {
+		warn("PrefixMismatch", fmt.Sprintf("spec.template.spec.containers[0].env[%d] sets %s to something other than %s, where the Notebook is routed", i, prefixVariable, prefix))
+	}
+	if addFSGroup && spec.SecurityContext == nil {
+		spec.SecurityContext = &corev1.PodSecurityContext{FSGroup: new(int64(defaultFSGroup))}
+	}
+	return spec
+}

@@ -1,0 +1,65 @@
+// Package notebook reconciles Notebooks.
+package notebook
+
+import (
+	"errors"
+	"flag"
+
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
+)
+
+// Component is the source of the controller's events.
+const Component = "notebook-controller"
+
+// +kubebuilder:rbac:groups=kubeflow.org,resources=notebooks,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=kubeflow.org,resources=notebooks/status,verbs=patch
+// +kubebuilder:rbac:groups=kubeflow.org,resources=notebooks/finalizers,verbs=update
+// +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch;delete
+// +kubebuilder:rbac:groups="",resources=events,verbs=get;list;watch;create;patch
+
+// Options are the controller's own settings.
+type Options struct {
+	addFSGroup bool
+}
+
+// DefaultOptions returns Kubeflow's defaults.
+func DefaultOptions() *Options { return &Options{addFSGroup: true} }
+
+// BindFlags reads the environment and defines the flags.
+func (o *Options) BindFlags(flags *flag.FlagSet) error {
+	return envflag.Var(flags, &o.addFSGroup, envflag.Bool, "add-fsgroup", "Give a pod without a security context fsGroup 100.", "ADD_FSGROUP")
+}
+
+// Setup adds the controller to the manager.
+func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
+	owner := &v1beta1.Notebook{}
+	writer, writerErr := events.NewWriter(mgr, Component)
+	servers, serversErr := workload.NewStatefulSets(mgr, owner)
+	exposer, exposerErr := expose.New(mgr, owner, settings)
+	counters, countersErr := registerMetrics(mgr.GetCache())
+	if err := errors.Join(writerErr, serversErr, exposerErr, countersErr); err != nil {
+		return err
+	}
+	if err := addRepeater(mgr, servers, writer); err != nil {
+		return err
+	}
+	c := &controller{
+		client: mgr.GetClient(), options: *o, settings: settings,
+		servers: servers, exposer: exposer, counters: counters,
+	}
+	return reconciler.Add(mgr, reconciler.Loop[*v1beta1.Notebook]{
+		Empty:   owner,
+		Events:  writer,
+		Sources: append(exposer.Sources(), servers, workload.PodSource(mgr.GetCache(), selectorLabel)),
+		Step:    c.reconcile,
+	})
+}
