@@ -1,0 +1,63 @@
+CONTROLLERS := $(patsubst %/main.go,%,$(wildcard *-controller/main.go))
+MODULES := routing internal $(CONTROLLERS) e2e
+
+TOOLS := $(CURDIR)/.tools
+ENV := .tools/env/.installed-$(firstword $(shell cksum environment.yml))
+CONTROLLER_GEN_VERSION := v0.22.0
+CONTROLLER_GEN := .tools/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
+CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
+TESTFLAGS ?=
+
+export KUBEBUILDER_ASSETS := $(TOOLS)/env/bin
+# Each module must build from its own go.mod, which the workspace would hide.
+export GOWORK := off
+
+.DEFAULT_GOAL := help
+.PHONY: help tools build demo test lint generate tidy check-generated clean
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+demo: $(ENV) build ## Run a local cluster with a gateway and real servers, until Ctrl-C
+	go -C e2e build -o "$(TOOLS)/demo" ./cmd/demo
+	@exec "$(TOOLS)/demo"
+
+test: $(ENV) build ## Run every module's tests, the end-to-end ones included
+	@failed=; for module in $(MODULES); do echo "== test $$module"; \
+		go -C $$module test -count=1 -p 2 -timeout 20m $(TESTFLAGS) ./... || failed="$$failed $$module"; done; \
+		test -z "$$failed" || { echo "Tests failed in:$$failed"; exit 1; }
+
+build: ## Build the controllers into bin/
+	@set -e; for controller in $(CONTROLLERS); do echo "== build bin/$$controller"; \
+		go -C $$controller build -o ../bin/$$controller .; done
+
+lint: $(ENV) ## Run go vet and golangci-lint, and check that each go.mod is tidy
+	@set -e; for module in $(MODULES); do echo "== lint $$module"; \
+		(cd $$module && go mod tidy -diff && go vet ./... && "$(TOOLS)/env/bin/golangci-lint" run --allow-serial-runners); done
+
+generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs and RBAC
+	@set -e; for controller in $(CONTROLLERS); do echo "== generate $$controller"; \
+		hack/generate.sh "$(CURDIR)/$(CONTROLLER_GEN)" $$controller; done
+
+check-generated: ## Fail if a generated file is stale
+	@sums() { find $(CONTROLLERS) -type f -exec cksum {} + | sort; }; before=$$(sums); \
+		$(MAKE) --no-print-directory generate || exit 1; \
+		test "$$before" = "$$(sums)" || { echo "Generated files were stale; commit what make generate changed."; exit 1; }
+
+tidy: ## Tidy every go.mod
+	@set -e; for module in $(MODULES); do go -C $$module mod tidy; done
+
+tools: $(ENV) ## Install the programs in environment.yml into .tools/
+
+clean: ## Remove everything that was built or installed
+	rm -rf bin dist .tools
+
+$(ENV):
+	$(if $(CONDA),,$(error Install micromamba, mamba or conda (https://mamba.readthedocs.io), which fetches the programs in environment.yml))
+	@echo "== install environment.yml into .tools/env"
+	rm -rf .tools/env
+	CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$(CONDA)" env create --prefix "$(TOOLS)/env" --file environment.yml
+	@touch $@
+
+$(CONTROLLER_GEN):
+	GOBIN="$(CURDIR)/$(@D)" go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_GEN_VERSION)

@@ -1,0 +1,135 @@
+// Package cluster runs a real control plane and gateway on loopback, without containers: etcd,
+// kube-apiserver, kube-controller-manager and Traefik. The node package stands in for the kubelet.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/routingtest"
+)
+
+const controlPlaneTimeout = 2 * time.Minute
+
+// Options are the optional parts of a cluster.
+type Options struct {
+	// Types registers more kinds with [Cluster.Client].
+	Types []func(*runtime.Scheme) error
+	// WithoutMesh leaves out Istio's and the Gateway API's CRDs, and the gateway.
+	WithoutMesh bool
+}
+
+// Cluster is a running local cluster with our CRDs installed.
+type Cluster struct {
+	// Config and Client are the administrator's, and Kubeconfig is the path of the same.
+	Config     *rest.Config
+	Client     client.Client
+	Kubeconfig string
+	// GatewayURL is where Traefik listens, without a final slash.
+	GatewayURL string
+	// Dir holds the logs and every other file of the cluster, until it stops.
+	Dir string
+	// Environment is the API server and etcd.
+	Environment *envtest.Environment
+
+	audit auditLog
+	stops []func() error
+}
+
+// Start returns a cluster that is ready for use. On failure it leaves nothing behind.
+func Start(ctx context.Context, options Options) (*Cluster, error) {
+	dir, err := os.MkdirTemp("", "kubeflow-routing-")
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{Dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig")}
+	c.OnStop(func() error { return os.RemoveAll(dir) })
+
+	err = c.startAPIServer(options)
+	if err == nil {
+		_, err = c.run("kube-controller-manager", "--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false",
+			"--controllers=statefulset,deployment,replicaset,garbagecollector,namespace", "--kube-api-qps=200", "--kube-api-burst=400")
+	}
+	if err == nil && !options.WithoutMesh {
+		err = c.startGateway(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, c.Stop())
+	}
+	return c, nil
+}
+
+// OnStop adds a step to [Cluster.Stop], which runs the latest first.
+func (c *Cluster) OnStop(stop func() error) { c.stops = append(c.stops, stop) }
+
+// Stop ends every program of the cluster and removes its files.
+func (c *Cluster) Stop() error {
+	var errs []error
+	for _, stop := range slices.Backward(c.stops) {
+		errs = append(errs, stop())
+	}
+	c.stops = nil
+	return errors.Join(errs...)
+}
+
+func (c *Cluster) startAPIServer(options Options) error {
+	crds, err := filepath.Glob(process.Root("*-controller", "config", "crd", "bases"))
+	if err != nil {
+		return err
+	}
+	if c.Environment, err = routingtest.NewEnvironment(crds...); err != nil {
+		return err
+	}
+	if options.WithoutMesh {
+		c.Environment.CRDDirectoryPaths = crds
+	}
+	c.Environment.BinaryAssetsDirectory = process.Tool("")
+	c.Environment.ControlPlaneStartTimeout, c.Environment.ControlPlaneStopTimeout = controlPlaneTimeout, controlPlaneTimeout
+	c.Environment.CRDInstallOptions.MaxTime = controlPlaneTimeout
+	server := c.Environment.ControlPlane.GetAPIServer().Configure()
+	server.Set("service-cluster-ip-range", "10.96.0.0/16").Set("shutdown-watch-termination-grace-period", "1s")
+	// As on OpenShift: an owner reference that blocks deletion needs rights on the owner's finalizers.
+	server.Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement")
+	if err := c.audit.configure(c.Dir, server); err != nil {
+		return err
+	}
+
+	c.OnStop(c.Environment.Stop)
+	if c.Config, err = c.Environment.Start(); err != nil {
+		return fmt.Errorf("start the API server (make tools installs it): %w", err)
+	}
+	scheme := runtime.NewScheme()
+	types := runtime.NewSchemeBuilder(append(options.Types, clientgoscheme.AddToScheme, routing.AddToScheme)...)
+	if err := types.AddToScheme(scheme); err != nil {
+		return err
+	}
+	if c.Client, err = client.New(c.Config, client.Options{Scheme: scheme}); err != nil {
+		return err
+	}
+	return os.WriteFile(c.Kubeconfig, c.Environment.KubeConfig, 0o600)
+}
+
+// run starts a program from environment.yml as the administrator, until the cluster stops.
+func (c *Cluster) run(tool string, args ...string) (*process.Process, error) {
+	command := exec.Command(process.Tool(tool), args...)
+	command.Dir, command.Env = c.Dir, []string{"KUBECONFIG=" + c.Kubeconfig, "TMPDIR=" + os.TempDir()}
+	running, err := process.Start(command, filepath.Join(c.Dir, tool+".log"))
+	if err == nil {
+		c.OnStop(func() error { running.Kill(); return nil })
+	}
+	return running, err
+}

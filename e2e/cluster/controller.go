@@ -1,0 +1,136 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
+)
+
+var controllerRuns atomic.Int64
+
+// Controller is a running binary from bin/.
+type Controller struct {
+	*process.Process
+	// User is the name that the API server knows this run by.
+	User string
+	// MetricsURL and ProbeURL have no path.
+	MetricsURL, ProbeURL string
+
+	cluster  *Cluster
+	webhooks *envtest.WebhookInstallOptions
+}
+
+// StartController runs a built controller under its generated ClusterRole, with its webhooks
+// registered, and returns when it reports ready. Each setting is NAME=value or a --flag.
+func (c *Cluster) StartController(ctx context.Context, name string, settings ...string) (*Controller, error) {
+	metrics, probes := process.FreeAddress(), process.FreeAddress()
+	controller := &Controller{
+		User:       fmt.Sprintf("%s-%d", name, controllerRuns.Add(1)),
+		MetricsURL: "http://" + metrics, ProbeURL: "http://" + probes, cluster: c,
+	}
+	kubeconfig, err := c.addUser(ctx, controller.User, process.Root(name, "config", "base", "role.yaml"))
+	if err != nil {
+		return nil, fmt.Errorf("give %s its rights: %w", name, err)
+	}
+	command := exec.Command(process.Root("bin", name), "--metrics-bind-address="+metrics, "--health-probe-bind-address="+probes)
+	command.Env = []string{"KUBECONFIG=" + kubeconfig, "TMPDIR=" + os.TempDir()}
+	for _, setting := range settings {
+		if strings.HasPrefix(setting, "-") {
+			command.Args = append(command.Args, setting)
+		} else {
+			command.Env = append(command.Env, setting)
+		}
+	}
+	manifests := process.Root(name, "config", "base", "manifests.yaml")
+	if _, err := os.Stat(manifests); err == nil && !slices.Contains(settings, "ENABLE_WEBHOOKS=false") {
+		hooks := &envtest.WebhookInstallOptions{Paths: []string{manifests}, LocalServingHost: process.Loopback}
+		controller.webhooks = hooks
+		if err := hooks.Install(c.Config); err != nil {
+			return nil, errors.Join(fmt.Errorf("register the webhooks of %s: %w", name, err), controller.Stop())
+		}
+		command.Args = append(command.Args, "--webhook-host="+hooks.LocalServingHost,
+			"--webhook-port="+strconv.Itoa(hooks.LocalServingPort), "--webhook-cert-dir="+hooks.LocalServingCertDir)
+	}
+	if controller.Process, err = process.Start(command, filepath.Join(c.Dir, controller.User+".log")); err == nil {
+		err = controller.Await(ctx, func() bool { return AnswersOK(ctx, controller.ProbeURL+"/readyz") })
+	}
+	if err != nil {
+		return nil, errors.Join(err, controller.Stop())
+	}
+	return controller, nil
+}
+
+// Stop ends the controller and unregisters its webhooks. It may be called again.
+func (c *Controller) Stop() error {
+	var errs []error
+	if hooks := c.webhooks; hooks != nil {
+		for _, configuration := range hooks.MutatingWebhooks {
+			errs = append(errs, client.IgnoreNotFound(c.cluster.Client.Delete(context.Background(), configuration)))
+		}
+		for _, configuration := range hooks.ValidatingWebhooks {
+			errs = append(errs, client.IgnoreNotFound(c.cluster.Client.Delete(context.Background(), configuration)))
+		}
+		errs, c.webhooks = append(errs, hooks.Cleanup()), nil
+	}
+	if c.Process != nil {
+		c.Process.Stop()
+	}
+	return errors.Join(errs...)
+}
+
+// addUser returns the path of a kubeconfig for a new user. The user's ClusterRole has its name, and
+// the rules in the file.
+func (c *Cluster) addUser(ctx context.Context, name, rolePath string) (string, error) {
+	text, err := os.ReadFile(rolePath)
+	if err != nil {
+		return "", err
+	}
+	role := &rbacv1.ClusterRole{}
+	if err := yaml.UnmarshalStrict(text, role); err != nil {
+		return "", err
+	}
+	role.Name = name
+	binding := &rbacv1.ClusterRoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: name},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: name}},
+	}
+	if err := errors.Join(c.Client.Create(ctx, role), c.Client.Create(ctx, binding)); err != nil {
+		return "", err
+	}
+	user, err := c.Environment.AddUser(envtest.User{Name: name, Groups: []string{controllerGroup}}, nil)
+	if err != nil {
+		return "", err
+	}
+	if text, err = user.KubeConfig(); err != nil {
+		return "", err
+	}
+	path := filepath.Join(c.Dir, name+".kubeconfig")
+	return path, os.WriteFile(path, text, 0o600)
+}
+
+// AnswersOK reports whether a GET ends in 200.
+func AnswersOK(ctx context.Context, url string) bool {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, http.NoBody)
+	if err != nil {
+		return false
+	}
+	response, err := http.DefaultClient.Do(request)
+	return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
+}

@@ -1,0 +1,52 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
+)
+
+// The Gateway has the name that the controllers expect by default.
+const gatewayManifests = `
+apiVersion: v1
+kind: Namespace
+metadata: {name: kubeflow}
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: GatewayClass
+metadata: {name: traefik}
+spec: {controllerName: traefik.io/gateway-controller}
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: Gateway
+metadata: {name: kubeflow-gateway, namespace: kubeflow}
+spec:
+  gatewayClassName: traefik
+  listeners:
+    - {name: web, protocol: HTTP, port: %d, allowedRoutes: {namespaces: {from: All}}}
+`
+
+func (c *Cluster) startGateway(ctx context.Context) error {
+	address := process.FreeAddress()
+	c.GatewayURL = "http://" + address
+	if err := c.Create(ctx, strings.NewReader(fmt.Sprintf(gatewayManifests, netip.MustParseAddrPort(address).Port()))); err != nil {
+		return err
+	}
+	traefik, err := c.run("traefik", "--providers.kubernetesgateway=true", "--entrypoints.web.address="+address,
+		"--providers.providersthrottleduration=100ms", "--global.checknewversion=false", "--global.sendanonymoususage=false")
+	if err != nil {
+		return err
+	}
+	return traefik.Await(ctx, func() bool {
+		gateway := &gatewayv1.Gateway{}
+		return c.Client.Get(ctx, client.ObjectKey{Namespace: "kubeflow", Name: "kubeflow-gateway"}, gateway) == nil &&
+			meta.IsStatusConditionTrue(gateway.Status.Conditions, string(gatewayv1.GatewayConditionProgrammed)) && process.Listening(address)
+	})
+}

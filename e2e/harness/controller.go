@@ -1,0 +1,127 @@
+package harness
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/cluster"
+)
+
+// Mode is the settings that choose the back ends.
+type Mode []string
+
+// The four modes.
+var (
+	Sidecar = Mode{"USE_ISTIO=true", "USE_GATEWAY_API=false"}
+	Ambient = Mode{"USE_ISTIO=false", "USE_GATEWAY_API=true"}
+	Both    = Mode{"USE_ISTIO=true", "USE_GATEWAY_API=true"}
+	Neither = Mode{"USE_ISTIO=false", "USE_GATEWAY_API=false"}
+	Modes   = map[string]Mode{"sidecar": Sidecar, "ambient": Ambient, "both": Both, "neither": Neither}
+)
+
+// stillFor is how long nothing must happen before a controller counts as idle.
+const stillFor = 600 * time.Millisecond
+
+// Controller is a built controller that runs until its test ends.
+type Controller struct {
+	*cluster.Controller
+	// MayBeForbidden excuses requests that RBAC refused, which otherwise fail the test.
+	MayBeForbidden bool
+}
+
+// Start runs bin/<name> with more settings, each NAME=value or a --flag.
+func Start(t testing.TB, name string, mode Mode, settings ...string) *Controller {
+	t.Helper()
+	started, err := Cluster.StartController(t.Context(), name, append(mode[:len(mode):len(mode)], settings...)...)
+	Must(t, err)
+	c := &Controller{Controller: started}
+	t.Cleanup(func() {
+		Must(t, c.Stop())
+		for _, request := range c.Requests(t) {
+			if request.Annotations["authorization.k8s.io/decision"] == "forbid" && !c.MayBeForbidden {
+				t.Errorf("%s lacks the right to %s", name, request)
+			}
+		}
+		if log := c.Log(); t.Failed() || strings.Contains(log, "panic") || strings.Contains(log, "DATA RACE") {
+			t.Errorf("the log of %s ends with:\n%s", name, log[max(0, len(log)-4000):])
+		}
+	})
+	return c
+}
+
+// Requests returns what the API server has recorded of this run.
+func (c *Controller) Requests(t testing.TB) []cluster.Request {
+	t.Helper()
+	all, err := Cluster.Requests()
+	Must(t, err)
+	var own []cluster.Request
+	for _, request := range all {
+		if request.User.Username == c.User {
+			own = append(own, request)
+		}
+	}
+	return own
+}
+
+// Writes waits until the controller is idle, and returns every write of this run in the namespace,
+// as the API server counted them.
+func (c *Controller) Writes(t testing.TB, namespace string) []cluster.Request {
+	t.Helper()
+	c.Settle(t)
+	var writes []cluster.Request
+	for _, request := range c.Requests(t) {
+		if request.IsWrite() && request.ObjectRef.Namespace == namespace {
+			writes = append(writes, request)
+		}
+	}
+	return writes
+}
+
+// Settle returns once the controller has reconciled something, and its queues have then stayed empty.
+func (c *Controller) Settle(t testing.TB) {
+	t.Helper()
+	var reconciles float64
+	since := time.Now()
+	Eventually(t, func() error {
+		metrics := c.Metrics(t)
+		total := metrics.Sum("controller_runtime_reconcile_total")
+		if busy := metrics.Sum("workqueue_depth") + metrics.Sum("controller_runtime_active_workers"); busy > 0 || total != reconciles || total == 0 {
+			reconciles, since = total, time.Now()
+		}
+		return Expect(time.Since(since) >= stillFor, "%s is not idle after %v reconciles", c.User, total)
+	})
+}
+
+// Metrics maps each series, as in name{label="value"}, to its value.
+type Metrics map[string]float64
+
+// Metrics scrapes the controller.
+func (c *Controller) Metrics(t testing.TB) Metrics {
+	t.Helper()
+	answer, err := Do(t.Context(), http.MethodGet, c.MetricsURL+"/metrics", nil, "")
+	Must(t, err)
+	metrics := Metrics{}
+	for line := range strings.Lines(answer.Body) {
+		if at := strings.LastIndexByte(line, ' '); at > 0 && line[0] != '#' {
+			if metrics[line[:at]], err = strconv.ParseFloat(strings.TrimSpace(line[at:]), 64); err != nil {
+				t.Fatal(fmt.Errorf("read the metric %q: %w", line, err))
+			}
+		}
+	}
+	return metrics
+}
+
+// Sum adds up the series of one metric.
+func (m Metrics) Sum(name string) float64 {
+	var sum float64
+	for series, value := range m {
+		if series == name || strings.HasPrefix(series, name+"{") {
+			sum += value
+		}
+	}
+	return sum
+}
