@@ -1,0 +1,81 @@
+package workload
+
+import (
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
+)
+
+// Deployed is a viewer as the cluster has it.
+type Deployed struct {
+	// Unknown says that it could not be read, so that nothing should be concluded from the rest.
+	Unknown bool
+	// Deployment is nil if there is none.
+	Deployment *appsv1.Deployment
+	// Pods leaves out those that are being deleted.
+	Pods []*corev1.Pod
+}
+
+// Condition returns the Deployment's condition of that type, or an empty one.
+func (d Deployed) Condition(conditionType appsv1.DeploymentConditionType) appsv1.DeploymentCondition {
+	if d.Deployment != nil {
+		for _, condition := range d.Deployment.Status.Conditions {
+			if condition.Type == conditionType {
+				return condition
+			}
+		}
+	}
+	return appsv1.DeploymentCondition{}
+}
+
+// ReadyReplicas counts the ready pods.
+func (d Deployed) ReadyReplicas() int32 {
+	if d.Deployment == nil {
+		return 0
+	}
+	return d.Deployment.Status.ReadyReplicas
+}
+
+// replaceable needs both the pods and the Deployment to say that no work is at stake, as either
+// cache may lag.
+func (d Deployed) replaceable() bool {
+	return d.scaledToZero() || d.ReadyReplicas() == 0 && !slices.ContainsFunc(d.Pods, func(pod *corev1.Pod) bool { return !holdsNoWork(pod) })
+}
+
+func (d Deployed) scaledToZero() bool {
+	return d.Deployment != nil && ptr.Deref(d.Deployment.Spec.Replicas, 1) == 0
+}
+
+// started reports whether a pod got as far as mounting its volumes.
+func (d Deployed) started() bool {
+	return slices.ContainsFunc(d.Pods, func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodRunning })
+}
+
+func (d Deployed) hasPodOn(node string) bool {
+	return slices.ContainsFunc(d.Pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node })
+}
+
+// warnOfPods tells why there is no working pod, which Kubeflow's web apps show as an endless wait.
+func (d Deployed) warnOfPods(report *reconciler.Report) {
+	if failure := d.Condition(appsv1.DeploymentReplicaFailure); failure.Status == corev1.ConditionTrue {
+		report.Warn("PodNotCreated", failure.Message)
+	}
+	for _, pod := range d.Pods {
+		for _, condition := range pod.Status.Conditions {
+			if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
+				report.Warn("PodNotStarted", fmt.Sprintf("Pod %s fits no node: %s", pod.Name, condition.Message))
+			}
+		}
+		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+			// The kubelet's message is left out, as it changes with each back-off.
+			if waiting := container.State.Waiting; waiting != nil && !slices.Contains([]string{"", "ContainerCreating", "PodInitializing"}, waiting.Reason) {
+				report.Warn("PodNotStarted", fmt.Sprintf("Container %s of pod %s is in %s", container.Name, pod.Name, waiting.Reason))
+			}
+		}
+	}
+}
