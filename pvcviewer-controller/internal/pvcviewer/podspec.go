@@ -1,0 +1,86 @@
+package pvcviewer
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/yaml"
+)
+
+const (
+	maxPodSpecFileSize = 1 << 20
+
+	viewerVolume     = "viewer-volume"
+	fileBrowserImage = "filebrowser/filebrowser:v2.32.0"
+	fileBrowserPort  = 8080
+)
+
+func isEmpty(spec corev1.PodSpec) bool { return equality.Semantic.DeepEqual(spec, corev1.PodSpec{}) }
+
+// readPodSpec returns an empty spec for an empty path. It refuses an unknown field, which may be a
+// misspelled security setting.
+func readPodSpec(path string) (spec corev1.PodSpec, err error) {
+	if path == "" {
+		return spec, nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return spec, err
+	}
+	defer func() { _ = file.Close() }()
+	text, err := io.ReadAll(io.LimitReader(file, maxPodSpecFileSize+1))
+	if err != nil {
+		return spec, err
+	}
+	if len(text) > maxPodSpecFileSize {
+		return spec, fmt.Errorf("%s is over the limit of %d bytes", path, maxPodSpecFileSize)
+	}
+	if err := yaml.UnmarshalStrict(text, &spec); err != nil {
+		return spec, fmt.Errorf("%s must hold a pod spec: %w", path, err)
+	}
+	if len(spec.Containers) == 0 && !isEmpty(spec) {
+		return spec, fmt.Errorf("%s must hold a pod spec with at least one container", path)
+	}
+	return spec, nil
+}
+
+// defaultPodSpec completes the operator's spec, or File Browser's if that is empty.
+func defaultPodSpec(operators corev1.PodSpec, claim, baseURL string) corev1.PodSpec {
+	spec := *operators.DeepCopy()
+	if isEmpty(spec) {
+		spec.Containers = []corev1.Container{fileBrowser(baseURL)}
+	}
+	at := slices.IndexFunc(spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == viewerVolume })
+	if at < 0 {
+		at, spec.Volumes = len(spec.Volumes), append(spec.Volumes, corev1.Volume{Name: viewerVolume})
+	}
+	// One file serves every claim, so a volume of that name in it can only say how to mount them.
+	given := spec.Volumes[at].PersistentVolumeClaim
+	spec.Volumes[at].VolumeSource = corev1.VolumeSource{
+		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim, ReadOnly: given != nil && given.ReadOnly},
+	}
+	return spec
+}
+
+func fileBrowser(baseURL string) corev1.Container {
+	return corev1.Container{
+		Name:       "pvcviewer",
+		Image:      fileBrowserImage,
+		Ports:      []corev1.ContainerPort{{ContainerPort: fileBrowserPort, Protocol: corev1.ProtocolTCP}},
+		WorkingDir: "/data",
+		Env: []corev1.EnvVar{
+			{Name: "FB_ADDRESS", Value: "0.0.0.0"},
+			{Name: "FB_PORT", Value: fmt.Sprint(fileBrowserPort)},
+			{Name: "FB_DATABASE", Value: "/tmp/filebrowser.db"},
+			{Name: "FB_NOAUTH", Value: "true"},
+			// The kubelet would replace $(NAME) with a variable.
+			{Name: "FB_BASEURL", Value: strings.ReplaceAll(baseURL, "$", "$$")},
+		},
+		VolumeMounts: []corev1.VolumeMount{{Name: viewerVolume, MountPath: "/data"}},
+	}
+}

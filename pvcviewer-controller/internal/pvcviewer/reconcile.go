@@ -1,0 +1,78 @@
+package pvcviewer
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/pvcviewer-controller/api/v1alpha1"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
+)
+
+type controller struct {
+	client      client.Client
+	options     Options
+	deployments *workload.Deployments
+	exposer     *expose.Exposer
+}
+
+func (c *controller) reconcile(ctx context.Context, viewer *v1alpha1.PVCViewer, report *reconciler.Report) {
+	// The web app deletes in the foreground, and a repaired child would hold that up.
+	if viewer.DeletionTimestamp != nil {
+		c.writeStatus(ctx, viewer, c.deployments.Observe(ctx, viewer, report), viewer.Status.URL, nil, report)
+		return
+	}
+	deployed := c.deploy(ctx, viewer, report)
+	url, route := c.route(ctx, viewer, report)
+
+	var conditions []metav1.Condition
+	if problem, found := report.Summary(); found {
+		conditions = append(conditions, metav1.Condition{Type: "Reconciled", Status: metav1.ConditionFalse, Reason: problem.Reason, Message: problem.Message})
+	}
+	if route.State != "" {
+		conditions = append(conditions, route.Condition(viewer))
+	}
+	c.writeStatus(ctx, viewer, deployed, url, conditions, report)
+}
+
+func (c *controller) deploy(ctx context.Context, viewer *v1alpha1.PVCViewer, report *reconciler.Report) workload.Deployed {
+	if err := workload.CheckOwnerName(viewer.Name); err != nil {
+		report.Warn("NameTooLong", err.Error())
+		return workload.Deployed{}
+	}
+	if err := podFaults(viewer).ToAggregate(); err != nil {
+		report.Warn("InvalidSpec", err.Error())
+		return c.deployments.Keep(ctx, viewer, report)
+	}
+	return c.deployments.Run(ctx, viewer, desiredViewer(viewer), report)
+}
+
+// route does not depend on the Deployment, so that nothing wrong there can keep a route open. The
+// outcome is empty if no route is asked for.
+func (c *controller) route(ctx context.Context, viewer *v1alpha1.PVCViewer, report *reconciler.Report) (url string, outcome publish.Outcome) {
+	network := parseNetworking(viewer, c.options.basePrefixes)
+	if network.refused != nil {
+		outcome = publish.Outcome{State: publish.Refused, Reason: "PrefixNotAllowed", Message: network.refused.Error()}
+		report.Route(outcome, nil)
+	}
+	if network.path == "" || workload.CheckOwnerName(viewer.Name) != nil {
+		c.exposer.Withdraw(ctx, viewer, report)
+		return "", outcome
+	}
+	for _, fault := range network.ignored {
+		report.Warn("InvalidNetworking", "Ignoring "+fault.Error())
+	}
+	return network.path, c.exposer.Expose(ctx, viewer, desiredService(viewer, network), desiredRoute(viewer, network), report).Route
+}
+
+func (c *controller) writeStatus(ctx context.Context, viewer *v1alpha1.PVCViewer, deployed workload.Deployed, url string, own []metav1.Condition, report *reconciler.Report) {
+	if status := desiredStatus(viewer.Status, deployed, url, own, time.Now()); !deployed.Unknown && !equality.Semantic.DeepEqual(status, viewer.Status) {
+		report.Fail("StatusFailed", reconciler.WriteStatus(ctx, c.client, viewer, status))
+	}
+}

@@ -1,0 +1,39 @@
+package pvcviewer
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/pvcviewer-controller/api/v1alpha1"
+)
+
+// desiredStatus mirrors the Deployment, and adds our own conditions.
+func desiredStatus(stored v1alpha1.PVCViewerStatus, deployed workload.Deployed, url string, own []metav1.Condition, now time.Time) v1alpha1.PVCViewerStatus {
+	status := v1alpha1.PVCViewerStatus{Ready: deployed.ReadyReplicas() > 0, URL: url}
+	if deployed.Deployment != nil {
+		for _, c := range deployed.Deployment.Status.Conditions {
+			status.Conditions = append(status.Conditions, v1alpha1.PVCViewerCondition{
+				Type: string(c.Type), Status: string(c.Status), Reason: c.Reason, Message: events.Truncate(c.Message),
+				LastUpdateTime: c.LastUpdateTime, LastTransitionTime: c.LastTransitionTime,
+			})
+		}
+	}
+	for _, c := range own {
+		condition := v1alpha1.PVCViewerCondition{
+			Type: c.Type, Status: string(c.Status), Reason: c.Reason, Message: events.Truncate(c.Message),
+			LastTransitionTime: metav1.NewTime(now).Rfc3339Copy(),
+		}
+		same := func(old v1alpha1.PVCViewerCondition) bool {
+			return old.Type == condition.Type && old.Status == condition.Status
+		}
+		if i := slices.IndexFunc(stored.Conditions, same); i >= 0 {
+			condition.LastTransitionTime = stored.Conditions[i].LastTransitionTime
+		}
+		status.Conditions = append(status.Conditions, condition)
+	}
+	return status
+}

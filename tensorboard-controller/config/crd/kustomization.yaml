@@ -1,0 +1,7 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - bases/tensorboard.kubeflow.org_tensorboards.yaml
+# Pruning a CRD would delete every object of it.
+commonAnnotations:
+  argocd.argoproj.io/sync-options: Prune=false,Delete=false

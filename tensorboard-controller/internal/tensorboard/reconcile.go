@@ -1,0 +1,53 @@
+package tensorboard
+
+import (
+	"context"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
+	"github.com/kubeflowrouting/kubeflow-routing/tensorboard-controller/api/v1alpha1"
+)
+
+type controller struct {
+	client      client.Client
+	options     Options
+	deployments *workload.Deployments
+	exposer     *expose.Exposer
+}
+
+func (c *controller) reconcile(ctx context.Context, board *v1alpha1.Tensorboard, report *reconciler.Report) {
+	// The web app deletes in the foreground, and a repaired child would hold that up.
+	if board.DeletionTimestamp != nil {
+		return
+	}
+	deployed := c.deploy(ctx, board, report)
+	if deployed.Unknown {
+		return
+	}
+	var route publish.Outcome
+	if workload.CheckOwnerName(board.Name) == nil {
+		route = c.exposer.Expose(ctx, board, desiredService(board, deployed), desiredRoute(board), report).Route
+	}
+	problem, _ := report.Summary()
+	if status := desiredStatus(board.Status, deployed, route, problem, time.Now()); needsWrite(board.Status, status) {
+		report.Fail("StatusFailed", reconciler.WriteStatus(ctx, c.client, board, status))
+	}
+}
+
+func (c *controller) deploy(ctx context.Context, board *v1alpha1.Tensorboard, report *reconciler.Report) workload.Deployed {
+	if err := workload.CheckOwnerName(board.Name); err != nil {
+		report.Warn("NameTooLong", err.Error())
+		return workload.Deployed{}
+	}
+	source, err := parseLogsPath(board.Spec.LogsPath)
+	if err != nil {
+		report.Warn("InvalidSpec", err.Error())
+		return c.deployments.Keep(ctx, board, report)
+	}
+	return c.deployments.Run(ctx, board, desiredViewer(board, source, c.options), report)
+}

@@ -1,0 +1,40 @@
+package tensorboard
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// servesOther reports whether a pod shows other logs than wanted, as Kubeflow's controller never
+// applies a changed logspath. In doubt the answer is false, which restarts nothing.
+func servesOther(live *corev1.PodSpec, wanted logs) bool {
+	served, found := servedLogsPath(live)
+	isWanted := func(logsPath string) bool {
+		parsed, err := parseLogsPath(logsPath)
+		return err == nil && slices.Equal(parsed.identity(), wanted.identity())
+	}
+	// We double a "$" in an argument, and Kubeflow's controller does not.
+	return found && !isWanted(served) && !isWanted(strings.ReplaceAll(served, "$$", "$"))
+}
+
+// servedLogsPath returns the logspath that the pod was made for.
+func servedLogsPath(live *corev1.PodSpec) (logsPath string, found bool) {
+	server := first(live.Containers, func(c corev1.Container) bool { return c.Name == containerName })
+	dir, found := strings.CutPrefix(first(server.Args, func(arg string) bool { return strings.HasPrefix(arg, logDirFlag) }), logDirFlag)
+	claim := first(live.Volumes, func(v corev1.Volume) bool { return v.Name == claimVolume }).PersistentVolumeClaim
+	if dir != claimMount || claim == nil {
+		return dir, found
+	}
+	mount := first(server.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == claimVolume })
+	return claimScheme + claim.ClaimName + "/" + mount.SubPath, true
+}
+
+// first returns the zero value if nothing matches.
+func first[T any](items []T, matches func(T) bool) (found T) {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return items[i]
+	}
+	return found
+}
