@@ -22,7 +22,9 @@ type Images map[string]Program
 // JupyterLab, as in Kubeflow's images, which rely on the mesh.
 func RealServers(jupyterToken string) Images {
 	return Images{
-		"jupyterlab": JupyterLab(jupyterToken),
+		"jupyterlab":  JupyterLab(jupyterToken),
+		"tensorflow":  TensorBoard,
+		"filebrowser": FileServer,
 	}
 }
 
