@@ -6,6 +6,9 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/lenient"
 )
 
+// StopAnnotation stops a Notebook while it is present, whatever its value.
+const StopAnnotation = "kubeflow-resource-stopped"
+
 // NotebookSpec is what the Notebook's owner asks for.
 type NotebookSpec struct {
 	// Template describes the pod. Its labels and annotations come from the Notebook's own.

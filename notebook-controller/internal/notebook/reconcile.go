@@ -1,6 +1,7 @@
 package notebook
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
+	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/internal/culling"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
@@ -21,6 +23,7 @@ type controller struct {
 	settings routing.Settings
 	servers  *workload.StatefulSets
 	exposer  *expose.Exposer
+	culler   *culling.Culler
 	counters counters
 }
 
@@ -33,12 +36,15 @@ func (c *controller) reconcile(ctx context.Context, notebook *v1beta1.Notebook, 
 	if running.Unknown {
 		return
 	}
-	route := publish.Outcome{State: publish.Pending, Reason: "NoServer", Message: "The route waits for the Notebook's StatefulSet"}
+	route := desiredRoute(notebook, c.settings, report.Warn)
+	exposed := expose.Exposed{Route: publish.Outcome{State: publish.Pending, Reason: "NoServer", Message: "The route waits for the Notebook's StatefulSet"}}
 	if running.StatefulSet != nil {
-		service := desiredService(notebook, &running.StatefulSet.Spec.Template)
-		route = c.exposer.Expose(ctx, notebook, service, desiredRoute(notebook, c.settings, report.Warn), report).Route
+		exposed = c.exposer.Expose(ctx, notebook, desiredService(notebook, &running.StatefulSet.Spec.Template), route, report)
 	}
-	status := desiredStatus(notebook, running, time.Now(), problemCondition(report.Problems()), routeCondition(notebook, route))
+	server := culling.Server{Pod: running.Pod, Service: exposed.Service, BasePath: cmp.Or(route.Rules[0].Rewrite, route.Rules[0].Prefix)}
+	activity := c.culler.Check(ctx, notebook, server, report)
+
+	status := desiredStatus(notebook, running, time.Now(), problemCondition(report.Problems()), routeCondition(notebook, exposed.Route), activity)
 	if !equality.Semantic.DeepEqual(status, notebook.Status) {
 		report.Fail("StatusFailed", reconciler.WriteStatus(ctx, c.client, notebook, status))
 	}

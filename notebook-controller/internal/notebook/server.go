@@ -14,6 +14,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	v1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
@@ -26,8 +27,6 @@ const (
 	workspaceLabel = "notebooks.kubeflow.org/workspace-name"
 	ownKeyPrefix   = "routing.kubeflow.org/"
 
-	stopAnnotation = "kubeflow-resource-stopped"
-
 	prefixVariable    = "NB_PREFIX"
 	defaultPort       = 8888
 	defaultWorkingDir = "/home/jovyan"
@@ -38,7 +37,7 @@ const (
 type warnFunc func(reason, message string)
 
 func isStopped(notebook *v1beta1.Notebook) bool {
-	return metav1.HasAnnotation(notebook.ObjectMeta, stopAnnotation)
+	return metav1.HasAnnotation(notebook.ObjectMeta, v1.StopAnnotation)
 }
 
 // unusable says why no pod can be made for the Notebook.
@@ -61,7 +60,7 @@ func desiredServer(notebook *v1beta1.Notebook, addFSGroup bool, warn warnFunc) w
 	maps.DeleteFunc(ownerLabels, func(key, _ string) bool { return key == workspaceLabel || strings.HasPrefix(key, ownKeyPrefix) })
 	annotations := maps.Clone(notebook.Annotations)
 	maps.DeleteFunc(annotations, func(key, _ string) bool {
-		return key == stopAnnotation || strings.Contains(key, "kubectl") || strings.Contains(key, "notebook") || strings.HasPrefix(key, ownKeyPrefix)
+		return key == v1.StopAnnotation || strings.Contains(key, "kubectl") || strings.Contains(key, "notebook") || strings.HasPrefix(key, ownKeyPrefix)
 	})
 	return workload.Server{
 		Name:        notebook.Name,

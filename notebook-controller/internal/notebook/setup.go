@@ -12,6 +12,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
+	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/internal/culling"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
 )
@@ -29,14 +30,18 @@ const Component = "notebook-controller"
 // Options are the controller's own settings.
 type Options struct {
 	addFSGroup bool
+	culling    culling.Options
 }
 
 // DefaultOptions returns Kubeflow's defaults.
-func DefaultOptions() *Options { return &Options{addFSGroup: true} }
+func DefaultOptions() *Options { return &Options{addFSGroup: true, culling: culling.DefaultOptions()} }
 
 // BindFlags reads the environment and defines the flags.
 func (o *Options) BindFlags(flags *flag.FlagSet) error {
-	return envflag.Var(flags, &o.addFSGroup, envflag.Bool, "add-fsgroup", "Give a pod without a security context fsGroup 100.", "ADD_FSGROUP")
+	return errors.Join(
+		envflag.Var(flags, &o.addFSGroup, envflag.Bool, "add-fsgroup", "Give a pod without a security context fsGroup 100.", "ADD_FSGROUP"),
+		o.culling.BindFlags(flags),
+	)
 }
 
 // Setup adds the controller to the manager.
@@ -46,7 +51,8 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	servers, serversErr := workload.NewStatefulSets(mgr, owner)
 	exposer, exposerErr := expose.New(mgr, owner, settings)
 	counters, countersErr := registerMetrics(mgr.GetCache())
-	if err := errors.Join(writerErr, serversErr, exposerErr, countersErr); err != nil {
+	culler, cullerErr := culling.New(mgr.GetClient(), writer, o.culling, settings.ClusterDomain)
+	if err := errors.Join(writerErr, serversErr, exposerErr, countersErr, cullerErr); err != nil {
 		return err
 	}
 	if err := addRepeater(mgr, servers, writer); err != nil {
@@ -54,12 +60,13 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	}
 	c := &controller{
 		client: mgr.GetClient(), options: *o, settings: settings,
-		servers: servers, exposer: exposer, counters: counters,
+		servers: servers, exposer: exposer, culler: culler, counters: counters,
 	}
 	return reconciler.Add(mgr, reconciler.Loop[*v1beta1.Notebook]{
 		Empty:   owner,
 		Events:  writer,
-		Sources: append(exposer.Sources(), servers, workload.PodSource(mgr.GetCache(), selectorLabel)),
+		Sources: append(exposer.Sources(), servers, culler.Source(), workload.PodSource(mgr.GetCache(), selectorLabel)),
 		Step:    c.reconcile,
+		Gone:    culler.Forget,
 	})
 }
