@@ -25,11 +25,11 @@ rules:
 
 // Request is one request of a controller, as the API server recorded it.
 type Request struct {
-	Verb           string
-	User           struct{ Username string }
-	ObjectRef      struct{ Resource, Subresource, Namespace, Name string }
-	ResponseStatus struct{ Code int }
-	Annotations    map[string]string
+	Verb, RequestURI string
+	User             struct{ Username string }
+	ObjectRef        struct{ Resource, Subresource, Namespace, Name string }
+	ResponseStatus   struct{ Code int }
+	Annotations      map[string]string
 }
 
 // IsWrite is true whether or not the write succeeded or changed anything.
