@@ -20,6 +20,9 @@ func JupyterLab(token string) Program {
 			// Nothing may reach beyond this machine.
 			"--LabApp.news_url=None", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate", "--LabApp.extension_manager=readonly",
 		}
+		if token == "" {
+			args = append(args, "--IdentityProvider.token=") // or it would make one up
+		}
 		if os.Geteuid() == 0 {
 			args = append(args, "--allow-root")
 		}

@@ -2,6 +2,7 @@ package notebook_test
 
 import (
 	"maps"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -15,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/cluster"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
 	v1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
@@ -32,7 +34,14 @@ func TestANewNotebookCostsFourWritesUntilItsPodAppears(t *testing.T) {
 		harness.Await[corev1.Pod](t, namespace, "lab"+strconv.Itoa(i)+"-0")
 		harness.Await(t, namespace, "lab"+strconv.Itoa(i), routeReady)
 	}
-	if writes := controller.Writes(t, namespace); len(writes) != 4*count {
+	writes := slices.DeleteFunc(controller.Writes(t, namespace), func(write cluster.Request) bool { return write.ObjectRef.Resource == "events" })
+	for i := range count {
+		// The only event repeats the news that the Pod has appeared.
+		if events := repeated(t, namespace, "lab"+strconv.Itoa(i), ""); len(events) > 1 || len(events) == 1 && events[0].Reason != "SuccessfulCreate" {
+			t.Errorf("its events are %+v", events)
+		}
+	}
+	if len(writes) != 4*count {
 		t.Errorf("%d writes for %d Notebooks: %v", len(writes), count, writes)
 	}
 }

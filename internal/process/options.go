@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"go.uber.org/zap/zapcore"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
@@ -38,6 +39,7 @@ func readOptions(flags *flag.FlagSet, args []string, program Program) (*options,
 		routing: program.Routing, metricsAddress: ":8080", probeAddress: ":8081", workers: 10,
 		webhooks: program.SetupWebhooks != nil, webhook: webhook.Options{Port: webhook.DefaultPort},
 	}
+	o.log.StacktraceLevel = zapcore.PanicLevel // an error's stack shows only the reconcile loop
 	o.log.BindFlags(flags)
 	errs := []error{
 		o.routing.BindFlags(flags),

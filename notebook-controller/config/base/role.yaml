@@ -8,7 +8,6 @@ rules:
   - ""
   resources:
   - events
-  - services
   verbs:
   - create
   - get
@@ -22,6 +21,17 @@ rules:
   verbs:
   - delete
   - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - services
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
   - watch
 - apiGroups:
   - apps
