@@ -30,6 +30,7 @@ test: $(ENV) build ## Run every module's tests, the end-to-end ones included
 build: ## Build the controllers into bin/
 	@set -e; for controller in $(CONTROLLERS); do echo "== build bin/$$controller"; \
 		go -C $$controller build -o ../bin/$$controller .; done
+	@echo "== build bin/model-controller"; go -C routing build -o ../bin/model-controller ./examples/model-controller
 
 lint: $(ENV) ## Run go vet and golangci-lint, and check that each go.mod is tidy
 	@set -e; for module in $(MODULES); do echo "== lint $$module"; \

@@ -34,6 +34,15 @@ type Settings struct {
 	ClusterDomain string
 	// IdentityHeaders cannot be changed by a route, besides kubeflow-userid and kubeflow-groups.
 	IdentityHeaders []string
+	// Waypoint turns on ambient authorization. It is "namespace/name", or "./name" for a waypoint of
+	// that name in each route's own namespace. Default none.
+	Waypoint string
+	// WaypointServiceAccount is the ServiceAccount of the waypoint's pods. Default the waypoint's name.
+	WaypointServiceAccount string
+	// TrustDomain starts every identity in the mesh. Default cluster.local.
+	TrustDomain string
+	// RootNamespace is where Istio's mesh-wide policies are. Default istio-system.
+	RootNamespace string
 }
 
 // DefaultSettings returns the settings that fit a stock Kubeflow installation.
@@ -45,6 +54,8 @@ func DefaultSettings() Settings {
 		GatewayNamespace: "kubeflow",
 		Hosts:            []string{anyHost},
 		ClusterDomain:    "cluster.local",
+		TrustDomain:      "cluster.local",
+		RootNamespace:    "istio-system",
 	}
 }
 
@@ -68,12 +79,25 @@ func (s *Settings) BindFlags(flags *flag.FlagSet) error {
 		envflag.Var(flags, &s.ClusterDomain, domainName, "cluster-domain", "DNS domain of the cluster.", "CLUSTER_DOMAIN"),
 		envflag.Var(flags, &s.IdentityHeaders, envflag.List, "route-identity-headers",
 			"Headers that no route may change, besides Kubeflow's, comma-separated.", "ROUTE_IDENTITY_HEADERS"),
+		envflag.Var(flags, &s.Waypoint, qualifiedName, "ambient-waypoint",
+			"Waypoint that authorizes requests, as namespace/name, or ./name for one in each namespace; off if unset.", "AMBIENT_WAYPOINT"),
+		envflag.Var(flags, &s.WaypointServiceAccount, lowerCase, "ambient-waypoint-service-account",
+			"ServiceAccount of that waypoint; its name if unset.", "AMBIENT_WAYPOINT_SERVICE_ACCOUNT"),
+		envflag.Var(flags, &s.TrustDomain, domainName, "istio-trust-domain", "Trust domain of the mesh.", "ISTIO_TRUST_DOMAIN"),
+		envflag.Var(flags, &s.RootNamespace, lowerCase, "istio-root-namespace", "Namespace of Istio's mesh-wide policies.", "ISTIO_ROOT_NAMESPACE"),
 	)
 }
 
 func lowerCase(text string) (string, error) { return strings.ToLower(text), nil }
 
 func domainName(text string) (string, error) { return lowerCase(strings.TrimSuffix(text, ".")) }
+
+func qualifiedName(text string) (string, error) {
+	if namespace, name, found := strings.Cut(text, "/"); found {
+		text = strings.TrimSpace(namespace) + "/" + strings.TrimSpace(name)
+	}
+	return lowerCase(text)
+}
 
 // Validate returns an error that names each bad setting and what it takes, or nil.
 func (s Settings) Validate() error {
@@ -109,6 +133,16 @@ func (s Settings) Validate() error {
 	require(isName(s.ClusterDomain), "CLUSTER_DOMAIN", s.ClusterDomain, "a DNS name")
 	for _, header := range s.IdentityHeaders {
 		require(httpguts.ValidHeaderFieldName(header), "ROUTE_IDENTITY_HEADERS", header, "HTTP header names")
+	}
+	if s.Waypoint != "" {
+		namespace, name, _ := strings.Cut(s.Waypoint, "/")
+		// The name becomes the value of a label.
+		require((namespace == "." || isNamespace(namespace)) && isName(name) && len(name) <= validation.LabelValueMaxLength, "AMBIENT_WAYPOINT", s.Waypoint,
+			"namespace/name, or ./name for a waypoint in each namespace, with a name of at most 63 characters")
+		require(s.WaypointServiceAccount == "" || isName(s.WaypointServiceAccount), "AMBIENT_WAYPOINT_SERVICE_ACCOUNT", s.WaypointServiceAccount,
+			"the name of a ServiceAccount, without its namespace")
+		require(isName(s.TrustDomain), "ISTIO_TRUST_DOMAIN", s.TrustDomain, "a DNS name")
+		require(isNamespace(s.RootNamespace), "ISTIO_ROOT_NAMESPACE", s.RootNamespace, "the name of a namespace")
 	}
 	return errors.Join(errs...)
 }

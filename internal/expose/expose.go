@@ -1,9 +1,11 @@
-// Package expose gives an owner's pods a Service, and that Service a route.
+// Package expose gives an owner's pods a Service, and that Service a route and, in ambient mode,
+// the policies that guard it.
 package expose
 
 import (
 	"context"
 	"errors"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -22,6 +24,9 @@ import (
 // +kubebuilder:rbac:groups="",resources=services,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=networking.istio.io,resources=virtualservices,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=httproutes,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=security.istio.io,resources=authorizationpolicies,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch
+// +kubebuilder:rbac:groups="",resources=pods,verbs=list
 
 const reasonService = "ServiceFailed"
 
@@ -36,6 +41,8 @@ type Exposed struct {
 	// Service is nil if there is none.
 	Service *corev1.Service
 	Route   publish.Outcome
+	// BehindWaypoint says that the pods admit only calls to the Service, and none to their own address.
+	BehindWaypoint bool
 }
 
 // New returns the exposer for owners of the same kind as the empty object owner.
@@ -43,7 +50,7 @@ func New(mgr manager.Manager, owner client.Object, settings routing.Settings) (*
 	services, servicesErr := owned.NewSet(mgr, owner, &corev1.Service{}, owned.Options{
 		ValidName: func(name string) bool { return len(validation.IsDNS1035Label(name)) == 0 },
 	})
-	publisher, publisherErr := publish.New(mgr, owner, settings)
+	publisher, publisherErr := publish.New(mgr, owner, settings, publish.WithAmbient(readers(mgr, services)))
 	return &Exposer{Services: services, publisher: publisher}, errors.Join(servicesErr, publisherErr)
 }
 
@@ -71,13 +78,35 @@ func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Servi
 		rules[i] = rule
 	}
 	route.Rules = rules
-	outcome, err := e.publisher.Publish(ctx, owner, route)
-	report.Route(outcome, err)
-	return Exposed{Service: applied.Object, Route: outcome}
+	probes := slices.Clone(service.Probes)
+	for i := range probes {
+		probes[i].Service = applied.Object.Name
+	}
+	exposed, err := e.withWaypointLabels(ctx, owner, applied.Object, report, func() (publish.Outcome, error) {
+		return e.publisher.Publish(ctx, owner, route, probes...)
+	})
+	report.Route(exposed.Route, err)
+	return exposed
+}
+
+// Keep is for an owner whose spec gives no Service or route. Both stay as they are, but someone who
+// loses access to the namespace must still lose it here.
+func (e *Exposer) Keep(ctx context.Context, owner client.Object, report *reconciler.Report) {
+	services, err := e.Services.List(ctx, owner)
+	if err != nil || len(services) == 0 {
+		report.Fail(reasonService, err)
+		return
+	}
+	kept, err := e.withWaypointLabels(ctx, owner, services[0], report, func() (publish.Outcome, error) {
+		return e.publisher.Keep(ctx, owner, services[0].Name)
+	})
+	report.Route(kept.Route, err)
 }
 
 // Withdraw removes the owner's route, and then its Service.
 func (e *Exposer) Withdraw(ctx context.Context, owner client.Object, report *reconciler.Report) {
 	report.Fail("RouteNotRemoved", e.publisher.Withdraw(ctx, owner))
 	report.Fail(reasonService, e.Services.Prune(ctx, owner))
+	// A waypoint's policy goes only after its Service.
+	report.Fail("RouteNotRemoved", e.publisher.Withdraw(ctx, owner))
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
 )
 
 // Service is the wish for a ClusterIP Service.
@@ -21,6 +22,8 @@ type Service struct {
 	Labels   map[string]string
 	Selector map[string]string
 	Ports    []corev1.ServicePort
+	// Probes are let through the Service's waypoint, if it has one. Their Service is filled in.
+	Probes []ambient.Probe
 }
 
 // HTTPPort returns a port named "http-<suffix>", which tells Istio its protocol, or "http" if the

@@ -121,7 +121,7 @@ func newManager(program Program, options *options) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, fmt.Errorf("create the manager: %w", err)
 	}
-	errs := []error{mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping), program.Setup(mgr, options.routing)}
+	errs := []error{mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping), program.Setup(workload.Manager{Manager: mgr, CachedPods: pods}, options.routing)}
 	if options.webhooks {
 		errs = append(errs, program.SetupWebhooks(mgr, options.routing), mgr.AddReadyzCheck("webhooks", mgr.GetWebhookServer().StartedChecker()))
 	}

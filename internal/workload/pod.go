@@ -6,14 +6,23 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 )
 
-// TrimPod is a cache transform. Of a pod's spec it keeps the node and the containers' names.
+// Manager is a manager that says which pods it caches.
+type Manager struct {
+	manager.Manager
+	CachedPods labels.Selector
+}
+
+// TrimPod is a cache transform. Of a pod's spec it keeps the node, the use of the host's network,
+// and the containers' names and ports.
 func TrimPod(object any) (any, error) {
 	pod, ok := object.(*corev1.Pod)
 	if !ok {
@@ -21,12 +30,15 @@ func TrimPod(object any) (any, error) {
 	}
 	names := func(containers []corev1.Container) []corev1.Container {
 		for i, container := range containers {
-			containers[i] = corev1.Container{Name: container.Name, RestartPolicy: container.RestartPolicy}
+			containers[i] = corev1.Container{Name: container.Name, RestartPolicy: container.RestartPolicy, Ports: container.Ports}
 		}
 		return containers
 	}
 	pod.ManagedFields = nil
-	pod.Spec = corev1.PodSpec{NodeName: pod.Spec.NodeName, Containers: names(pod.Spec.Containers), InitContainers: names(pod.Spec.InitContainers)}
+	pod.Spec = corev1.PodSpec{
+		NodeName: pod.Spec.NodeName, HostNetwork: pod.Spec.HostNetwork,
+		Containers: names(pod.Spec.Containers), InitContainers: names(pod.Spec.InitContainers),
+	}
 	return pod, nil
 }
 

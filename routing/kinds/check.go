@@ -14,6 +14,10 @@ import (
 
 const checkTimeout = 10 * time.Second
 
+// ErrUnknown means that the API server has not said whether a kind is served, as when discovery
+// fails. It is no evidence that the kind is missing.
+var ErrUnknown = errors.New("its state is unknown")
+
 // UnavailableError says that a kind is known to be out of reach.
 type UnavailableError struct {
 	Kind schema.GroupVersionKind
@@ -67,7 +71,7 @@ func (w *Watch) classify(err error) error {
 	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
 		return &UnavailableError{Kind: w.kind, Forbidden: apierrors.IsForbidden(err)}
 	}
-	return fmt.Errorf("watch %s: %w", w.kind.Kind, err)
+	return fmt.Errorf("watch %s: %w: %w", w.kind.Kind, ErrUnknown, err)
 }
 
 // condition is equal for two errors that mean the same to an owner.

@@ -2,6 +2,9 @@
 //
 // A [Watch] starts an informer when the API server serves its kind and stops it when the kind goes.
 // Either way it requeues every owner. It needs list and watch on the kind, and no rights on CRDs.
+//
+// It follows one version of a kind in all namespaces. Installing CRDs, and choosing between
+// versions, are not goals: make one Watch for each version.
 package kinds
 
 import (
@@ -13,6 +16,7 @@ import (
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
@@ -39,13 +43,20 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 type Options struct {
 	// Selector limits what is watched and cached. Default everything.
 	Selector labels.Selector
+	// Transform cuts an object down before it is cached. Default only managed fields are dropped.
+	Transform toolscache.TransformFunc
 	// Handler gets the events of the watched objects. Default none.
 	Handler handler.EventHandler
+	// Affects stands in for a Handler. When an object comes, changes or goes, the owners in the
+	// namespace that it returns are requeued, or all owners if that is empty. Default none.
+	Affects func(client.Object) (namespace string, affected bool)
 	// Prepare runs each time the informer has synced, before readers are let in. Default none.
 	Prepare func(context.Context) error
 	// Unwanted marks a kind that is watched only to clean up: its absence is not logged, and it is
 	// looked for less often.
 	Unwanted bool
+	// Quiet leaves it to the caller to log that the kind came or went.
+	Quiet bool
 }
 
 // Watch follows one kind, with a cache of its own. It is a source for one controller.
@@ -71,7 +82,7 @@ type state struct {
 	err    error
 }
 
-var errUnchecked = errors.New("it has not been looked for yet")
+var errUnchecked = fmt.Errorf("%w: it has not been looked for yet", ErrUnknown)
 
 // NewWatch returns a watch on the kind of object, for the controller whose primary kind is that of
 // owner. Both are empty objects, and object may be unstructured.
@@ -85,6 +96,12 @@ func NewWatch(mgr manager.Manager, owner, object client.Object, options Options)
 		log:     mgr.GetLogger().WithValues("kind", kind.GroupKind().String(), "version", kind.Version),
 		checked: make(chan struct{}),
 	}
+	if options.Handler == nil && options.Affects != nil {
+		w.options.Handler = w.affectedOwners()
+	}
+	if options.Transform == nil {
+		w.options.Transform = cache.TransformStripManagedFields()
+	}
 	w.state.Store(&state{err: fmt.Errorf("watch %s: %w", kind.Kind, errUnchecked)})
 	if w.discovery, err = discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient()); err != nil {
 		return nil, fmt.Errorf("watch %s: %w", kind.Kind, err)
@@ -96,7 +113,8 @@ func NewWatch(mgr manager.Manager, owner, object client.Object, options Options)
 }
 
 // Reader returns the kind's cache. The error is an [*UnavailableError] if the kind is known to be
-// missing or forbidden. Any other error means that nothing is known, as when discovery fails.
+// missing or forbidden. Any other error wraps [ErrUnknown]. When the answer changes, every owner is
+// requeued.
 func (w *Watch) Reader() (client.Reader, error) {
 	current := w.state.Load()
 	return current.reader, current.err
@@ -104,17 +122,18 @@ func (w *Watch) Reader() (client.Reader, error) {
 
 // Start follows the kind in the background until ctx ends. The controller calls it.
 func (w *Watch) Start(ctx context.Context, q queue) error {
-	period := wantedCheckPeriod
-	if w.options.Unwanted {
-		period = unwantedCheckPeriod
-	}
 	go func() {
 		for {
 			err := w.follow(ctx, q)
 			if ctx.Err() != nil {
 				return
 			}
-			w.enter(ctx, q, state{err: w.classify(err)})
+			err = w.classify(err)
+			w.enter(ctx, q, state{err: err})
+			period := wantedCheckPeriod
+			if w.options.Unwanted && !errors.Is(err, ErrUnknown) {
+				period = unwantedCheckPeriod
+			}
 			select {
 			case <-ctx.Done():
 				return
@@ -155,7 +174,7 @@ func (w *Watch) follow(parent context.Context, q queue) error {
 		Scheme:               w.manager.GetScheme(),
 		Mapper:               w.manager.GetRESTMapper(),
 		DefaultLabelSelector: w.options.Selector,
-		DefaultTransform:     cache.TransformStripManagedFields(),
+		DefaultTransform:     w.options.Transform,
 		DefaultWatchErrorHandler: func(ctx context.Context, reflector *toolscache.Reflector, err error) {
 			// An outage leaves a filled cache in use, and the informer catches up afterwards.
 			if _, notFilled := w.Reader(); notFilled != nil || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
@@ -210,7 +229,7 @@ func (w *Watch) enter(ctx context.Context, q queue, next state) {
 		return
 	}
 	switch {
-	case w.options.Unwanted:
+	case w.options.Unwanted || w.options.Quiet:
 	case next.err != nil:
 		w.log.Info("Kind is unavailable", "cause", next.err.Error())
 	case !first:
@@ -219,6 +238,6 @@ func (w *Watch) enter(ctx context.Context, q queue, next state) {
 	if first {
 		close(w.checked)
 	} else {
-		w.requeueOwners(ctx, q)
+		w.requeueOwners(ctx, q, metav1.NamespaceAll)
 	}
 }

@@ -91,9 +91,3 @@ func (l *ledger) forget(owner types.UID, name string) {
 		delete(l.owners, owner)
 	}
 }
-
-func (l *ledger) forgetOwner(owner types.UID) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	delete(l.owners, owner)
-}

@@ -33,6 +33,8 @@ type Options struct {
 	ValidName func(name string) bool
 	// Unwanted marks a kind whose children are only being cleaned up; see [kinds.Options].
 	Unwanted bool
+	// Quiet leaves it to the caller to log that the kind came or went.
+	Quiet bool
 }
 
 // Set is the children of kind T that one kind of namespaced owner has. It is a source for the
@@ -76,6 +78,7 @@ func NewSet[T client.Object](mgr manager.Manager, owner client.Object, child T, 
 		Handler:  s.childEvents(),
 		Prepare:  s.findUnlabelled,
 		Unwanted: options.Unwanted,
+		Quiet:    options.Quiet,
 	})
 	if err != nil {
 		return nil, err

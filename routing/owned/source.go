@@ -24,7 +24,7 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 // Start watches the children until ctx ends. The controller calls it.
 func (s *Set[T]) Start(ctx context.Context, q queue) error {
 	deletedOwners := source.Kind[client.Object](s.manager.GetCache(), s.emptyOwner, handler.Funcs{
-		DeleteFunc: func(_ context.Context, e event.DeleteEvent, _ queue) { s.ledger.forgetOwner(e.Object.GetUID()) },
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, _ queue) { s.forgetUncached(ctx, e.Object) },
 	})
 	if err := deletedOwners.Start(ctx, q); err != nil {
 		return err
@@ -47,6 +47,9 @@ func (s *Set[T]) childEvents() handler.EventHandler {
 		},
 		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
 			s.record(e.ObjectNew)
+			if s.ownerOf(e.ObjectNew) == nil {
+				s.forgetIfOwnerIsGone(ctx, e.ObjectOld)
+			}
 			enqueue.Update(ctx, e, q)
 		},
 		// A child that only lost our label looks deleted too, so its owner's next List asks the server.
@@ -69,6 +72,16 @@ func (s *Set[T]) ownerOf(child metav1.Object) *metav1.OwnerReference {
 func (s *Set[T]) record(child client.Object) {
 	if owner := s.ownerOf(child); owner != nil {
 		s.ledger.heardOf(owner.UID, child)
+	}
+}
+
+// forgetUncached keeps the children whose own events are still to come. An owner that only left a
+// filtered cache looks deleted too, and its controller must still be able to remove them.
+func (s *Set[T]) forgetUncached(ctx context.Context, owner client.Object) {
+	for name := range s.ledger.childrenOf(owner.GetUID()) {
+		if s.CachedOwner(ctx, client.ObjectKey{Namespace: owner.GetNamespace(), Name: name}) != owner.GetName() {
+			s.ledger.forget(owner.GetUID(), name)
+		}
 	}
 }
 

@@ -2,7 +2,6 @@ package publish
 
 import (
 	"context"
-	"errors"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -11,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
@@ -79,10 +78,5 @@ func (r routeObjects[T]) publish(ctx context.Context, owner client.Object, route
 }
 
 func (r routeObjects[T]) withdraw(ctx context.Context, owner client.Object) error {
-	err := r.Prune(ctx, owner)
-	// A missing kind has no objects. A forbidden one may, which matters only if we were to use it.
-	if unavailable, ok := errors.AsType[*kinds.UnavailableError](err); ok && (!unavailable.Forbidden || !r.on) {
-		return nil
-	}
-	return err
+	return fault.OfCleanUp(r.Prune(ctx, owner), r.on)
 }

@@ -1,13 +1,10 @@
 package publish
 
 import (
-	"errors"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
 )
 
 // State says whether a route stands.
@@ -31,6 +28,9 @@ type Outcome struct {
 	Message string
 	// Notices tell of things that happened in this call and deserve an event, such as a taken name.
 	Notices []string
+	// ServiceLabels are the waypoint labels that the route's Services must have now. Whoever writes
+	// a Service sets them with [ambient.ServiceLabels.CopyTo], and publishes again if that changed it.
+	ServiceLabels ambient.ServiceLabels
 }
 
 // Condition returns the outcome as a RouteReady condition for meta.SetStatusCondition.
@@ -51,21 +51,12 @@ func (o Outcome) worseThan(other Outcome) bool {
 	return o.State == Refused && other.State != Refused || o.State == Pending && other.State == Ready
 }
 
-// failure turns an error into an outcome, and returns the error again if a retry can help. A kind
-// that is out of reach needs none, since its watch requeues the owner.
+// failure turns an error into an outcome, and returns the error again if a retry can help.
 func failure(err error) (Outcome, error) {
-	outcome := Outcome{State: Refused, Message: err.Error()}
-	switch unavailable, isUnavailable := errors.AsType[*kinds.UnavailableError](err); {
-	case isUnavailable && unavailable.Forbidden:
-		outcome.Reason, err = "KindForbidden", nil
-	case isUnavailable:
-		outcome.Reason, err = "KindNotServed", nil
-	case errors.Is(err, owned.ErrNameTaken):
-		outcome.Reason = "NameTaken"
-	case apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err):
-		outcome.Reason = "RouteRejected"
-	default:
-		outcome.State, outcome.Reason = Pending, "Retrying"
+	found := fault.Of(err, "RouteRejected")
+	outcome := Outcome{State: Pending, Reason: found.Reason, Message: err.Error()}
+	if found.Lasting {
+		outcome.State = Refused
 	}
-	return outcome, err
+	return outcome, found.Retry
 }

@@ -5,6 +5,9 @@
 //
 // The controller needs get, list, watch, create, patch and delete on virtualservices and httproutes.
 // A kind that is missing or forbidden shows in the [Outcome], and stops nothing else.
+//
+// With [routing.Settings.Waypoint] set, a route stands only behind the policies of package [ambient],
+// which lists the further rights. Without it, they serve only to remove policies made earlier.
 package publish
 
 import (
@@ -21,24 +24,46 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/sources"
 )
 
 // Publisher publishes one route for each owner of one kind.
 type Publisher struct {
 	on, off []backend
+	guard   *ambient.Guard
+	sources sources.Group
+}
+
+// Option is an optional part of a [Publisher].
+type Option func(*options)
+
+type options struct{ ambient ambient.Options }
+
+// WithAmbient says where ambient authorization reads Services and pods. Default the API server.
+func WithAmbient(readers ambient.Options) Option {
+	return func(o *options) { o.ambient = readers }
 }
 
 var _ source.SyncingSource = (*Publisher)(nil)
 
 // New returns a publisher for owners of the same kind as the empty object owner. The manager's
 // scheme needs that kind and [routing.AddToScheme].
-func New(mgr manager.Manager, owner client.Object, settings routing.Settings) (*Publisher, error) {
+func New(mgr manager.Manager, owner client.Object, settings routing.Settings, with ...Option) (*Publisher, error) {
 	if err := settings.Validate(); err != nil {
 		return nil, err
 	}
-	p := &Publisher{}
-	if err := errors.Join(addBackend(p, mgr, owner, virtualServices(settings)), addBackend(p, mgr, owner, httpRoutes(settings))); err != nil {
+	var chosen options
+	for _, option := range with {
+		option(&chosen)
+	}
+	guard, err := ambient.NewGuard(mgr, owner, settings, chosen.ambient)
+	p := &Publisher{guard: guard, sources: sources.Group{guard}}
+	if err := errors.Join(err, addBackend(p, mgr, owner, virtualServices(settings)), addBackend(p, mgr, owner, httpRoutes(settings))); err != nil {
 		return nil, fmt.Errorf("set up routing (is routing.AddToScheme called?): %w", err)
+	}
+	for _, backend := range p.backends() {
+		p.sources = append(p.sources, backend)
 	}
 	return p, nil
 }
@@ -47,12 +72,48 @@ func New(mgr manager.Manager, owner client.Object, settings routing.Settings) (*
 // unchanged, until every back end that is on has accepted the route. So do the objects of an
 // earlier route when the new one is invalid.
 //
+// Behind a waypoint, the route waits for its policies and for [Outcome.ServiceLabels], and is removed
+// from every back end when access control is lost. The probes are let through that waypoint.
+//
 // The outcome is always meaningful. The error is not nil if the caller should retry.
-func (p *Publisher) Publish(ctx context.Context, owner client.Object, route routing.Route) (Outcome, error) {
+func (p *Publisher) Publish(ctx context.Context, owner client.Object, route routing.Route, probes ...ambient.Probe) (Outcome, error) {
+	services := make([]string, len(route.Rules))
+	for i, rule := range route.Rules {
+		services[i] = rule.Service
+	}
+	return p.guarded(ctx, owner, services, probes, func() (Outcome, error) { return p.publish(ctx, owner, route) })
+}
+
+// Keep is for an owner whose route must stay as it is, such as one whose spec has become unusable.
+// It goes on following who may reach the route's Services, and removes the route if access control
+// is lost. Otherwise the outcome is Ready, which says nothing of the route itself.
+func (p *Publisher) Keep(ctx context.Context, owner client.Object, services ...string) (Outcome, error) {
+	return p.guarded(ctx, owner, services, nil, func() (Outcome, error) {
+		return Outcome{State: Ready, Reason: "Kept", Message: "The route is left as it is"}, nil
+	})
+}
+
+// guarded puts policies before the route, and their removal after it.
+func (p *Publisher) guarded(ctx context.Context, owner client.Object, services []string, probes []ambient.Probe, publish func() (Outcome, error)) (Outcome, error) {
 	if owner.GetDeletionTimestamp() != nil {
 		// A new child would hold up a deletion in the foreground.
 		return Outcome{State: Pending, Reason: "OwnerDeleted", Message: "The owner is being deleted"}, nil
 	}
+	verdict, guardErr := p.guard.Protect(ctx, owner, services, probes...)
+	outcome := Outcome{State: Pending, Reason: verdict.Reason, Message: verdict.Message}
+	var err error
+	switch verdict.Action {
+	case ambient.Publish:
+		outcome, err = publish()
+	case ambient.Withdraw:
+		outcome.State, err = Refused, withdraw(ctx, owner, p.backends())
+	case ambient.Hold:
+	}
+	outcome.ServiceLabels = verdict.Labels
+	return outcome, errors.Join(guardErr, err, p.guard.Prune(ctx, owner, verdict))
+}
+
+func (p *Publisher) publish(ctx context.Context, owner client.Object, route routing.Route) (Outcome, error) {
 	result := Outcome{State: Ready, Reason: "RoutingOff", Message: "No routing back end is on"}
 	var messages, notices []string
 	var errs []error
@@ -76,9 +137,10 @@ func (p *Publisher) Publish(ctx context.Context, owner client.Object, route rout
 	return result, errors.Join(errs...)
 }
 
-// Withdraw removes the owner's route from every back end at once.
+// Withdraw removes the owner's route from every back end at once, and then its policies as
+// [ambient.Guard.Revoke] does.
 func (p *Publisher) Withdraw(ctx context.Context, owner client.Object) error {
-	return withdraw(ctx, owner, p.backends())
+	return errors.Join(withdraw(ctx, owner, p.backends()), p.guard.Revoke(ctx, owner))
 }
 
 func withdraw(ctx context.Context, owner client.Object, backends []backend) error {
@@ -93,23 +155,11 @@ func (p *Publisher) backends() []backend { return slices.Concat(p.on, p.off) }
 
 // Start watches the route objects until ctx ends. The controller calls it.
 func (p *Publisher) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-	for _, backend := range p.backends() {
-		if err := backend.Start(ctx, queue); err != nil {
-			return err
-		}
-	}
-	return nil
+	return p.sources.Start(ctx, queue)
 }
 
 // WaitForSync returns once the existing route objects are known. The controller calls it.
-func (p *Publisher) WaitForSync(ctx context.Context) error {
-	for _, backend := range p.backends() {
-		if err := backend.WaitForSync(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+func (p *Publisher) WaitForSync(ctx context.Context) error { return p.sources.WaitForSync(ctx) }
 
 // String names the publisher in the controller's log.
 func (p *Publisher) String() string { return "routes" }

@@ -1,0 +1,151 @@
+package ambient
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+)
+
+// Action is what must happen to a route.
+type Action int
+
+const (
+	// Hold means that the route must be neither created nor changed for now.
+	Hold Action = iota
+	// Publish means that requests are checked, or that nobody asked for that.
+	Publish
+	// Withdraw means that access control is lost, and the route must go.
+	Withdraw
+)
+
+// Verdict is the result of [Guard.Protect].
+type Verdict struct {
+	Action Action
+	// Reason, in CamelCase, and Message explain any action but Publish.
+	Reason, Message string
+	// Labels are for the writer of the Services to set, after the action.
+	Labels ServiceLabels
+
+	// released are the Services that need no policies, and untrusted those that must lose the pods'.
+	released, untrusted []string
+}
+
+// object records a problem, unless a graver or an earlier one is known.
+func (v *Verdict) object(action Action, why *problem) {
+	if why != nil && (v.Action == Publish || v.Action == Hold && action == Withdraw) {
+		v.Action, v.Reason, v.Message = action, why.reason, why.message
+	}
+}
+
+func (v *Verdict) release(service string) {
+	v.Labels[service], v.released = nil, append(v.released, service)
+}
+
+type planned struct {
+	plan
+	service *corev1.Service
+}
+
+// Protect writes the policies for the Services that the owner's route leads to. It reads everything
+// first, so that a failed read changes nothing.
+//
+// The verdict is always meaningful. The error is not nil if the caller should retry.
+func (g *Guard) Protect(ctx context.Context, owner client.Object, services []string, probes ...Probe) (Verdict, error) {
+	verdict := Verdict{Action: Publish, Labels: ServiceLabels{}}
+	existing, err := g.own.List(ctx, owner)
+	// A kind that is out of reach is found again by the plans that need it.
+	if found := fault.Of(err, ""); g.isOn() && err != nil && (found.Retry != nil || !found.Lasting) {
+		return unread(err)
+	}
+	hasPolicy, wanted := servicesOf(existing), sets.New(services...)
+	if !g.isOn() {
+		for service := range hasPolicy.Union(wanted) {
+			verdict.release(service)
+		}
+		return verdict, fault.OfCleanUp(err, false)
+	}
+	for service := range hasPolicy.Difference(wanted) {
+		verdict.release(service)
+	}
+
+	var plans []planned
+	for _, name := range sets.List(wanted) {
+		service, err := g.readService(ctx, owner, name)
+		if err != nil {
+			return unread(err)
+		}
+		if service == nil {
+			verdict.object(Hold, problemf("NoService", "The route waits for Service %q", name))
+			continue
+		}
+		wish, err := g.readPlan(ctx, service, hasPolicy.Has(name), probes)
+		if err != nil {
+			return unread(err)
+		}
+		plans = append(plans, planned{wish, service})
+	}
+	var errs []error
+	for _, wish := range plans {
+		errs = append(errs, g.carryOut(ctx, owner, wish, &verdict))
+	}
+	return verdict, errors.Join(errs...)
+}
+
+func unread(err error) (Verdict, error) {
+	return Verdict{Action: Hold, Reason: "Retrying", Message: err.Error()}, fault.Of(err, "").Retry
+}
+
+func (g *Guard) carryOut(ctx context.Context, owner client.Object, wish planned, verdict *Verdict) error {
+	name := wish.service.Name
+	verdict.object(Withdraw, wish.refusal)
+	if wish.atWaypoint == nil {
+		verdict.release(name)
+		return nil
+	}
+	err := g.apply(ctx, owner, wish.atWaypoint)
+	if err == nil && wish.atPods != nil {
+		err = g.apply(ctx, owner, wish.atPods)
+	}
+	found := fault.Of(err, "PolicyRejected")
+	if wish.atPods == nil || found.Lasting {
+		verdict.untrusted = append(verdict.untrusted, name)
+	}
+	switch {
+	case found.Lasting:
+		verdict.object(Withdraw, &problem{found.Reason, err.Error()})
+	case err != nil:
+		verdict.object(Hold, &problem{found.Reason, err.Error()})
+	case wish.atPods != nil:
+		// Until the labels are set, the pods' policy turns the gateway away, so a route may stay.
+		verdict.Labels[name] = wish.labels
+		verdict.object(Hold, checkLabels(wish.service, wish.labels))
+	}
+	return found.Retry
+}
+
+// apply takes no other name if this one is taken, since a policy that is not ours may well be meant
+// for the same Service.
+func (g *Guard) apply(ctx context.Context, owner client.Object, desired *unstructured.Unstructured) error {
+	_, err := g.own.Apply(ctx, owner, owned.Child[*unstructured.Unstructured]{
+		Desired: desired, Copy: copyPolicy, ExactName: true,
+		Is: func(found *unstructured.Unstructured) bool { return found.GetName() == desired.GetName() },
+		// The owner was deleted with its children orphaned, and then made again.
+		Adopt: func(found *unstructured.Unstructured) bool { return found.GetLabels()[owned.OwnerKindLabel] != "" },
+	})
+	return err
+}
+
+func servicesOf(policies []*unstructured.Unstructured) sets.Set[string] {
+	services := sets.New[string]()
+	for _, p := range policies {
+		services.Insert(serviceOf(p.GetName()))
+	}
+	return services
+}

@@ -1,0 +1,121 @@
+package ambient
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/untyped"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
+)
+
+// readService returns nil if there is no such Service.
+func (g *Guard) readService(ctx context.Context, owner client.Object, name string) (*corev1.Service, error) {
+	if len(validation.IsDNS1123Label(name)) > 0 {
+		return nil, nil
+	}
+	service, err := g.read.Service(ctx, owner, name)
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read Service %s: %w", name, err)
+	}
+	return service, nil
+}
+
+// readPlan gathers the facts for one Service. A kind that is known to be out of reach is such a
+// fact, and no error: access could neither be granted nor revoked.
+func (g *Guard) readPlan(ctx context.Context, service *corev1.Service, hasPolicy bool, probes []Probe) (plan, error) {
+	planned, err := g.tryPlan(ctx, service, hasPolicy, probes)
+	if unavailable, ok := errors.AsType[*kinds.UnavailableError](err); ok {
+		return closed(service.Name, &problem{fault.Of(err, "").Reason, unavailable.Error()}), nil
+	}
+	return planned, err
+}
+
+func (g *Guard) tryPlan(ctx context.Context, service *corev1.Service, hasPolicy bool, probes []Probe) (plan, error) {
+	pods, err := g.readPods(ctx, service)
+	if err != nil {
+		return plan{}, err
+	}
+	// Sidecars need nothing else, so nothing else can cost them their route.
+	if len(pods) > 0 && !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return !hasSidecar(&pod) }) {
+		return plan{}, nil
+	}
+	namespace, err := g.readNamespaceLabels(ctx, service.Namespace)
+	if err != nil {
+		return plan{}, err
+	}
+	wasProtected := hasPolicy || isLabelled(service)
+	switch plane, why := dataplaneOf(namespace, pods, wasProtected); {
+	case plane == sidecars:
+		return plan{}, nil
+	case plane == noMesh && !wasProtected && !isEnrolled(namespace):
+		return plan{refusal: why}, nil
+	case plane == noMesh:
+		return closed(service.Name, why), nil
+	}
+	via := waypointFor(service.Namespace, g.settings)
+	policies, err := g.readPolicies(ctx, sets.New(service.Namespace, via.namespace, via.rootNamespace))
+	if err != nil {
+		return plan{}, err
+	}
+	return planAmbient(service, pods, via, policies, probes), nil
+}
+
+func (g *Guard) readPods(ctx context.Context, service *corev1.Service) ([]corev1.Pod, error) {
+	if len(service.Spec.Selector) == 0 {
+		return nil, nil
+	}
+	pods, err := g.read.Pods(ctx, service)
+	if err != nil {
+		return nil, fmt.Errorf("list the pods of Service %s: %w", service.Name, err)
+	}
+	pods = slices.DeleteFunc(slices.Clone(pods), hasEnded)
+	slices.SortFunc(pods, func(a, b corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
+	return pods, nil
+}
+
+func (g *Guard) readNamespaceLabels(ctx context.Context, name string) (map[string]string, error) {
+	namespace := emptyNamespace()
+	cached, err := g.namespaces.Reader()
+	if err == nil {
+		err = cached.Get(ctx, client.ObjectKey{Name: name}, namespace)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read Namespace %s: %w", name, err)
+	}
+	return namespace.Labels, nil
+}
+
+// readPolicies returns objects that the cache shares, in a stable order so that messages are stable.
+func (g *Guard) readPolicies(ctx context.Context, namespaces sets.Set[string]) ([]policy, error) {
+	cached, err := g.policies.Reader()
+	if err != nil {
+		return nil, err
+	}
+	var policies []policy
+	for namespace := range namespaces {
+		list := untyped.EmptyList(policyKind)
+		if err := cached.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
+			return nil, fmt.Errorf("list the AuthorizationPolicies in %s: %w", namespace, err)
+		}
+		for i := range list.Items {
+			if found := (policy{&list.Items[i]}); found.matters() {
+				policies = append(policies, found)
+			}
+		}
+	}
+	slices.SortFunc(policies, func(a, b policy) int { return strings.Compare(a.String(), b.String()) })
+	return policies, nil
+}

@@ -1,0 +1,75 @@
+package ambient
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
+)
+
+// Prune removes the policies that the verdict has no use for. Those of a Service that is leaving the
+// waypoint stay until its labels are gone.
+func (g *Guard) Prune(ctx context.Context, owner client.Object, verdict Verdict) error {
+	if len(verdict.released)+len(verdict.untrusted) == 0 {
+		return nil
+	}
+	existing, err := g.own.List(ctx, owner)
+	if err != nil {
+		return fault.OfCleanUp(err, false) // the verdict has said so, if it matters
+	}
+	var errs []error
+	for service := range servicesOf(existing) {
+		switch {
+		case slices.Contains(verdict.untrusted, service):
+			errs = append(errs, g.remove(ctx, owner, existing, service+podsSuffix))
+		case slices.Contains(verdict.released, service):
+			labelled, err := g.stillLabelled(ctx, owner, service)
+			if err == nil && !labelled {
+				err = g.remove(ctx, owner, existing, service+podsSuffix, service+waypointSuffix)
+			}
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Revoke is for an owner whose route has been withdrawn. It removes the owner's policies, but as
+// long as a Service has its waypoint labels, it leaves a policy there that admits nobody.
+func (g *Guard) Revoke(ctx context.Context, owner client.Object) error {
+	existing, err := g.own.List(ctx, owner)
+	errs := []error{fault.OfCleanUp(err, g.isOn())}
+	for service := range servicesOf(existing) {
+		errs = append(errs, g.remove(ctx, owner, existing, service+podsSuffix))
+		labelled, err := g.stillLabelled(ctx, owner, service)
+		switch {
+		case err != nil:
+		case labelled && owner.GetDeletionTimestamp() == nil:
+			err = g.apply(ctx, owner, waypointPolicy(service, nil))
+		case !labelled:
+			err = g.remove(ctx, owner, existing, service+waypointSuffix)
+		}
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
+}
+
+func (g *Guard) stillLabelled(ctx context.Context, owner client.Object, name string) (bool, error) {
+	service, err := g.readService(ctx, owner, name)
+	return service != nil && isLabelled(service), err
+}
+
+// remove deletes the named policies in order, and stops at the first failure.
+func (g *Guard) remove(ctx context.Context, owner client.Object, existing []*unstructured.Unstructured, names ...string) error {
+	for _, name := range names {
+		if i := slices.IndexFunc(existing, func(p *unstructured.Unstructured) bool { return p.GetName() == name }); i >= 0 {
+			if err := g.own.Delete(ctx, owner, existing[i]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,44 @@
+package authorino
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/untyped"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
+)
+
+// readiness is Ready once Authorino enforces the AuthConfig on the hosts. Its status names no
+// generation, so only its list of hosts tells a stale one.
+func readiness(config *unstructured.Unstructured, hosts []string) publish.Outcome {
+	conditions := untyped.Field[[]any](config.Object, "status", "conditions")
+	var ready any
+	if i := slices.IndexFunc(conditions, func(c any) bool { return untyped.Field[string](c, "type") == "Ready" }); i >= 0 {
+		ready = conditions[i]
+	}
+	summary := untyped.Field[map[string]any](config.Object, "status", "summary")
+	stale := summary != nil && slices.ContainsFunc(hosts, func(host string) bool {
+		return !slices.Contains(untyped.Field[[]any](summary, "hostsReady"), any(host))
+	})
+	status, said := untyped.Field[string](ready, "status"), untyped.Field[string](ready, "reason")
+	switch {
+	case status == "True" && !stale:
+		return publish.Outcome{State: publish.Ready}
+	case status == "False" && said != "" && said != "Reconciling":
+		return publish.Outcome{State: publish.Refused, Reason: "AuthConfigNotReady", Message: strings.TrimSpace(
+			"Authorino reports Ready=False (" + said + ") for AuthConfig " + config.GetName() + ". " + untyped.Field[string](ready, "message"))}
+	}
+	return publish.Outcome{State: publish.Pending, Reason: "AwaitingAuthorino", Message: "Authorino has not reported AuthConfig " + config.GetName() + " ready yet"}
+}
+
+// failure turns an error into an outcome, and returns the error again if a retry can help.
+func failure(err error) (publish.Outcome, error) {
+	found := fault.Of(err, "AuthConfigRejected")
+	if found.Lasting {
+		return publish.Outcome{State: publish.Refused, Reason: found.Reason, Message: err.Error()}, found.Retry
+	}
+	return publish.Outcome{State: publish.Pending, Reason: found.Reason, Message: err.Error()}, found.Retry
+}

@@ -1,0 +1,156 @@
+package authorino
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/sources"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
+)
+
+// Publisher publishes one route for each owner of one kind. It is a source for that owner's controller.
+type Publisher struct {
+	routes   *publish.Publisher
+	cluster  *cluster
+	sources  sources.Group
+	resource schema.GroupResource
+	routing  routing.Settings
+	settings Settings
+	log      logr.Logger
+	// logged is the last line about the cluster's state.
+	logged atomic.Value
+}
+
+// NewPublisher returns a publisher for owners of the same kind as the empty object owner. The
+// routing settings and the options are as for [publish.New].
+func NewPublisher(mgr manager.Manager, owner client.Object, routingSettings routing.Settings, settings Settings, options ...publish.Option) (*Publisher, error) {
+	if err := settings.Validate(); err != nil {
+		return nil, err
+	}
+	p := &Publisher{routing: routingSettings, settings: settings, log: mgr.GetLogger()}
+	var err error
+	if p.routes, err = publish.New(mgr, owner, routingSettings, options...); err != nil {
+		return nil, err
+	}
+	if p.cluster, err = watchCluster(mgr, owner); err != nil {
+		return nil, err
+	}
+	if p.resource, err = resourceOf(mgr, owner); err != nil {
+		return nil, fmt.Errorf("look up the owner's resource: %w", err)
+	}
+	p.sources = sources.Group{p.routes, p.cluster}
+	return p, nil
+}
+
+func resourceOf(mgr manager.Manager, owner client.Object) (schema.GroupResource, error) {
+	kind, err := apiutil.GVKForObject(owner, mgr.GetScheme())
+	if err != nil {
+		return schema.GroupResource{}, err
+	}
+	mapping, err := mgr.GetRESTMapper().RESTMapping(kind.GroupKind(), kind.Version)
+	if err != nil {
+		return schema.GroupResource{}, err
+	}
+	return mapping.Resource.GroupResource(), nil
+}
+
+// Publish is [publish.Publisher.Publish] behind Authorino. While Authorino is required and does not
+// enforce the route's AuthConfig, the route is withdrawn. So is a route that is invalid, or has a
+// shared or wildcard host, whether or not Authorino is required. A failed read changes nothing.
+func (p *Publisher) Publish(ctx context.Context, owner client.Object, route routing.Route) (publish.Outcome, error) {
+	if owner.GetDeletionTimestamp() != nil {
+		return p.routes.Publish(ctx, owner, route) // which writes nothing, and says so
+	}
+	hosts, err := ownHosts(route, p.routing)
+	if err == nil {
+		err = route.Validate(p.routing)
+	}
+	if err != nil {
+		return publish.Outcome{State: publish.Refused, Reason: "InvalidRoute", Message: err.Error()}, p.Withdraw(ctx, owner)
+	}
+	required, err := p.cluster.requiresAuthorino(ctx)
+	if err != nil {
+		p.logOnce("Cannot tell whether Authorino is required, so routes are left as they are")
+		return failure(err)
+	}
+	version, err := p.cluster.servedVersion(ctx, owner)
+	p.logOnce(describe(required, err))
+	if !required {
+		outcome, err := p.routes.Publish(ctx, owner, route)
+		return outcome, errors.Join(err, p.cluster.removeAuthConfigs(ctx, owner))
+	}
+	if err != nil {
+		outcome, retry := failure(fmt.Errorf("a DataScienceCluster requires Authorino, but %w", err))
+		if outcome.State == publish.Refused {
+			retry = errors.Join(retry, p.routes.Withdraw(ctx, owner))
+		}
+		return outcome, retry
+	}
+	return p.publishBehind(ctx, owner, route, version, hosts)
+}
+
+func (p *Publisher) publishBehind(ctx context.Context, owner client.Object, route routing.Route, version string, hosts []string) (publish.Outcome, error) {
+	desired := buildAuthConfig(version, route.Name, hosts, subject{p.resource, client.ObjectKeyFromObject(owner)}, p.settings)
+	applied, err := p.cluster.authConfigs[version].Apply(ctx, owner, owned.Child[*unstructured.Unstructured]{Desired: desired, Copy: CopyAuthConfigFields})
+	var outcome publish.Outcome
+	if err != nil {
+		outcome, err = failure(err)
+	} else if outcome = readiness(applied.Object, hosts); outcome.State == publish.Ready {
+		return p.routes.Publish(ctx, owner, route)
+	}
+	if applied.Notice != "" {
+		outcome.Notices = []string{applied.Notice}
+	}
+	return outcome, errors.Join(err, p.routes.Withdraw(ctx, owner))
+}
+
+// Withdraw removes the owner's route, and then its AuthConfig.
+func (p *Publisher) Withdraw(ctx context.Context, owner client.Object) error {
+	if err := p.routes.Withdraw(ctx, owner); err != nil {
+		return err
+	}
+	return p.cluster.removeAuthConfigs(ctx, owner)
+}
+
+func describe(required bool, authConfigs error) string {
+	switch {
+	case !required && fault.NotServed(authConfigs):
+		return "Authorino is not installed and not required, so routes are published without it"
+	case !required:
+		return "Authorino is not required, so routes are published without it"
+	case authConfigs != nil:
+		return "Authorino is required and out of reach, so routes are withheld"
+	}
+	return "Authorino is required, so each route waits for its AuthConfig"
+}
+
+func (p *Publisher) logOnce(line string) {
+	if p.logged.Swap(line) != line {
+		p.log.Info(line)
+	}
+}
+
+// Start watches routes, AuthConfigs and DataScienceClusters until ctx ends. The controller calls it.
+func (p *Publisher) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+	return p.sources.Start(ctx, queue)
+}
+
+// WaitForSync returns once they are known, or known to be out of reach. The controller calls it.
+func (p *Publisher) WaitForSync(ctx context.Context) error { return p.sources.WaitForSync(ctx) }
+
+// String names the publisher in the controller's log.
+func (p *Publisher) String() string { return "routes behind Authorino" }

@@ -1,0 +1,57 @@
+package authorino
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"slices"
+
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
+)
+
+// Settings are the operator's choices for every AuthConfig. Start from [DefaultSettings].
+type Settings struct {
+	// Labels go on each AuthConfig, and must match the Authorino instance's selector. Default
+	// security.opendatahub.io/authorization-group=default.
+	Labels labels.Set
+	// Audiences are those that a caller's token may be for. Default https://kubernetes.default.svc.
+	Audiences []string
+}
+
+// DefaultSettings returns the settings that fit Open Data Hub.
+func DefaultSettings() Settings {
+	return Settings{
+		Labels:    labels.Set{"security.opendatahub.io/authorization-group": "default"},
+		Audiences: []string{"https://kubernetes.default.svc"},
+	}
+}
+
+// BindFlags reads the environment into s, and defines a flag for each setting that overrides it.
+// The error names each variable that cannot be parsed. Call [Settings.Validate] after parsing flags.
+func (s *Settings) BindFlags(flags *flag.FlagSet) error {
+	return errors.Join(
+		envflag.Var(flags, &s.Labels, parseLabels, "authorino-label", "Labels of each AuthConfig as key=value, comma-separated.", "AUTHORINO_LABEL"),
+		envflag.Var(flags, &s.Audiences, envflag.List, "auth-audience", "Audiences that a caller's token may be for, comma-separated.", "AUTH_AUDIENCE"),
+	)
+}
+
+func parseLabels(text string) (labels.Set, error) {
+	parsed, err := labels.ConvertSelectorToLabelsMap(text)
+	if err != nil {
+		return nil, fmt.Errorf("it takes labels as key=value, comma-separated: %w", err)
+	}
+	return parsed, nil
+}
+
+// Validate returns an error that names each bad setting and what it takes, or nil.
+func (s Settings) Validate() error {
+	errs := metavalidation.ValidateLabels(s.Labels, field.NewPath("AUTHORINO_LABEL"))
+	if len(s.Audiences) == 0 || slices.Contains(s.Audiences, "") {
+		errs = append(errs, field.Required(field.NewPath("AUTH_AUDIENCE"), "it takes at least one audience, and no empty one"))
+	}
+	return errs.ToAggregate()
+}

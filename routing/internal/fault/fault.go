@@ -1,0 +1,53 @@
+// Package fault says what a failed read or write means for a route.
+package fault
+
+import (
+	"errors"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+)
+
+// Fault is the meaning of an error.
+type Fault struct {
+	Reason string
+	// Lasting says that someone must change something.
+	Lasting bool
+	// Retry is the error again, unless a watch will requeue the owner when a retry can help.
+	Retry error
+}
+
+// Of classifies an error. A request that the API server refused gets the reason rejected.
+func Of(err error, rejected string) Fault {
+	switch unavailable, isUnavailable := errors.AsType[*kinds.UnavailableError](err); {
+	case isUnavailable && unavailable.Forbidden:
+		return Fault{Reason: "KindForbidden", Lasting: true}
+	case isUnavailable:
+		return Fault{Reason: "KindNotServed", Lasting: true}
+	case errors.Is(err, kinds.ErrUnknown):
+		return Fault{Reason: "Retrying"}
+	case errors.Is(err, owned.ErrNameTaken):
+		return Fault{Reason: "NameTaken", Lasting: true, Retry: err}
+	case apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err):
+		return Fault{Reason: rejected, Lasting: true, Retry: err}
+	}
+	return Fault{Reason: "Retrying", Retry: err}
+}
+
+// OfCleanUp returns an error met in removing objects, if it matters. A missing kind has no objects.
+// One that is out of reach may, which matters only if the kind is wanted.
+func OfCleanUp(err error, wanted bool) error {
+	unavailable, isUnavailable := errors.AsType[*kinds.UnavailableError](err)
+	if isUnavailable && !unavailable.Forbidden || !wanted && (isUnavailable || errors.Is(err, kinds.ErrUnknown)) {
+		return nil
+	}
+	return err
+}
+
+// NotServed reports whether the error says that a kind is missing.
+func NotServed(err error) bool {
+	unavailable, ok := errors.AsType[*kinds.UnavailableError](err)
+	return ok && !unavailable.Forbidden
+}
