@@ -1,0 +1,174 @@
+package kinds_test
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testbed"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testowner"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/untyped"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
+)
+
+const followLimit = 10 * time.Second
+
+func TestMain(m *testing.M) { testbed.Main(m, false) }
+
+// widgets is a kind in a group of the test's own, and an owner whose outcome says what its watch knows.
+type widgets struct {
+	testbed.Process
+	owner *testowner.Owner
+	kind  schema.GroupVersionKind
+	crd   *apiextensionsv1.CustomResourceDefinition
+}
+
+func newWidgets(t *testing.T) *widgets {
+	t.Parallel()
+	namespace := testbed.Namespace(t, nil)
+	kind := schema.GroupVersionKind{Group: namespace + ".example.test", Version: "v1", Kind: "Widget"}
+	return &widgets{owner: testowner.New(t, namespace), kind: kind, crd: testbed.CRD(kind.Group, kind.Kind, apiextensionsv1.NamespaceScoped, "v1")}
+}
+
+func (w *widgets) watch(t *testing.T, user *rest.Config, options kinds.Options) {
+	mgr := w.NewManager(t, user, w.owner.Name)
+	watch, err := kinds.NewWatch(mgr, &corev1.ConfigMap{}, untyped.Empty(w.kind), options)
+	testbed.Must(t, err)
+	testbed.Must(t, ctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).WatchesRawSource(watch).Complete(
+		w.owner.Reconciler(mgr, func(ctx context.Context, _ *corev1.ConfigMap) (publish.Outcome, error) {
+			cached, err := watch.Reader()
+			switch unavailable, ok := errors.AsType[*kinds.UnavailableError](err); {
+			case ok && unavailable.Forbidden:
+				return publish.Outcome{State: "forbidden", Message: err.Error()}, nil
+			case ok:
+				return publish.Outcome{State: "missing", Message: err.Error()}, nil
+			case errors.Is(err, kinds.ErrUnknown):
+				return publish.Outcome{State: "unknown", Message: err.Error()}, nil
+			}
+			list := untyped.EmptyList(w.kind)
+			err = cached.List(ctx, list)
+			outcome := publish.Outcome{State: "served"}
+			for _, widget := range list.Items {
+				outcome.Reason += widget.GetName()
+			}
+			return outcome, err
+		})))
+	w.Run(t, mgr)
+}
+
+func (w *widgets) create(t *testing.T, name string) client.Object {
+	return testbed.Create(t, "{apiVersion: %s, kind: Widget, metadata: {namespace: %s, name: %s}}", w.kind.GroupVersion(), w.owner.Namespace, name)
+}
+
+func (w *widgets) awaitChecks(t *testing.T, more int) {
+	discovery := "GET /apis/" + w.kind.Group + `/v1(\?|$)`
+	want := len(w.Requests(discovery)) + more
+	testbed.Eventually(t, func() error { return testbed.Equal("checked again", len(w.Requests(discovery)) >= want, true) })
+}
+
+func inItsNamespace(object client.Object) (string, bool) { return object.GetNamespace(), true }
+
+func TestAKindThatComesGoesAndComesAgainIsFollowedWithoutRightsOnCRDs(t *testing.T) {
+	w := newWidgets(t)
+	user, _ := testbed.User(t, testbed.Rule("list watch", "", "configmaps"), testbed.Rule("list watch", w.kind.Group, "widgets"))
+	w.watch(t, user, kinds.Options{Affects: inItsNamespace})
+	w.owner.Await(t, "missing/", "does not serve Widget")
+
+	for _, name := range []string{"first", "second"} {
+		testbed.Install(t, w.crd)
+		testbed.Within(t, followLimit, "following its arrival", func() { w.owner.Await(t, "served/", "") })
+		w.create(t, name)
+		w.owner.Await(t, "served/"+name, "")
+		testbed.Uninstall(t, w.crd)
+		testbed.Within(t, followLimit, "following its removal", func() { w.owner.Await(t, "missing/", "") })
+	}
+	testbed.Must(t, errors.Join(
+		testbed.Equal("lines about its absence", len(w.Log("Kind is unavailable")), 3),
+		testbed.Equal("lines about its arrival", len(w.Log("Kind is available")), 2),
+		testbed.Equal("errors", w.Log(`"error"=`), []string{}),
+	))
+}
+
+func TestAKindThatStaysMissingIsLoggedOnceAndNeverListed(t *testing.T) {
+	w := newWidgets(t)
+	testbed.Install(t, testbed.CRD(w.kind.Group, "Gadget", apiextensionsv1.NamespaceScoped, "v1"))
+	w.watch(t, nil, kinds.Options{})
+	w.owner.Await(t, "missing/", "")
+	w.awaitChecks(t, 2)
+	testbed.Must(t, testbed.Equal("lines", len(w.Log("Kind is")), 1))
+	testbed.Must(t, testbed.Equal("requests", w.Requests("widgets"), []string{}))
+}
+
+func TestAVersionThatIsNoLongerServedIsMissing(t *testing.T) {
+	w := newWidgets(t)
+	w.crd = testbed.CRD(w.kind.Group, w.kind.Kind, apiextensionsv1.NamespaceScoped, "v2", "v1")
+	testbed.Install(t, w.crd)
+	w.watch(t, nil, kinds.Options{})
+	w.owner.Await(t, "served/", "")
+	w.crd.Spec.Versions[1].Served = false
+	testbed.Install(t, w.crd)
+	testbed.Within(t, followLimit, "following the version", func() { w.owner.Await(t, "missing/", "") })
+}
+
+func TestAKindThatMayBeListedButNotWatchedIsForbiddenUntilThatIsGranted(t *testing.T) {
+	w := newWidgets(t)
+	testbed.Install(t, w.crd)
+	user, role := testbed.User(t, testbed.Rule("list watch", "", "configmaps"), testbed.Rule("list", w.kind.Group, "widgets"))
+	w.watch(t, user, kinds.Options{})
+	w.owner.Await(t, "forbidden/", "may not list and watch Widget")
+
+	role.Rules[1].Verbs = []string{"list", "watch"}
+	testbed.Must(t, testbed.Client.Update(t.Context(), role))
+	testbed.Within(t, followLimit, "following the grant", func() { w.owner.Await(t, "served/", "") })
+	testbed.Must(t, testbed.Equal("lines", len(w.Log("Kind is unavailable")), 1))
+}
+
+func TestFailedDiscoveryIsNotAbsence(t *testing.T) {
+	for _, status := range []int{http.StatusServiceUnavailable, http.StatusForbidden} {
+		t.Run(http.StatusText(status), func(t *testing.T) {
+			w := newWidgets(t)
+			testbed.Install(t, w.crd)
+			w.Fail("GET /apis/"+w.kind.Group+"/v1$", status)
+			// Even a kind that is only cleaned up must not stay unknown for long.
+			w.watch(t, nil, kinds.Options{Unwanted: true})
+			w.owner.Await(t, "unknown/", "")
+			w.Fail("", 0)
+			testbed.Within(t, followLimit, "recovering", func() { w.owner.Await(t, "served/", "") })
+		})
+	}
+}
+
+func TestAnUnwantedOrQuietKindIsNotLogged(t *testing.T) {
+	for name, options := range map[string]kinds.Options{"unwanted": {Unwanted: true}, "quiet": {Quiet: true}} {
+		t.Run(name, func(t *testing.T) {
+			w := newWidgets(t)
+			w.watch(t, nil, options)
+			w.owner.Await(t, "missing/", "")
+			testbed.Must(t, testbed.Equal("lines", w.Log(`Kind is|"error"=`), []string{}))
+		})
+	}
+}
+
+func TestReadersWaitForPrepareAndOwnersHearOfDeletions(t *testing.T) {
+	w := newWidgets(t)
+	testbed.Install(t, w.crd)
+	widget := w.create(t, "old")
+	failures := make(chan error, 1)
+	failures <- errors.New("not prepared")
+	close(failures)
+	w.watch(t, nil, kinds.Options{Affects: inItsNamespace, Prepare: func(context.Context) error { return <-failures }})
+	w.owner.Await(t, "unknown/", "not prepared")
+	w.owner.Await(t, "served/old", "")
+	testbed.Must(t, testbed.Client.Delete(t.Context(), widget))
+	w.owner.Await(t, "served/", "")
+}
