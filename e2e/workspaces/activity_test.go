@@ -1,0 +1,213 @@
+package workspaces_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/node"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
+)
+
+const fakeJupyterImage = "example.test/fake-jupyter:1"
+
+// requestedPaths has the latest request that each namespace's pods got.
+var requestedPaths sync.Map
+
+// fakeJupyter answers api/status as the pod's "answer" annotation says.
+func fakeJupyter(pod *node.Pod, _ int32) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requestedPaths.Store(pod.Namespace, r.URL.Path)
+		switch answer := pod.Annotations["answer"]; answer {
+		case "hang":
+			<-r.Context().Done()
+		case "redirect":
+			http.Redirect(w, r, "/elsewhere", http.StatusFound)
+		case "now":
+			_, _ = fmt.Fprintf(w, `{"last_activity": %q}`, time.Now().Format(time.RFC3339Nano))
+		case "huge":
+			_, _ = fmt.Fprintf(w, `{"last_activity": %q}`, strings.Repeat("x", 900_000))
+		default:
+			_, _ = fmt.Fprintf(w, `{"last_activity": %q}`, answer)
+		}
+	})
+}
+
+const longAgo = "2020-01-02T03:04:05Z"
+
+func answering(answer string) func(*workspace) {
+	return func(w *workspace) {
+		w.Spec.PodTemplate.Options.ImageConfig = "jupyter"
+		w.Spec.PodTemplate.PodMetadata.Annotations = map[string]string{"answer": answer}
+	}
+}
+
+func pauseAfter(seconds int32, pause bool) v1beta1.ActivityRule {
+	return v1beta1.ActivityRule{Config: v1beta1.ActivityConfig{SecondsSinceActive: seconds}, Effect: v1beta1.ActivityEffect{PauseWorkspace: &pause}}
+}
+
+// probed asks Jupyter every second, and pauses after an idle hour.
+func probed(k *kind) {
+	k.Spec.PodTemplate.ActivityProbe = &v1beta1.ActivityProbe{
+		ProbeIntervalSeconds: 1, MinProbeIntervalSeconds: 1, Jupyter: &v1beta1.JupyterProbe{LastActivity: true, PortID: "web"},
+	}
+	k.Spec.ActivityRules = []v1beta1.ActivityRule{pauseAfter(3600, true)}
+}
+
+func withScript(script string) func(*kind) {
+	return func(k *kind) {
+		k.Spec.PodTemplate.ActivityProbe = &v1beta1.ActivityProbe{PodExec: &v1beta1.PodExecProbe{Script: script}}
+	}
+}
+
+func probeEnded(result v1beta1.ProbeResult, text string, after int64) func(*workspace) error {
+	return func(w *workspace) error {
+		last := w.Status.Activity.LastProbe
+		return harness.Expect(last != nil && last.Result == result && strings.Contains(last.Message, text) && last.StartTime > after, "its last probe is %+v", last)
+	}
+}
+
+// survivesProbes returns the Workspace after two probes, by when the first would have paused it.
+func survivesProbes(t *testing.T, w *workspace, result v1beta1.ProbeResult, text string) (first, second *workspace) {
+	t.Helper()
+	first = await(t, w, probeEnded(result, text, 0))
+	second = await(t, w, probeEnded(result, text, first.Status.Activity.LastProbe.StartTime))
+	if second.Spec.Paused {
+		t.Fatal("it was paused")
+	}
+	return first, second
+}
+
+func TestActivity(t *testing.T) {
+	start(t, harness.Neither)
+	k := createKind(t, probed)
+
+	parallel(t, "an idle Workspace is paused, and told why", func(t *testing.T) {
+		w := await(t, create(t, k, answering(longAgo)), isPaused)
+		idleSince := time.Date(2020, 1, 2, 3, 4, 5, 0, time.UTC).UnixMilli()
+		if got := w.Status.Activity; got.LastActivity != idleSince || got.LastUpdate != got.LastProbe.EndTime || w.Status.PauseTime < got.LastUpdate {
+			t.Errorf("its status is %+v", w.Status)
+		}
+		if path, _ := requestedPaths.Load(w.Namespace); path != pathOf(w, "web")+"api/status" {
+			t.Errorf("the probe asked for %v", path)
+		}
+		harness.Eventually(t, func() error {
+			events := harness.Events(t, w)
+			return harness.Expect(len(events) == 1 && events[0].Reason == "Culled" && strings.Contains(events[0].Message, longAgo), "its events are %v", events)
+		})
+	})
+
+	parallel(t, "an active one is not, and a readiness blip resets nothing", func(t *testing.T) {
+		w := create(t, k, answering("now"))
+		first, second := survivesProbes(t, w, v1beta1.ProbeSuccess, "")
+		if got := second.Status.Activity; got.LastActivity <= first.Status.Activity.LastActivity || got.Rules.PauseWorkspace.EligibleAfter != got.LastActivity+3600_000 {
+			t.Errorf("its activity is %+v, eligible after %d", got, got.Rules.PauseWorkspace.EligibleAfter)
+		}
+		pod := runningPod(t, w)
+		setReady(t, pod, corev1.ConditionFalse)
+		await(t, w, inState(v1beta1.StatePending, ""))
+		setReady(t, pod, corev1.ConditionTrue)
+		if after := await(t, w, isRunning).Status; after.LastRunningTime != first.Status.LastRunningTime || after.Activity.LastActivity == 0 {
+			t.Errorf("after the blip its status is %+v", after)
+		}
+		harness.Delete(t, pod)
+		await(t, w, func(w *workspace) error {
+			return harness.Expect(w.Status.LastRunningTime > first.Status.LastRunningTime, "the new pod has the old one's lastRunningTime")
+		})
+	})
+
+	parallel(t, "a failed probe pauses nothing, follows no redirect and quotes little", func(t *testing.T) {
+		redirecting, huge := create(t, k, answering("redirect")), create(t, k, answering("huge"))
+		survivesProbes(t, redirecting, v1beta1.ProbeFailure, "302")
+		if path, _ := requestedPaths.Load(redirecting.Namespace); path == "/elsewhere" {
+			t.Error("the probe followed the redirect")
+		}
+		if _, w := survivesProbes(t, huge, v1beta1.ProbeFailure, "RFC 3339"); len(w.Status.Activity.LastProbe.Message) > 200 || w.Status.Activity.LastUpdate != 0 {
+			t.Errorf("its activity is %.400v", w.Status.Activity.LastProbe)
+		}
+	})
+
+	parallel(t, "times in the future buy nothing", func(t *testing.T) {
+		w := create(t, k, answering("2999-01-01T00:00:00Z"))
+		first, second := survivesProbes(t, w, v1beta1.ProbeSuccess, "")
+		if got := second.Status.Activity.LastActivity; got != first.Status.Activity.LastActivity || got > time.Now().UnixMilli() {
+			t.Errorf("lastActivity went from %d to %d", first.Status.Activity.LastActivity, got)
+		}
+		forged := second.DeepCopy()
+		forged.Status.Activity.LastProbe.StartTime, forged.Status.Activity.LastProbe.Message = time.Now().AddDate(1, 0, 0).UnixMilli(), "forged"
+		harness.Must(t, harness.Cluster.Client.Status().Patch(t.Context(), forged, client.MergeFrom(second)))
+		await(t, w, probeEnded(v1beta1.ProbeSuccess, "succeeded", second.Status.Activity.LastProbe.StartTime))
+	})
+
+	parallel(t, "the first matching rule decides", func(t *testing.T) {
+		ruled := createKind(t, probed, func(k *kind) {
+			exempt, patient := pauseAfter(3600, false), pauseAfter(3600, true)
+			exempt.Match.MatchNamespace, patient.Match.MatchPodConfig = selecting("exempt", "yes"), selecting("id", "large")
+			patient.Config.MinRunningSeconds = 7200
+			k.Spec.ActivityRules = []v1beta1.ActivityRule{exempt, patient, pauseAfter(3600, true)}
+		})
+		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: harness.Namespace(t)}}
+		edit(t, namespace, func(n *corev1.Namespace) { n.Labels["exempt"] = "yes" })
+		exempt := newWorkspace(namespace.Name, "mine", ruled, answering(longAgo))
+		harness.Create(t, exempt)
+		young := create(t, ruled, answering(longAgo), large)
+
+		if _, w := survivesProbes(t, exempt, v1beta1.ProbeSuccess, ""); w.Status.Activity.Rules != nil {
+			t.Errorf("an exempt Workspace has the rules %+v", w.Status.Activity.Rules)
+		}
+		if _, w := survivesProbes(t, young, v1beta1.ProbeSuccess, ""); w.Status.Activity.Rules.PauseWorkspace.EligibleAfter != w.Status.LastRunningTime+7200_000 {
+			t.Errorf("eligibleAfter is %d, with a start at %d", w.Status.Activity.Rules.PauseWorkspace.EligibleAfter, w.Status.LastRunningTime)
+		}
+		edit(t, namespace, func(n *corev1.Namespace) { delete(n.Labels, "exempt") })
+		await(t, exempt, isPaused)
+
+		edit(t, ruled, func(k *kind) { k.Spec.PodTemplate.ActivityProbe, k.Spec.ActivityRules = nil, nil })
+		for _, w := range []*workspace{young, exempt} {
+			await(t, w, func(w *workspace) error {
+				return harness.Expect(w.Status.Activity.Rules == nil, "eligibleAfter outlives the probe")
+			})
+		}
+	})
+
+	parallel(t, "the probe drops a prefix that the gateway drops", func(t *testing.T) {
+		w := create(t, createKind(t, probed, func(k *kind) { k.Spec.PodTemplate.Ports[0].HTTPProxy.RemovePathPrefix = true }), answering("now"))
+		await(t, w, probeEnded(v1beta1.ProbeSuccess, "", 0))
+		if path, _ := requestedPaths.Load(w.Namespace); path != "/api/status" {
+			t.Errorf("the probe asked for %v", path)
+		}
+	})
+
+	parallel(t, "the exec probe is let through to the API server's search for the pod's node", func(t *testing.T) {
+		await(t, create(t, createKind(t, withScript("#!/bin/sh\n"))), probeEnded(v1beta1.ProbeFailure, "does not have a host assigned", 0))
+	})
+}
+
+func TestHangingProbesHoldUpNoReconcile(t *testing.T) {
+	start(t, harness.Neither, "MAX_CONCURRENT_RECONCILES=1")
+	k := createKind(t, probed)
+	hanging := create(t, k, answering("hang"))
+	harness.Eventually(t, func() error {
+		_, asked := requestedPaths.Load(hanging.Namespace)
+		return harness.Expect(asked, "the pod has not been probed")
+	})
+	// A worker that waited for the probe would record its timeout before it saw the pause.
+	edit(t, hanging, paused)
+	if last := await(t, hanging, isPaused).Status.Activity.LastProbe; last != nil {
+		t.Errorf("the pause waited for the probe: %+v", last)
+	}
+}
+
+func setReady(t *testing.T, pod *corev1.Pod, status corev1.ConditionStatus) {
+	t.Helper()
+	harness.EditStatus(t, pod.Namespace, pod.Name, func(pod *corev1.Pod) {
+		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: status, LastTransitionTime: metav1.NewTime(time.Now().Add(time.Minute))}}
+	})
+}

@@ -1,0 +1,8 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - bases/kubeflow.org_workspacekinds.yaml
+  - bases/kubeflow.org_workspaces.yaml
+# Pruning a CRD would delete every object of it.
+commonAnnotations:
+  argocd.argoproj.io/sync-options: Prune=false,Delete=false

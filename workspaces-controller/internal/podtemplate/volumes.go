@@ -1,0 +1,69 @@
+package podtemplate
+
+import (
+	"fmt"
+	"regexp"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
+)
+
+var ownVolumeName = regexp.MustCompile(`^(home-volume|(data|secret)-volume-\d+)$`)
+
+// IsOwnVolume reports whether a Workspace's own volume can have this name.
+func IsOwnVolume(name string) bool { return ownVolumeName.MatchString(name) }
+
+type storage struct {
+	volumes      []corev1.Volume
+	mounts       []corev1.VolumeMount
+	names, paths sets.Set[string]
+}
+
+// storageFor lets the first claim to a name or path win. Admission refuses new collisions.
+func storageFor(own v1beta1.Volumes, kind *v1beta1.KindPodTemplate) storage {
+	s := storage{names: sets.New[string](), paths: sets.New[string]()}
+	if own.Home != "" {
+		s.addOwn("home-volume", kind.VolumeMounts.Home, false, claim(own.Home, false))
+	}
+	for i, data := range own.Data {
+		s.addOwn(fmt.Sprintf("data-volume-%d", i), data.MountPath, data.ReadOnly, claim(data.PVCName, data.ReadOnly))
+	}
+	for i, secret := range own.Secrets {
+		source := &corev1.SecretVolumeSource{SecretName: string(secret.SecretName), DefaultMode: secret.DefaultMode}
+		s.addOwn(fmt.Sprintf("secret-volume-%d", i), secret.MountPath, false, corev1.VolumeSource{Secret: source})
+	}
+	for _, volume := range kind.ExtraVolumes {
+		s.addVolume(volume)
+	}
+	for _, mount := range kind.ExtraVolumeMounts {
+		s.addMount(mount)
+	}
+	return s
+}
+
+func claim(name v1beta1.ObjectName, readOnly bool) corev1.VolumeSource {
+	return corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: string(name), ReadOnly: readOnly}}
+}
+
+func (s *storage) addOwn(name string, path v1beta1.MountPath, readOnly bool, source corev1.VolumeSource) {
+	if !s.paths.Has(string(path)) {
+		s.addVolume(corev1.Volume{Name: name, VolumeSource: source})
+		s.addMount(corev1.VolumeMount{Name: name, MountPath: string(path), ReadOnly: readOnly})
+	}
+}
+
+func (s *storage) addVolume(volume corev1.Volume) {
+	if !s.names.Has(volume.Name) {
+		s.names.Insert(volume.Name)
+		s.volumes = append(s.volumes, volume)
+	}
+}
+
+func (s *storage) addMount(mount corev1.VolumeMount) {
+	if s.names.Has(mount.Name) && !s.paths.Has(mount.MountPath) {
+		s.paths.Insert(mount.MountPath)
+		s.mounts = append(s.mounts, mount)
+	}
+}

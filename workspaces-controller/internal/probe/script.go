@@ -1,0 +1,72 @@
+package probe
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
+)
+
+// wrapper saves its input as the file $1, runs it, and prints the file $2. The script never passes
+// through a command line, and the image needs only sh, cat, chmod and rm.
+const wrapper = `trap 'rm -f "$1" "$2"' EXIT
+trap 'exit 1' HUP INT PIPE TERM
+cat >"$1" && chmod 700 "$1" || exit
+OUTPUT_JSON_PATH=$2 "$1" </dev/null >/dev/null || exit
+if [ -f "$2" ]; then cat "$2"; fi`
+
+// UnixScript returns the script as it is run. With a carriage return, its first line would name no
+// interpreter.
+func UnixScript(script string) string { return strings.ReplaceAll(script, "\r\n", "\n") }
+
+func (p Prober) prepareScript(pod *corev1.Pod, spec v1beta1.PodExecProbe) func(context.Context) Finding {
+	key := client.ObjectKeyFromObject(pod)
+	return func(ctx context.Context) Finding {
+		ctx, stop := context.WithTimeoutCause(ctx, time.Duration(spec.TimeoutSeconds)*time.Second, activity.ErrTimeout)
+		defer stop()
+		ctx, abort := context.WithCancelCause(ctx)
+		defer abort(nil)
+
+		stdout, stderr := &cappedBuffer{abort: abort}, &cappedBuffer{abort: abort}
+		file := "/tmp/activity-probe-" + rand.Text()
+		err := p.Executor.Exec(ctx, key, []string{"/bin/sh", "-c", wrapper, "sh", file, file + ".json"},
+			Streams{Stdin: strings.NewReader(UnixScript(spec.Script)), Stdout: stdout, Stderr: stderr})
+		switch cause := context.Cause(ctx); {
+		case errors.Is(cause, errTooMuchOutput) || cause != nil && err != nil:
+			return Finding{Err: fmt.Errorf("the script was abandoned: %w", cause)}
+		case err != nil && len(stderr.bytes()) > 0:
+			return Finding{Err: fmt.Errorf("the script failed: %w; it printed %.200q", err, bytes.TrimSpace(stderr.bytes()))}
+		case err != nil:
+			return Finding{Err: fmt.Errorf("the script failed: %w", err)}
+		}
+		return readScriptReply(stdout.bytes())
+	}
+}
+
+func readScriptReply(text []byte) Finding {
+	var reply struct {
+		HasActivity  *bool   `json:"has_activity"`
+		LastActivity *string `json:"last_activity"`
+	}
+	if text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\uFEFF"))); len(text) > 0 && json.Unmarshal(text, &reply) != nil {
+		return failure("$OUTPUT_JSON_PATH does not hold a JSON object with a boolean has_activity or a string last_activity")
+	}
+	finding := Finding{ActiveNow: true}
+	if reply.LastActivity != nil {
+		finding = lastActivityAt(*reply.LastActivity)
+	}
+	if finding.Err == nil && reply.HasActivity != nil {
+		return Finding{ActiveNow: *reply.HasActivity}
+	}
+	return finding
+}

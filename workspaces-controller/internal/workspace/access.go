@@ -1,0 +1,100 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
+)
+
+// +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=rolebindings,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=clusterroles,verbs=bind
+
+const (
+	reasonAccount = "ServiceAccountFailed"
+	reasonBinding = "RoleBindingFailed"
+)
+
+// grantAccess keeps the ServiceAccount and its RoleBindings, and returns the account's name, or "".
+func (c *controller) grantAccess(ctx context.Context, p plan, report *reconciler.Report) string {
+	workspace := p.Workspace
+	var wanted []*rbacv1.RoleBinding
+	account, err := c.applyAccount(ctx, p)
+	if errors.Is(err, owned.ErrNameTaken) {
+		// Its roles must not pass to whoever has the name now.
+		report.Warn(reasonAccountTaken, fmt.Sprintf("ServiceAccount %s belongs to something else", accountName(workspace)))
+		report.RecheckIn(provisionalRecheck)
+	} else {
+		report.Fail(reasonAccount, err)
+		for _, role := range p.Kind.Spec.PodTemplate.ServiceAccount.ClusterRoles {
+			wanted = append(wanted, desiredBinding(workspace, account, role.Name))
+		}
+	}
+	if p.Kind.Spec.Unreadable() == "" {
+		report.Fail(reasonBinding, c.revokeAllBut(ctx, workspace, wanted))
+	}
+	if account == "" {
+		return ""
+	}
+	for _, binding := range wanted {
+		_, err := c.bindings.Apply(ctx, workspace, owned.Child[*rbacv1.RoleBinding]{
+			Desired: binding, Copy: copyBinding, Is: func(found *rbacv1.RoleBinding) bool { return found.RoleRef == binding.RoleRef },
+		})
+		report.Fail(reasonBinding, err)
+	}
+	return account
+}
+
+func (c *controller) applyAccount(ctx context.Context, p plan) (string, error) {
+	if existing, err := c.accounts.List(ctx, p.Workspace); err != nil || len(existing) == 0 && !p.buildable {
+		return "", err
+	}
+	applied, err := c.accounts.Apply(ctx, p.Workspace, owned.Child[*corev1.ServiceAccount]{
+		Desired: &corev1.ServiceAccount{ObjectMeta: childMeta(p.Workspace, accountName(p.Workspace))},
+		Copy:    func(desired, target *corev1.ServiceAccount) bool { return routing.CopyMetadata(desired, target) },
+		// Cloud identities and policies refer to the account by this name.
+		ExactName: true,
+	})
+	if !applied.Exists {
+		return "", err
+	}
+	return applied.Object.Name, err
+}
+
+// revokeAllBut also removes a binding whose name says one role and whose roleRef, which cannot be
+// changed, another.
+func (c *controller) revokeAllBut(ctx context.Context, workspace *v1beta1.Workspace, wanted []*rbacv1.RoleBinding) error {
+	existing, err := c.bindings.List(ctx, workspace)
+	errs := []error{err}
+	for _, found := range existing {
+		granted := slices.ContainsFunc(wanted, func(b *rbacv1.RoleBinding) bool { return b.RoleRef == found.RoleRef })
+		misnamed := slices.ContainsFunc(wanted, func(b *rbacv1.RoleBinding) bool { return b.Name == found.Name && b.RoleRef != found.RoleRef })
+		if !granted || misnamed {
+			errs = append(errs, c.bindings.Delete(ctx, workspace, found))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func desiredBinding(workspace *v1beta1.Workspace, account, role string) *rbacv1.RoleBinding {
+	return &rbacv1.RoleBinding{
+		ObjectMeta: childMeta(workspace, bindingName(workspace, role)),
+		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: account, Namespace: workspace.Namespace}},
+	}
+}
+
+func copyBinding(desired, target *rbacv1.RoleBinding) bool {
+	changed := routing.CopyMetadata(desired, target) || !slices.Equal(desired.Subjects, target.Subjects)
+	target.Subjects = slices.Clone(desired.Subjects)
+	return changed
+}

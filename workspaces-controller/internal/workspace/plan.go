@@ -1,0 +1,57 @@
+package workspace
+
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/options"
+)
+
+// The reasons of problems that someone must correct, and that make the state Error.
+const (
+	reasonInvalidName    = "InvalidName"
+	reasonKindNotFound   = "KindNotFound"
+	reasonInvalidKind    = "InvalidKind"
+	reasonInvalidOption  = "InvalidOption"
+	reasonAccountTaken   = "ServiceAccountTaken"
+	reasonDuplicateChild = "DuplicateChildren"
+)
+
+var configurationReasons = []string{reasonInvalidName, reasonKindNotFound, reasonInvalidKind, reasonInvalidOption, reasonAccountTaken, reasonDuplicateChild}
+
+// plan is what a Workspace and its kind ask for, as far as that can be known.
+type plan struct {
+	// Choice has an empty kind in place of one that is missing or unreadable.
+	options.Choice
+	redirects v1beta1.OptionsStatus
+	// buildable says that both options exist and that the Workspace can have children.
+	buildable bool
+}
+
+func planFor(workspace *v1beta1.Workspace, kind *v1beta1.WorkspaceKind, report *reconciler.Report) plan {
+	p := plan{Choice: options.Choose(workspace, &v1beta1.WorkspaceKind{})}
+	switch {
+	case len(workspace.Name) > validation.LabelValueMaxLength:
+		report.Warn(reasonInvalidName, "metadata.name is longer than the 63 characters that fit in a label")
+	case kind == nil:
+		report.Warn(reasonKindNotFound, fmt.Sprintf("WorkspaceKind %s does not exist", workspace.Spec.Kind))
+	case kind.Spec.Unreadable() != "":
+		p.Kind = kind
+		report.Warn(reasonInvalidKind, fmt.Sprintf("WorkspaceKind %s cannot be read: %s", kind.Name, kind.Spec.Unreadable()))
+	default:
+		p.Choice = options.Choose(workspace, kind)
+		p.buildable = p.Image != nil && p.Pod != nil
+		var err error
+		if p.redirects, err = p.Status(); err != nil {
+			report.Warn(reasonInvalidOption, err.Error())
+		}
+	}
+	return p
+}
+
+func (p plan) reportInvalidKind(err error, report *reconciler.Report) {
+	report.Warn(reasonInvalidKind, fmt.Sprintf("in WorkspaceKind %s, %v", p.Kind.Name, err))
+}

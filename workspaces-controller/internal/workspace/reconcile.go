@@ -1,0 +1,111 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/culling"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/options"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/probe"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/state"
+)
+
+// A Warning ceases to be current without any change that could be watched.
+const provisionalRecheck = 15 * time.Second
+
+type controller struct {
+	client   client.Client
+	server   client.Reader // never reads from a cache
+	events   *events.Writer
+	accounts *owned.Set[*corev1.ServiceAccount]
+	bindings *owned.Set[*rbacv1.RoleBinding]
+	servers  *workload.StatefulSets
+	exposer  *expose.Exposer
+	culler   *culling.Culler
+}
+
+// reconcile takes every step that it can: whatever is wrong, a pause is honoured, roles are revoked
+// and activity is tracked.
+func (c *controller) reconcile(ctx context.Context, workspace *v1beta1.Workspace, report *reconciler.Report) {
+	// A repaired child would hold up a deletion in the foreground.
+	if workspace.DeletionTimestamp != nil {
+		c.culler.Forget(client.ObjectKeyFromObject(workspace))
+		return
+	}
+	kind, err := c.kindOf(ctx, workspace)
+	if err != nil {
+		report.Fail("KindUnknown", err)
+		c.servers.Keep(ctx, workspace, workspace.Spec.Paused, report)
+		return
+	}
+	plan := planFor(workspace, kind, report)
+	account := c.grantAccess(ctx, plan, report)
+	running := c.run(ctx, plan, account, report)
+	if running.Unknown {
+		return
+	}
+	exposed := c.expose(ctx, plan, running, report)
+	c.reportDuplicates(ctx, workspace, report)
+
+	summary := state.Of(workspace.Spec.Paused, running, c.eventsOf(ctx, report), time.Now())
+	if summary.Provisional {
+		report.RecheckIn(provisionalRecheck)
+	}
+	status := desiredStatus(plan, account, running, withTrouble(summary, report.Problems(), exposed.Route), time.Now())
+
+	target := probe.Target{Choice: plan.Choice}
+	if summary.State == v1beta1.StateRunning {
+		target.Running = running.Pod
+	}
+	if exposed.Service != nil {
+		target.Service = exposed.Service.Name
+	}
+	idle := c.culler.Track(target, options.NamespaceLabels(ctx, c.server, workspace.Namespace), &status, report)
+
+	written := workspace.DeepCopy()
+	if !equality.Semantic.DeepEqual(status, workspace.Status) {
+		err = reconciler.WriteStatus(ctx, c.client, written, status)
+		report.Fail("StatusFailed", err)
+	}
+	// An owner who has just edited the Workspace is using it.
+	if idle && err == nil && written.Generation == workspace.Generation {
+		report.Fail("PauseFailed", c.pause(ctx, written))
+	}
+}
+
+// kindOf returns nil if there is no such kind.
+func (c *controller) kindOf(ctx context.Context, workspace *v1beta1.Workspace) (*v1beta1.WorkspaceKind, error) {
+	key, kind := client.ObjectKey{Name: string(workspace.Spec.Kind)}, &v1beta1.WorkspaceKind{}
+	if c.client.Get(ctx, key, kind) == nil {
+		return kind, nil
+	}
+	// A kind that was applied together with its Workspace may not be cached yet.
+	if err := c.server.Get(ctx, key, kind); err != nil {
+		return nil, client.IgnoreNotFound(fmt.Errorf("read WorkspaceKind %s: %w", key.Name, err))
+	}
+	return kind, nil
+}
+
+func (c *controller) pause(ctx context.Context, workspace *v1beta1.Workspace) error {
+	unchanged := client.MergeFromWithOptions(workspace.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	workspace.Spec.Paused = true
+	if err := c.client.Patch(ctx, workspace, unchanged); err != nil {
+		return client.IgnoreNotFound(fmt.Errorf("pause the idle Workspace: %w", err))
+	}
+	since := time.UnixMilli(culling.IdleSince(&workspace.Status)).UTC().Format(time.RFC3339)
+	return c.events.Announce(ctx, workspace, events.Note{
+		Type: corev1.EventTypeNormal, Reason: "Culled", Message: "Paused by an activity rule: no activity since " + since,
+	})
+}

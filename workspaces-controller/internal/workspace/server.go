@@ -1,0 +1,89 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/podtemplate"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/route"
+)
+
+const keptRouteRecheck = time.Minute
+
+func (c *controller) run(ctx context.Context, p plan, account string, report *reconciler.Report) workload.Running {
+	workspace := p.Workspace
+	if !p.buildable || account == "" {
+		return c.servers.Keep(ctx, workspace, workspace.Spec.Paused, report)
+	}
+	template, err := podtemplate.Build(p.Choice, account)
+	if err != nil {
+		p.reportInvalidKind(err, report)
+		return c.servers.Keep(ctx, workspace, workspace.Spec.Paused, report)
+	}
+	return c.servers.Run(ctx, workspace, workload.Server{
+		Name: childName(workspace), Labels: childLabels(workspace), Selector: podtemplate.Selector(workspace),
+		Template: template, Stopped: workspace.Spec.Paused,
+		// Nothing of the kind is in here, so that editing it restarts no pod.
+		Inputs: workspace.Spec.PodTemplate,
+	}, report)
+}
+
+// expose returns no outcome if it leaves the route as it is.
+func (c *controller) expose(ctx context.Context, p plan, running workload.Running, report *reconciler.Report) expose.Exposed {
+	if running.StatefulSet == nil {
+		return expose.Exposed{}
+	}
+	workspace := p.Workspace
+	service := expose.Service{
+		Name: childName(workspace), Labels: childLabels(workspace), Selector: podtemplate.Selector(workspace),
+		Ports: route.ServicePorts(&running.StatefulSet.Spec.Template),
+	}
+	wanted := routing.Route{Name: childName(workspace), Labels: childLabels(workspace)}
+	if p.Image != nil {
+		switch rules, err := route.Rules(p.Choice); {
+		case err != nil:
+			p.reportInvalidKind(err, report)
+		case len(rules) == 0:
+			p.reportInvalidKind(fmt.Errorf("no port of imageConfig %q is in spec.podTemplate.ports", p.Image.ID), report)
+			c.exposer.Withdraw(ctx, workspace, report)
+			return expose.Exposed{}
+		case route.Serves(service.Ports, rules):
+			wanted.Rules = rules
+			return c.exposer.Expose(ctx, workspace, service, wanted, report)
+		}
+	}
+	// The kind no longer describes the pod, whose user must still reach it. A route without rules is
+	// refused, which leaves the last one standing while the Service and its access control are kept up.
+	report.RecheckIn(keptRouteRecheck)
+	return expose.Exposed{Service: c.exposer.Expose(ctx, workspace, service, wanted, &reconciler.Report{}).Service}
+}
+
+// reportDuplicates deletes nothing, since either StatefulSet's pod may hold the user's work.
+func (c *controller) reportDuplicates(ctx context.Context, workspace *v1beta1.Workspace, report *reconciler.Report) {
+	reportSeveral(ctx, c.accounts, workspace, "ServiceAccounts", report)
+	reportSeveral(ctx, c.servers.Set, workspace, "StatefulSets", report)
+	reportSeveral(ctx, c.exposer.Services, workspace, "Services", report)
+}
+
+func reportSeveral[T client.Object](ctx context.Context, set *owned.Set[T], workspace *v1beta1.Workspace, plural string, report *reconciler.Report) {
+	// The step that applies the child has reported a failure to list.
+	children, _ := set.List(ctx, workspace)
+	if len(children) < 2 {
+		return
+	}
+	names := make([]string, len(children))
+	for i, child := range children {
+		names[i] = child.GetName()
+	}
+	report.Warn(reasonDuplicateChild, fmt.Sprintf("the Workspace owns several %s (%s); only the first is kept up, so delete the others", plural, strings.Join(names, ", ")))
+}

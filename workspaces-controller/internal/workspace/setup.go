@@ -1,0 +1,98 @@
+// Package workspace reconciles Workspaces.
+package workspace
+
+import (
+	"context"
+	"errors"
+	"flag"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/culling"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/kind"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/probe"
+)
+
+// Component is the source of the controller's events.
+const Component = "workspaces-controller"
+
+// +kubebuilder:rbac:groups=kubeflow.org,resources=workspaces,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=kubeflow.org,resources=workspaces/status,verbs=patch
+// +kubebuilder:rbac:groups=kubeflow.org,resources=workspaces/finalizers,verbs=update
+// +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups="",resources=services,verbs=delete
+// +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch;delete
+// +kubebuilder:rbac:groups="",resources=events,verbs=get;list;watch;create;patch
+
+// Options are the controller's own settings. The zero value has the defaults.
+type Options struct {
+	probeViaService bool
+}
+
+// BindFlags reads the environment and defines the flags.
+func (o *Options) BindFlags(flags *flag.FlagSet) error {
+	return envflag.Var(flags, &o.probeViaService, envflag.Bool, "probe-via-service",
+		"Send the Jupyter probe to the Service's DNS name, not to the pod's IP.", "PROBE_VIA_SERVICE")
+}
+
+// Setup adds the reconcilers of Workspaces and of their kinds to the manager.
+func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
+	owner := &v1beta1.Workspace{}
+	writer, writerErr := events.NewWriter(mgr, Component)
+	servers, serversErr := workload.NewStatefulSets(mgr, owner)
+	exposer, exposerErr := expose.New(mgr, owner, settings)
+	accounts, accountsErr := owned.NewSet(mgr, owner, &corev1.ServiceAccount{}, owned.Options{})
+	bindings, bindingsErr := owned.NewSet(mgr, owner, &rbacv1.RoleBinding{}, owned.Options{})
+	executor, executorErr := probe.NewExecutor(mgr.GetConfig())
+	warnings, warningsErr := warningSource(mgr, servers)
+	if err := errors.Join(writerErr, serversErr, exposerErr, accountsErr, bindingsErr, executorErr, warningsErr); err != nil {
+		return err
+	}
+	if err := kind.Setup(mgr, writer); err != nil {
+		return err
+	}
+	prober := probe.Prober{Executor: executor, ViaService: o.probeViaService, ClusterDomain: settings.ClusterDomain}
+	c := &controller{
+		client: mgr.GetClient(), server: mgr.GetAPIReader(), events: writer,
+		accounts: accounts, bindings: bindings, servers: servers, exposer: exposer, culler: culling.New(prober.Prepare),
+	}
+	return reconciler.Add(mgr, reconciler.Loop[*v1beta1.Workspace]{
+		Empty:  owner,
+		Events: writer,
+		Sources: append(exposer.Sources(), accounts, bindings, servers, c.culler.Pool, warnings,
+			workload.PodSource(mgr.GetCache(), v1beta1.WorkspaceNameLabel), kindSource(mgr)),
+		Step: c.reconcile,
+		Gone: c.culler.Forget,
+	})
+}
+
+// kindSource requeues a kind's Workspaces when its spec changes.
+func kindSource(mgr manager.Manager) source.Source {
+	workspacesOf := func(ctx context.Context, changed client.Object) []reconcile.Request {
+		workspaces, err := kind.Workspaces(ctx, mgr.GetCache(), changed.GetName())
+		if err != nil {
+			log.FromContext(ctx).Error(err, "Cannot requeue the Workspaces of a kind", "kind", changed.GetName())
+		}
+		requests := make([]reconcile.Request, len(workspaces))
+		for i := range workspaces {
+			requests[i].NamespacedName = client.ObjectKeyFromObject(&workspaces[i])
+		}
+		return requests
+	}
+	return source.Kind[client.Object](mgr.GetCache(), &v1beta1.WorkspaceKind{}, handler.EnqueueRequestsFromMapFunc(workspacesOf), kind.SpecChanged())
+}

@@ -1,0 +1,71 @@
+package workspace
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/state"
+)
+
+// desiredStatus leaves the activity and lastRunningTime as they were. It sets only fields that
+// Kubeflow's CRD has too: one that the server pruned would be written again in every reconcile.
+func desiredStatus(p plan, account string, running workload.Running, summary state.Summary, now time.Time) v1beta1.WorkspaceStatus {
+	before := p.Workspace.Status
+	status := v1beta1.WorkspaceStatus{
+		Activity:           *before.Activity.DeepCopy(),
+		LastRunningTime:    before.LastRunningTime,
+		PendingRestart:     running.Held || len(p.redirects.ImageConfig.RedirectChain)+len(p.redirects.PodConfig.RedirectChain) > 0,
+		PodTemplateOptions: p.redirects,
+		PodTemplatePod:     v1beta1.PodStatus{ServiceAccountName: account},
+		State:              summary.State,
+		StateMessage:       events.Truncate(summary.Message),
+	}
+	if p.Workspace.Spec.Paused {
+		status.PauseTime = cmp.Or(before.PauseTime, now.UnixMilli())
+	}
+	if pod := running.Pod; pod != nil {
+		status.PodTemplatePod = v1beta1.PodStatus{
+			Name: pod.Name, NodeName: pod.Spec.NodeName, ServiceAccountName: account,
+			Containers: containerNames(pod.Spec.Containers), InitContainers: containerNames(pod.Spec.InitContainers),
+		}
+	}
+	return status
+}
+
+func containerNames(containers []corev1.Container) []v1beta1.ContainerName {
+	var names []v1beta1.ContainerName
+	for _, container := range containers {
+		names = append(names, v1beta1.ContainerName{Name: container.Name})
+	}
+	return names
+}
+
+// withTrouble adds what went wrong in the reconcile to the pod's state. A failed write or route does
+// not end Running or Paused, since the web app goes by those to offer connecting and resuming.
+func withTrouble(summary state.Summary, problems []reconciler.Problem, route publish.Outcome) state.Summary {
+	for _, problem := range problems {
+		if slices.Contains(configurationReasons, problem.Reason) {
+			return state.Summary{State: v1beta1.StateError, Message: "Workspace is misconfigured: " + problem.Message}
+		}
+	}
+	for _, problem := range problems {
+		summary.Message += "; " + problem.Message
+		if waits := strings.HasSuffix(problem.Message, owned.ErrBeingDeleted.Error()); summary.State == v1beta1.StatePending && !waits {
+			summary.State = v1beta1.StateError
+		}
+	}
+	if route.State == publish.Refused || route.State == publish.Pending && summary.State == v1beta1.StateRunning {
+		summary.Message += "; its route is " + strings.ToLower(string(route.State)) + ": " + route.Message
+	}
+	return summary
+}
