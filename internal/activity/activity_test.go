@@ -1,0 +1,128 @@
+package activity
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+func startPool(t *testing.T) *Pool[int] {
+	pool, owners := NewPool[int](), workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]())
+	t.Cleanup(owners.ShutDown)
+	if err := pool.Start(t.Context(), owners); err != nil {
+		t.Fatal(err)
+	}
+	return pool
+}
+
+func owner(i int) types.NamespacedName { return types.NamespacedName{Name: strconv.Itoa(i)} }
+
+func TestAResultIsGivenOnceAndOnlyForItsPod(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pool := startPool(t)
+		pool.Submit(owner(0), "pod", func(context.Context) int { return 1 })
+		pool.Submit(owner(0), "pod", func(context.Context) int { return 2 })
+		synctest.Wait()
+		_, forSuccessor := pool.Take(owner(0), "successor")
+		result, taken := pool.Take(owner(0), "pod")
+		_, again := pool.Take(owner(0), "pod")
+		if forSuccessor || !taken || result.Value != 1 || again {
+			t.Errorf("for a successor %t, taken %t with %d, again %t", forSuccessor, taken, result.Value, again)
+		}
+	})
+}
+
+func TestServersKnownToHangHoldUpNoOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const hung = 200
+		pool := startPool(t)
+		var running atomic.Int64
+		hangAll := func() {
+			for i := range hung {
+				pool.Take(owner(i), "pod")
+				pool.Submit(owner(i), "pod", func(context.Context) int {
+					running.Add(1)
+					defer running.Add(-1)
+					time.Sleep(httpTimeout) // in the test's own time
+					return 0
+				})
+			}
+			synctest.Wait()
+		}
+		if hangAll(); running.Load() != promptWorkers {
+			t.Errorf("%d probes run at once", running.Load())
+		}
+		time.Sleep(time.Hour)
+
+		hangAll()
+		pool.Submit(owner(hung), "pod", func(context.Context) int { return 1 })
+		synctest.Wait()
+		if _, done := pool.Take(owner(hung), "pod"); !done || running.Load() != slowWorkers {
+			t.Errorf("a prompt server is done: %t, beside %d hung ones", done, running.Load())
+		}
+		time.Sleep(time.Hour)
+	})
+}
+
+func TestATimeInTheFutureCountsWhenItIsNew(t *testing.T) {
+	at := func(hour int) time.Time { return time.Date(2026, 1, 5, hour, 0, 0, 0, time.UTC) }
+	var clock Clock
+	for _, step := range []struct {
+		why       string
+		now, want time.Time
+		reported  []time.Time
+	}{
+		{"nothing", at(1), time.Time{}, nil},
+		{"the past is believed", at(2), at(1), []time.Time{at(0), at(1)}},
+		{"the future counts as now", at(3), at(3), []time.Time{at(20)}},
+		{"but only once", at(4), at(3), []time.Time{at(20), at(1)}},
+		{"it hides no other activity", at(6), at(5), []time.Time{at(20), at(5)}},
+		{"a fast clock that moves shows activity", at(7), at(7), []time.Time{at(20), at(8)}},
+	} {
+		if got := clock.Latest(step.now, step.reported...); !got.Equal(step.want) {
+			t.Errorf("%s: got %s", step.why, got)
+		}
+	}
+}
+
+func TestGetJSONDistrustsTheServer(t *testing.T) {
+	mux := http.NewServeMux()
+	mux.HandleFunc("/fine", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("[1]")) })
+	mux.HandleFunc("/text", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("secret")) })
+	mux.Handle("/redirect", http.RedirectHandler("/fine", http.StatusFound))
+	mux.HandleFunc("/endless", func(w http.ResponseWriter, _ *http.Request) {
+		for err := error(nil); err == nil; {
+			_, err = w.Write([]byte(strings.Repeat(" ", 4096)))
+		}
+	})
+	server := httptest.NewServer(mux)
+	defer server.Close()
+
+	var reply []int
+	if err := GetJSON(t.Context(), server.URL+"/fine", &reply); err != nil || len(reply) != 1 {
+		t.Errorf("got %v, %v", reply, err)
+	}
+	for path, want := range map[string]string{
+		"/redirect": "answered 302 Found", "/endless": "answered with more than 1 MiB", "/text": "did not answer with the expected JSON",
+	} {
+		if err := GetJSON(t.Context(), server.URL+path, &reply); err == nil || err.Error() != want {
+			t.Errorf("%s gives %v", path, err)
+		}
+	}
+	expired, cancel := context.WithDeadline(t.Context(), time.Time{})
+	defer cancel()
+	if err := GetJSON(expired, server.URL+"/fine", &reply); !errors.Is(err, ErrTimeout) {
+		t.Errorf("past the deadline: %v", err)
+	}
+}

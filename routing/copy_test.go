@@ -1,0 +1,113 @@
+package routing_test
+
+import (
+	"maps"
+	"testing"
+
+	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+)
+
+// backEnd lets one test run against both kinds.
+type backEnd[T metav1.Object] struct {
+	build func(string, routing.Route, routing.Settings) (T, error)
+	copy  func(desired, target T) bool
+	// scribble changes a value deep in the spec, in place.
+	scribble func(T)
+}
+
+var (
+	virtualServices = backEnd[*istiov1.VirtualService]{routing.BuildVirtualService, routing.CopyVirtualServiceFields,
+		func(v *istiov1.VirtualService) { v.Spec.Http[0].Headers.Request.Set["a"] = "scribbled" }}
+	httpRoutes = backEnd[*gatewayv1.HTTPRoute]{routing.BuildHTTPRoute, routing.CopyHTTPRouteFields,
+		func(r *gatewayv1.HTTPRoute) { *r.Spec.Rules[0].Matches[0].Path.Value = "/scribbled" }}
+)
+
+func (b backEnd[T]) mustBuild(t testing.TB, route routing.Route) T {
+	t.Helper()
+	object, err := b.build("team", route, routing.DefaultSettings())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return object
+}
+
+func TestCopyFields(t *testing.T) {
+	t.Run("VirtualService", virtualServices.testCopy)
+	t.Run("HTTPRoute", httpRoutes.testCopy)
+}
+
+func (b backEnd[T]) testCopy(t *testing.T) {
+	for name, edit := range map[string]func(*routing.Route){
+		"a rule is removed":        func(r *routing.Route) { r.Rules = r.Rules[1:] },
+		"a rewrite is removed":     func(r *routing.Route) { r.Rules[1].Rewrite = "" },
+		"a timeout is removed":     func(r *routing.Route) { r.Rules[1].Timeout = 0 },
+		"a header is removed":      func(r *routing.Route) { delete(r.Rules[2].Headers.Set, "A") },
+		"a port changes":           func(r *routing.Route) { r.Rules[0].Port++ },
+		"a host is added":          func(r *routing.Route) { r.Hosts = append(r.Hosts, "more.example") },
+		"a label is added":         func(r *routing.Route) { r.Labels["empty"] = "" },
+		"a label changes":          func(r *routing.Route) { r.Labels["app"] = "other" },
+		"a label is removed":       func(r *routing.Route) { r.Labels = nil },
+		"an annotation is removed": func(r *routing.Route) { r.Annotations = nil },
+	} {
+		target := b.mustBuild(t, fullRoute())
+		target.SetResourceVersion("7")
+		target.GetLabels()["theirs"], target.GetAnnotations()["theirs"] = "1", "2"
+		if b.copy(b.mustBuild(t, fullRoute()), target) {
+			t.Fatal("other writers' keys count as a difference")
+		}
+		edited := fullRoute()
+		edit(&edited)
+		desired := b.mustBuild(t, edited)
+		if !b.copy(desired, target) || b.copy(desired, target) {
+			t.Errorf("%s: want one update, and no second", name)
+		}
+		if target.GetLabels()["theirs"] != "1" || target.GetAnnotations()["theirs"] != "2" || target.GetResourceVersion() != "7" {
+			t.Errorf("%s: something else was lost: %v", name, target)
+		}
+		delete(target.GetLabels(), "theirs")
+		delete(target.GetAnnotations(), "theirs")
+		if !maps.Equal(target.GetLabels(), desired.GetLabels()) || !maps.Equal(target.GetAnnotations(), desired.GetAnnotations()) {
+			t.Errorf("%s: the metadata is %v %v", name, target.GetLabels(), target.GetAnnotations())
+		}
+	}
+
+	desired, target := b.mustBuild(t, fullRoute()), b.mustBuild(t, plainRoute())
+	b.copy(desired, target)
+	b.scribble(desired)
+	desired.GetLabels()["app"] = "scribbled"
+	if b.copy(b.mustBuild(t, fullRoute()), target) {
+		t.Error("the target shares memory with the desired object")
+	}
+}
+
+func TestOnlyListedKeysAreRemoved(t *testing.T) {
+	target := &metav1.ObjectMeta{Labels: map[string]string{"a": "1", "b": "2"}}
+	if routing.CopyMetadata(&metav1.ObjectMeta{Labels: map[string]string{"a": "1"}}, target) || len(target.Labels) != 2 || target.Annotations != nil {
+		t.Errorf("without the list, and with nothing to change: %v", target)
+	}
+	routing.CopyMetadata(&metav1.ObjectMeta{Labels: map[string]string{"z": "3", "a": "1"}, Annotations: map[string]string{"b": "4"}}, target)
+	if got := target.Annotations["routing.kubeflow.org/managed-keys"]; got != "annotation:b,label:a,label:z" {
+		t.Errorf("the stored list is %q", got)
+	}
+	if !routing.CopyMetadata(&metav1.ObjectMeta{}, target) || !maps.Equal(target.Labels, map[string]string{"b": "2"}) || len(target.Annotations) > 0 {
+		t.Errorf("with nothing wanted: %v", target)
+	}
+}
+
+func BenchmarkCopyVirtualServiceFields(b *testing.B) { virtualServices.benchmarkCopy(b) }
+
+func BenchmarkCopyHTTPRouteFields(b *testing.B) { httpRoutes.benchmarkCopy(b) }
+
+func (b backEnd[T]) benchmarkCopy(bench *testing.B) {
+	desired, target := b.mustBuild(bench, plainRoute()), b.mustBuild(bench, plainRoute())
+	bench.ReportAllocs()
+	for bench.Loop() {
+		if b.copy(desired, target) {
+			bench.Fatal("equal objects differ")
+		}
+	}
+}
