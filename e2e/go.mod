@@ -56,6 +56,8 @@ require (
 	github.com/prometheus/common v0.70.0 // indirect
 	github.com/prometheus/procfs v0.21.1 // indirect
 	github.com/kubeflowrouting/kubeflow-routing/workspaces-controller v0.0.0
+	github.com/kubeflowrouting/kubeflow-routing/pvcviewer-controller v0.0.0
+	github.com/kubeflowrouting/kubeflow-routing/tensorboard-controller v0.0.0
 	github.com/spf13/pflag v1.0.10 // indirect
 	github.com/x448/float16 v0.8.4 // indirect
 	go.yaml.in/yaml/v2 v2.4.4 // indirect

@@ -18,11 +18,13 @@ import (
 // Component is the source of the controller's events.
 const Component = "pvcviewer-controller"
 
+// Adopting an ownerless child takes the right to delete it, where the API server enforces
+// OwnerReferencesPermissionEnforcement.
+//
 // +kubebuilder:rbac:groups=kubeflow.org,resources=pvcviewers,verbs=get;list;watch
 // +kubebuilder:rbac:groups=kubeflow.org,resources=pvcviewers/status,verbs=patch
 // +kubebuilder:rbac:groups=kubeflow.org,resources=pvcviewers/finalizers,verbs=update
-// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;patch
-// +kubebuilder:rbac:groups="",resources=services,verbs=delete
+// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
 // +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=get
 // +kubebuilder:rbac:groups="",resources=events,verbs=get;create;patch

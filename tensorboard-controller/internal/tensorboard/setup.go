@@ -18,10 +18,13 @@ import (
 // Component is the source of the controller's events.
 const Component = "tensorboard-controller"
 
+// Adopting an ownerless child takes the right to delete it, where the API server enforces
+// OwnerReferencesPermissionEnforcement.
+//
 // +kubebuilder:rbac:groups=tensorboard.kubeflow.org,resources=tensorboards,verbs=get;list;watch
 // +kubebuilder:rbac:groups=tensorboard.kubeflow.org,resources=tensorboards/status,verbs=patch
 // +kubebuilder:rbac:groups=tensorboard.kubeflow.org,resources=tensorboards/finalizers,verbs=update
-// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;patch
+// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch
 // +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=get
 // +kubebuilder:rbac:groups="",resources=events,verbs=get;create;patch
