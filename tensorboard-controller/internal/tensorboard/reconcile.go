@@ -27,6 +27,7 @@ func (c *controller) reconcile(ctx context.Context, board *v1alpha1.Tensorboard,
 	}
 	deployed := c.deploy(ctx, board, report)
 	if deployed.Unknown {
+		c.exposer.Keep(ctx, board, report)
 		return
 	}
 	var route publish.Outcome
