@@ -51,6 +51,13 @@ func TestLostAccessControlRemovesTheRoutesOfBothBackEnds(t *testing.T) {
 			i.Fail("PATCH .*/authorizationpolicies/", http.StatusForbidden)
 			testbed.Patch(t, i.grant, "spec: {rules: [{from: [{source: {principals: [a]}}]}]}")
 		}, "PolicyRejected", "lab-waypoint", "lab-waypoint:3"},
+		"a revocation that keeps failing": {func(t *testing.T, i *importer) {
+			i.Fail("PATCH .*/authorizationpolicies/", http.StatusInternalServerError)
+			testbed.Patch(t, i.grant, "spec: {rules: [{from: [{source: {principals: [a]}}]}]}")
+		}, "PolicyOutdated", "lab-waypoint", "lab-waypoint:3"},
+		"a waypoint label of someone else's": {func(t *testing.T, i *importer) {
+			testbed.Patch(t, i.service, "metadata: {annotations: null, labels: {istio.io/use-waypoint: none}}")
+		}, "LabelTaken", `set it to "none"`, guarded},
 	} {
 		t.Run(name, func(t *testing.T) {
 			i := newImporter(t)
@@ -128,21 +135,10 @@ func TestWithoutRightsOnPoliciesOnlyASidecarPodHasARoute(t *testing.T) {
 	testbed.Must(t, testbed.Equal("lines", len(i.Log(`Kind is|"error"=`)), 1))
 }
 
-func TestAServiceThatDoesNotGetItsLabelsGetsNoRoute(t *testing.T) {
-	for name, prevent := range map[string]func(*testing.T, *importer){
-		"the controller ignores them": func(t *testing.T, i *importer) { testbed.Patch(t, i.ConfigMap, "data: {do: ignore-labels}") },
-		"someone else has set one": func(t *testing.T, i *importer) {
-			testbed.Patch(t, i.service, "metadata: {labels: {istio.io/use-waypoint: none}}")
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			i := newImporter(t)
-			prevent(t, i)
-			i.start(t)
-			i.Reconcile(t)
-			i.Reconcile(t)
-			i.Await(t, "Pending/AwaitingServiceLabels", "use-waypoint=")
-			i.awaitObjects(t, "", guarded)
-		})
-	}
+func TestAControllerThatIgnoresTheLabelsGetsNoRoute(t *testing.T) {
+	i := newImporter(t)
+	testbed.Patch(t, i.ConfigMap, "data: {do: ignore-labels}")
+	i.start(t)
+	i.Await(t, "Pending/AwaitingServiceLabels", "use-waypoint=")
+	i.awaitObjects(t, "", guarded)
 }

@@ -49,11 +49,21 @@ func (l ServiceLabels) CopyTo(service *corev1.Service) bool {
 
 func isLabelled(service *corev1.Service) bool { return service.Annotations[labelsAnnotation] != "" }
 
-func checkLabels(service *corev1.Service, wanted map[string]string) *problem {
-	for _, key := range slices.Sorted(maps.Keys(wanted)) {
-		if service.Labels[key] != wanted[key] {
-			return problemf("AwaitingServiceLabels", "The route waits for Service %s to be labelled %s=%s", service.Name, key, wanted[key])
+// checkLabels says what a missing label means for the route. One that only has to be set need not
+// cost an existing route: until then, the pods' policy turns the gateway away.
+func checkLabels(service *corev1.Service, wanted map[string]string) (Action, *problem) {
+	labelled := service.DeepCopy()
+	ServiceLabels{service.Name: wanted}.CopyTo(labelled)
+	keys := slices.Sorted(maps.Keys(wanted))
+	for _, key := range keys {
+		if labelled.Labels[key] != wanted[key] {
+			return Withdraw, problemf("LabelTaken", "Service %s needs the label %s=%s, but someone else has set it to %q", service.Name, key, wanted[key], service.Labels[key])
 		}
 	}
-	return nil
+	for _, key := range keys {
+		if service.Labels[key] != wanted[key] {
+			return Hold, problemf("AwaitingServiceLabels", "The route waits for Service %s to be labelled %s=%s", service.Name, key, wanted[key])
+		}
+	}
+	return Publish, nil
 }

@@ -109,11 +109,15 @@ func (g *Guard) carryOut(ctx context.Context, owner client.Object, wish planned,
 		verdict.release(name)
 		return nil
 	}
-	err := g.apply(ctx, owner, wish.atWaypoint)
+	exists, err := g.apply(ctx, owner, wish.atWaypoint)
 	if err == nil && wish.atPods != nil {
-		err = g.apply(ctx, owner, wish.atPods)
+		exists, err = g.apply(ctx, owner, wish.atPods)
 	}
 	found := fault.Of(err, "PolicyRejected")
+	if err != nil && exists && !found.Lasting {
+		// The stored policy may admit someone who has lost access.
+		found.Reason, found.Lasting = "PolicyOutdated", true
+	}
 	if wish.atPods == nil || found.Lasting {
 		verdict.untrusted = append(verdict.untrusted, name)
 	}
@@ -123,23 +127,22 @@ func (g *Guard) carryOut(ctx context.Context, owner client.Object, wish planned,
 	case err != nil:
 		verdict.object(Hold, &problem{found.Reason, err.Error()})
 	case wish.atPods != nil:
-		// Until the labels are set, the pods' policy turns the gateway away, so a route may stay.
 		verdict.Labels[name] = wish.labels
-		verdict.object(Hold, checkLabels(wish.service, wish.labels))
+		verdict.object(checkLabels(wish.service, wish.labels))
 	}
 	return found.Retry
 }
 
 // apply takes no other name if this one is taken, since a policy that is not ours may well be meant
 // for the same Service.
-func (g *Guard) apply(ctx context.Context, owner client.Object, desired *unstructured.Unstructured) error {
-	_, err := g.own.Apply(ctx, owner, owned.Child[*unstructured.Unstructured]{
+func (g *Guard) apply(ctx context.Context, owner client.Object, desired *unstructured.Unstructured) (exists bool, _ error) {
+	applied, err := g.own.Apply(ctx, owner, owned.Child[*unstructured.Unstructured]{
 		Desired: desired, Copy: copyPolicy, ExactName: true,
 		Is: func(found *unstructured.Unstructured) bool { return found.GetName() == desired.GetName() },
 		// The owner was deleted with its children orphaned, and then made again.
 		Adopt: func(found *unstructured.Unstructured) bool { return found.GetLabels()[owned.OwnerKindLabel] != "" },
 	})
-	return err
+	return applied.Exists, err
 }
 
 func servicesOf(policies []*unstructured.Unstructured) sets.Set[string] {

@@ -48,7 +48,7 @@ func (g *Guard) Revoke(ctx context.Context, owner client.Object) error {
 		switch {
 		case err != nil:
 		case labelled && owner.GetDeletionTimestamp() == nil:
-			err = g.apply(ctx, owner, waypointPolicy(service, nil))
+			_, err = g.apply(ctx, owner, waypointPolicy(service, nil))
 		case !labelled:
 			err = g.remove(ctx, owner, existing, service+waypointSuffix)
 		}

@@ -85,7 +85,8 @@ func (p *Publisher) Publish(ctx context.Context, owner client.Object, route rout
 	required, err := p.cluster.requiresAuthorino(ctx)
 	if err != nil {
 		p.logOnce("Cannot tell whether Authorino is required, so routes are left as they are")
-		return failure(err)
+		outcome, retry := failure(err)
+		return p.keep(ctx, owner, route, outcome, retry)
 	}
 	version, err := p.cluster.servedVersion(ctx, owner)
 	p.logOnce(describe(required, err))
@@ -96,11 +97,22 @@ func (p *Publisher) Publish(ctx context.Context, owner client.Object, route rout
 	if err != nil {
 		outcome, retry := failure(fmt.Errorf("a DataScienceCluster requires Authorino, but %w", err))
 		if outcome.State == publish.Refused {
-			retry = errors.Join(retry, p.routes.Withdraw(ctx, owner))
+			return outcome, errors.Join(retry, p.routes.Withdraw(ctx, owner))
 		}
-		return outcome, retry
+		return p.keep(ctx, owner, route, outcome, retry)
 	}
 	return p.publishBehind(ctx, owner, route, version, hosts)
+}
+
+// keep leaves the route alone, while a waypoint's policies go on following the namespace's grants.
+func (p *Publisher) keep(ctx context.Context, owner client.Object, route routing.Route, outcome publish.Outcome, retry error) (publish.Outcome, error) {
+	var services []string
+	for _, rule := range route.Rules {
+		services = append(services, rule.Service)
+	}
+	kept, err := p.routes.Keep(ctx, owner, services...)
+	outcome.ServiceLabels = kept.ServiceLabels
+	return outcome, errors.Join(retry, err)
 }
 
 func (p *Publisher) publishBehind(ctx context.Context, owner client.Object, route routing.Route, version string, hosts []string) (publish.Outcome, error) {
@@ -153,4 +165,4 @@ func (p *Publisher) Start(ctx context.Context, queue workqueue.TypedRateLimiting
 func (p *Publisher) WaitForSync(ctx context.Context) error { return p.sources.WaitForSync(ctx) }
 
 // String names the publisher in the controller's log.
-func (p *Publisher) String() string { return "routes behind Authorino" }
+func (p *Publisher) String() string { return "authorized routes" }

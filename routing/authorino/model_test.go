@@ -1,0 +1,94 @@
+package authorino_test
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/yaml"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/authorino"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testbed"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testowner"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
+)
+
+const (
+	// No gateway runs, so that is as far as an HTTPRoute gets.
+	published  = "Pending/AwaitingGateway"
+	awaiting   = "Pending/AwaitingAuthorino"
+	bothRoutes = "HTTPRoute VirtualService"
+	firstHost  = "iris.example.com"
+)
+
+//go:embed testdata/authconfigs.yaml
+var authConfigDefinition []byte
+
+// The CRDs are the whole cluster's, so these tests run one after another.
+func TestMain(m *testing.M) { testbed.Main(m, true) }
+
+func authConfigCRD(t *testing.T, versions ...string) *apiextensionsv1.CustomResourceDefinition {
+	crd := &apiextensionsv1.CustomResourceDefinition{}
+	testbed.Must(t, yaml.Unmarshal(authConfigDefinition, crd))
+	template := crd.Spec.Versions[0]
+	crd.Spec.Versions = nil
+	for i, version := range versions {
+		template.Name, template.Storage = version, i == 0
+		crd.Spec.Versions = append(crd.Spec.Versions, template)
+	}
+	return crd
+}
+
+func platformCRD(versions ...string) *apiextensionsv1.CustomResourceDefinition {
+	return testbed.CRD("datasciencecluster.opendatahub.io", "DataScienceCluster", apiextensionsv1.ClusterScoped, versions...)
+}
+
+// model is an owner whose route has the host in its data.
+type model struct {
+	*testbed.Process
+	*testowner.Owner
+}
+
+func newModel(t *testing.T) *model { return &model{Owner: testowner.New(t, testbed.Namespace(t, nil))} }
+
+func (m *model) start(t *testing.T, user *rest.Config) {
+	if m.Process != nil {
+		m.Stop()
+	}
+	m.Process = &testbed.Process{}
+	mgr := m.NewManager(t, user, m.Name)
+	settings := routing.DefaultSettings()
+	settings.UseGatewayAPI = true
+	publisher, err := authorino.NewPublisher(mgr, &corev1.ConfigMap{}, settings, authorino.DefaultSettings())
+	testbed.Must(t, err)
+	testbed.Must(t, ctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).WatchesRawSource(publisher).
+		Complete(m.Reconciler(mgr, func(ctx context.Context, owner *corev1.ConfigMap) (publish.Outcome, error) {
+			return publisher.Publish(ctx, owner, routing.Route{
+				Name: "iris", Hosts: []string{cmp.Or(owner.Data["host"], firstHost)}, Rules: []routing.Rule{{Prefix: "/", Service: "iris", Port: 80}},
+			})
+		})))
+	m.Run(t, mgr)
+}
+
+// await also checks that the routes exist exactly if the outcome says so.
+func (m *model) await(t *testing.T, outcome, text string) {
+	t.Helper()
+	m.Await(t, outcome, text)
+	testbed.Must(t, testbed.Equal("routes", testbed.Routes(t, m.Namespace), map[string]string{published: bothRoutes}[outcome]))
+}
+
+func (m *model) authConfigs(t *testing.T, version string) []unstructured.Unstructured {
+	return testbed.List(t, "authorino.kuadrant.io/"+version, "AuthConfig", m.Namespace)
+}
+
+// link writes the status that Authorino gives an AuthConfig whose host it serves.
+func (m *model) link(t *testing.T, version, host string) {
+	testbed.PatchStatus(t, &m.authConfigs(t, version)[0], `status: {conditions: [{type: Ready, status: "True"}], summary: {hostsReady: [`+host+`]}}`)
+}

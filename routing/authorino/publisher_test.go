@@ -1,0 +1,123 @@
+package authorino_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testbed"
+)
+
+const (
+	changeLimit = 10 * time.Second
+	managed     = "kserve: {managementState: Managed, serving: {managementState: Managed}}"
+	notServing  = "spec: {components: {kserve: {serving: {managementState: Removed}}}}"
+)
+
+func TestOneProcessFollowsTheRequirementAndAuthorinoAsTheyComeAndGo(t *testing.T) {
+	m := newModel(t)
+	m.start(t, nil)
+	follows := func(what, outcome, text string) {
+		t.Helper()
+		testbed.Within(t, changeLimit, "following "+what, func() { m.await(t, outcome, text) })
+	}
+	m.await(t, published, "")
+	m.Reconcile(t)
+	testbed.Must(t, testbed.Equal("lines", len(m.Log(`Authorino|Kind is|"error"=`)), 1))
+
+	testbed.Install(t, platformCRD("v1"))
+	cluster := testbed.Create(t, platform, managed)
+	follows("a new DataScienceCluster", "Refused/KindNotServed", "requires Authorino, but the cluster does not serve AuthConfig")
+	testbed.Patch(t, cluster, notServing)
+	follows("serving's removal", published, "")
+	testbed.Patch(t, cluster, "spec: {components: {"+managed+"}}")
+	follows("serving's return", "Refused/KindNotServed", "")
+
+	older := authConfigCRD(t, "v1beta2")
+	testbed.Install(t, older)
+	follows("Authorino's arrival", awaiting, "")
+	m.link(t, "v1beta2", firstHost)
+	m.await(t, published, "")
+	testbed.Uninstall(t, older)
+	follows("Authorino's removal", "Refused/KindNotServed", "")
+
+	testbed.Must(t, testbed.Client.Delete(t.Context(), cluster))
+	follows("the last object's removal", published, "")
+}
+
+func TestBehindAuthorino(t *testing.T) {
+	testbed.Install(t, platformCRD("v1", "v2"))
+	testbed.Install(t, authConfigCRD(t, "v1beta3", "v1beta2"))
+	cluster := testbed.Create(t, platform, managed)
+	scenario := func(name string, run func(*testing.T, *model)) {
+		t.Run(name, func(t *testing.T) {
+			m := newModel(t)
+			m.start(t, nil)
+			m.await(t, awaiting, "")
+			m.link(t, "v1beta3", firstHost)
+			m.await(t, published, "")
+			run(t, m)
+		})
+	}
+	checkQuiet := func(t *testing.T, m *model) {
+		t.Helper()
+		m.Reconcile(t)
+		testbed.Must(t, testbed.Equal("writes", m.Writes(), []string{}))
+	}
+
+	scenario("the newer version is written once, and asks about the owner", func(t *testing.T, m *model) {
+		m.Reconcile(t)
+		testbed.Must(t, testbed.Equal("writes", m.Writes(), []string{"POST authconfigs", "POST virtualservices", "POST httproutes"}))
+		stored := fmt.Sprint(m.authConfigs(t, "v1beta3"))
+		for _, part := range []string{"priority:0", "authorizationGroups", "resource:map[value:configmaps]", "name:map[value:" + m.Name} {
+			if !strings.Contains(stored, part) {
+				t.Errorf("no %s in %s", part, stored)
+			}
+		}
+		m.start(t, nil)
+		checkQuiet(t, m)
+	})
+	scenario("a new host has no route until Authorino serves it", func(t *testing.T, m *model) {
+		testbed.Patch(t, m.ConfigMap, "data: {host: new.example.com}")
+		m.await(t, awaiting, "")
+		m.link(t, "v1beta3", "new.example.com")
+		m.await(t, published, "")
+	})
+	scenario("a host that another AuthConfig has is refused", func(t *testing.T, m *model) {
+		testbed.PatchStatus(t, &m.authConfigs(t, "v1beta3")[0], `status: {conditions: [{type: Ready, status: "False", reason: HostsNotLinked}]}`)
+		m.await(t, "Refused/AuthConfigNotReady", "HostsNotLinked")
+	})
+	scenario("a wildcard host is refused, and the AuthConfig goes last", func(t *testing.T, m *model) {
+		testbed.Patch(t, m.ConfigMap, `data: {host: "*.example.com"}`)
+		m.await(t, "Refused/InvalidRoute", "hosts[0]")
+		testbed.Must(t, testbed.Equal("writes", m.Writes()[3:], []string{"DELETE virtualservices/iris", "DELETE httproutes/iris", "DELETE authconfigs/iris"}))
+	})
+	scenario("a condition that would skip the checks is removed", func(t *testing.T, m *model) {
+		testbed.Patch(t, &m.authConfigs(t, "v1beta3")[0], "spec: {when: [{patternRef: never}]}")
+		testbed.Eventually(t, func() error {
+			return testbed.Equal("still there", strings.Contains(fmt.Sprint(m.authConfigs(t, "v1beta3")[0].Object["spec"]), "never"), false)
+		})
+	})
+	scenario("a DataScienceCluster that may not be read changes nothing", func(t *testing.T, m *model) {
+		user, _ := testbed.User(t, testbed.Rule("*", "*", "configmaps", "virtualservices", "httproutes", "authconfigs"))
+		m.start(t, user)
+		m.Await(t, "Refused/KindForbidden", "DataScienceCluster")
+		checkQuiet(t, m)
+	})
+	for _, version := range []string{"datasciencecluster.opendatahub.io/v2", "authorino.kuadrant.io/v1beta3"} {
+		scenario("failed discovery of "+version+" changes nothing", func(t *testing.T, m *model) {
+			failing := &testbed.Process{}
+			failing.Fail("GET /apis/"+version+"$", http.StatusServiceUnavailable)
+			m.start(t, failing.Config(nil))
+			m.Await(t, "Pending/Retrying", "unknown")
+			checkQuiet(t, m)
+		})
+	}
+	scenario("where v2 is served, kserve without serving needs no AuthConfig", func(t *testing.T, m *model) {
+		testbed.Patch(t, cluster, "spec: {components: {kserve: {serving: null}}}")
+		testbed.Eventually(t, func() error { return testbed.Equal("AuthConfigs", len(m.authConfigs(t, "v1beta3")), 0) })
+		m.await(t, published, "")
+	})
+}
