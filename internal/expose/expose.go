@@ -58,7 +58,7 @@ func New(mgr manager.Manager, owner client.Object, settings routing.Settings) (*
 func (e *Exposer) Sources() []source.Source { return []source.Source{e.Services, e.publisher} }
 
 // Expose applies the Service, and then publishes the route with each rule pointed at it, whatever
-// name it got.
+// name it got. A route without rules leaves the last one standing, with its access control kept up.
 func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Service, route routing.Route, report *reconciler.Report) Exposed {
 	applied, err := e.Services.Apply(ctx, owner, owned.Child[*corev1.Service]{Desired: service.build(), Copy: copyService, Adopt: service.resembles})
 	report.Fail(reasonService, err)
@@ -83,6 +83,9 @@ func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Servi
 		probes[i].Service = applied.Object.Name
 	}
 	exposed, err := e.withWaypointLabels(ctx, owner, applied.Object, report, func() (publish.Outcome, error) {
+		if len(route.Rules) == 0 {
+			return e.publisher.Keep(ctx, owner, []string{applied.Object.Name}, probes...)
+		}
 		return e.publisher.Publish(ctx, owner, route, probes...)
 	})
 	report.Route(exposed.Route, err)
@@ -98,7 +101,7 @@ func (e *Exposer) Keep(ctx context.Context, owner client.Object, report *reconci
 		return
 	}
 	kept, err := e.withWaypointLabels(ctx, owner, services[0], report, func() (publish.Outcome, error) {
-		return e.publisher.Keep(ctx, owner, services[0].Name)
+		return e.publisher.Keep(ctx, owner, []string{services[0].Name})
 	})
 	report.Route(kept.Route, err)
 }

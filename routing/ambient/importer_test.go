@@ -84,7 +84,9 @@ func step(ctx context.Context, publisher *publish.Publisher, c client.Client, ow
 	case "withdraw":
 		return publish.Outcome{State: "Withdrawn"}, publisher.Withdraw(ctx, owner)
 	case "keep":
-		return publisher.Keep(ctx, owner, "lab")
+		return publisher.Keep(ctx, owner, []string{"lab"})
+	case "invalid":
+		return publisher.Publish(ctx, owner, routing.Route{Name: "lab"})
 	case "ignore-labels":
 		return publisher.Publish(ctx, owner, route)
 	}

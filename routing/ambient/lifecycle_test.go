@@ -57,7 +57,7 @@ func TestWithoutAWaypointNothingElseIsReadWrittenOrLogged(t *testing.T) {
 }
 
 func TestARemovedContributorLosesAccess(t *testing.T) {
-	for action, outcome := range map[string]string{"publish": published, "keep": "Ready/Kept"} {
+	for action, outcome := range map[string]string{"publish": published, "keep": "Ready/Kept", "invalid": "Refused/InvalidRoute"} {
 		t.Run(action, func(t *testing.T) {
 			i := newImporter(t)
 			i.startPublished(t)

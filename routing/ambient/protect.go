@@ -54,7 +54,8 @@ type planned struct {
 }
 
 // Protect writes the policies for the Services that the owner's route leads to. It reads everything
-// first, so that a failed read changes nothing.
+// first, so that a failed read changes nothing. No Services means those that have policies now,
+// since a route without any is invalid and leaves the earlier one standing.
 //
 // The verdict is always meaningful. The error is not nil if the caller should retry.
 func (g *Guard) Protect(ctx context.Context, owner client.Object, services []string, probes ...Probe) (Verdict, error) {
@@ -65,6 +66,9 @@ func (g *Guard) Protect(ctx context.Context, owner client.Object, services []str
 		return unread(err)
 	}
 	hasPolicy, wanted := servicesOf(existing), sets.New(services...)
+	if len(wanted) == 0 {
+		wanted = hasPolicy
+	}
 	if !g.isOn() {
 		for service := range hasPolicy.Union(wanted) {
 			verdict.release(service)

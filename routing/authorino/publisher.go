@@ -110,7 +110,7 @@ func (p *Publisher) keep(ctx context.Context, owner client.Object, route routing
 	for _, rule := range route.Rules {
 		services = append(services, rule.Service)
 	}
-	kept, err := p.routes.Keep(ctx, owner, services...)
+	kept, err := p.routes.Keep(ctx, owner, services)
 	outcome.ServiceLabels = kept.ServiceLabels
 	return outcome, errors.Join(retry, err)
 }

@@ -87,8 +87,8 @@ func (p *Publisher) Publish(ctx context.Context, owner client.Object, route rout
 // Keep is for an owner whose route must stay as it is, such as one whose spec has become unusable.
 // It goes on following who may reach the route's Services, and removes the route if access control
 // is lost. Otherwise the outcome is Ready, which says nothing of the route itself.
-func (p *Publisher) Keep(ctx context.Context, owner client.Object, services ...string) (Outcome, error) {
-	return p.guarded(ctx, owner, services, nil, func() (Outcome, error) {
+func (p *Publisher) Keep(ctx context.Context, owner client.Object, services []string, probes ...ambient.Probe) (Outcome, error) {
+	return p.guarded(ctx, owner, services, probes, func() (Outcome, error) {
 		return Outcome{State: Ready, Reason: "Kept", Message: "The route is left as it is"}, nil
 	})
 }

@@ -40,6 +40,8 @@ func (c *controller) reconcile(ctx context.Context, notebook *v1beta1.Notebook, 
 	exposed := expose.Exposed{Route: publish.Outcome{State: publish.Pending, Reason: "NoServer", Message: "The route waits for the Notebook's StatefulSet"}}
 	if running.StatefulSet != nil {
 		exposed = c.exposer.Expose(ctx, notebook, desiredService(notebook, &running.StatefulSet.Spec.Template), route, report)
+	} else {
+		c.exposer.Keep(ctx, notebook, report)
 	}
 	server := culling.Server{Pod: running.Pod, Service: exposed.Service, BasePath: cmp.Or(route.Rules[0].Rewrite, route.Rules[0].Prefix)}
 	activity := c.culler.Check(ctx, notebook, server, report)

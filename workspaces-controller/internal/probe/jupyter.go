@@ -30,7 +30,7 @@ func (p Prober) jupyterURL(target Target) (string, error) {
 		return "", fmt.Errorf("imageConfig %q has no port %q", target.Workspace.Spec.PodTemplate.Options.ImageConfig, id)
 	case p.ViaService && target.Service == "":
 		return "", errors.New("the Workspace has no Service")
-	case p.ViaService:
+	case p.ViaService || target.BehindWaypoint:
 		host = target.Service + "." + target.Workspace.Namespace + ".svc." + p.ClusterDomain
 	case host == "":
 		return "", errors.New("the pod has no IP address")

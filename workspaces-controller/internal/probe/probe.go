@@ -29,6 +29,8 @@ type Target struct {
 	Running *corev1.Pod
 	// Service is the name of its Service, or empty if it has none.
 	Service string
+	// BehindWaypoint says that the pod admits only calls to that Service.
+	BehindWaypoint bool
 }
 
 // Prober runs probes.

@@ -34,6 +34,8 @@ type controller struct {
 	servers  *workload.StatefulSets
 	exposer  *expose.Exposer
 	culler   *culling.Culler
+	// principal is the controller's own identity in the mesh.
+	principal string
 }
 
 // reconcile takes every step that it can: whatever is wrong, a pause is honoured, roles are revoked
@@ -65,7 +67,7 @@ func (c *controller) reconcile(ctx context.Context, workspace *v1beta1.Workspace
 	}
 	status := desiredStatus(plan, account, running, withTrouble(summary, report.Problems(), exposed.Route), time.Now())
 
-	target := probe.Target{Choice: plan.Choice}
+	target := probe.Target{Choice: plan.Choice, BehindWaypoint: exposed.BehindWaypoint}
 	if summary.State == v1beta1.StateRunning {
 		target.Running = running.Pod
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/podtemplate"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/probe"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/route"
 )
 
@@ -41,12 +42,13 @@ func (c *controller) run(ctx context.Context, p plan, account string, report *re
 // expose returns no outcome if it leaves the route as it is.
 func (c *controller) expose(ctx context.Context, p plan, running workload.Running, report *reconciler.Report) expose.Exposed {
 	if running.StatefulSet == nil {
+		c.exposer.Keep(ctx, p.Workspace, report)
 		return expose.Exposed{}
 	}
 	workspace := p.Workspace
 	service := expose.Service{
 		Name: childName(workspace), Labels: childLabels(workspace), Selector: podtemplate.Selector(workspace),
-		Ports: route.ServicePorts(&running.StatefulSet.Spec.Template),
+		Ports: route.ServicePorts(&running.StatefulSet.Spec.Template), Probes: probe.ThroughWaypoint(p.Choice, c.principal),
 	}
 	wanted := routing.Route{Name: childName(workspace), Labels: childLabels(workspace)}
 	if p.Image != nil {
@@ -62,10 +64,11 @@ func (c *controller) expose(ctx context.Context, p plan, running workload.Runnin
 			return c.exposer.Expose(ctx, workspace, service, wanted, report)
 		}
 	}
-	// The kind no longer describes the pod, whose user must still reach it. A route without rules is
-	// refused, which leaves the last one standing while the Service and its access control are kept up.
+	// The kind no longer describes the pod, whose user must still reach it. A route without rules
+	// leaves the last one standing while the Service and its access control are kept up.
 	report.RecheckIn(keptRouteRecheck)
-	return expose.Exposed{Service: c.exposer.Expose(ctx, workspace, service, wanted, &reconciler.Report{}).Service}
+	kept := c.exposer.Expose(ctx, workspace, service, wanted, report)
+	return expose.Exposed{Service: kept.Service, BehindWaypoint: kept.BehindWaypoint}
 }
 
 // reportDuplicates deletes nothing, since either StatefulSet's pod may hold the user's work.

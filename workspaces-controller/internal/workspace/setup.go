@@ -39,15 +39,21 @@ const Component = "workspaces-controller"
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch;delete
 // +kubebuilder:rbac:groups="",resources=events,verbs=get;list;watch;create;patch
 
-// Options are the controller's own settings. The zero value has the defaults.
+// Options are the controller's own settings. [Options.BindFlags] sets the defaults.
 type Options struct {
 	probeViaService bool
+	probeAccount    probe.Account
 }
 
 // BindFlags reads the environment and defines the flags.
 func (o *Options) BindFlags(flags *flag.FlagSet) error {
-	return envflag.Var(flags, &o.probeViaService, envflag.Bool, "probe-via-service",
-		"Send the Jupyter probe to the Service's DNS name, not to the pod's IP.", "PROBE_VIA_SERVICE")
+	o.probeAccount = probe.Account{Namespace: "kubeflow-workspaces", Name: Component}
+	return errors.Join(
+		envflag.Var(flags, &o.probeViaService, envflag.Bool, "probe-via-service",
+			"Send the Jupyter probe to the Service's DNS name, not to the pod's IP.", "PROBE_VIA_SERVICE"),
+		envflag.Var(flags, &o.probeAccount, probe.ParseAccount, "probe-service-account",
+			"The controller's own ServiceAccount as namespace/name, whose Jupyter probe a waypoint admits.", "PROBE_SERVICE_ACCOUNT"),
+	)
 }
 
 // Setup adds the reconcilers of Workspaces and of their kinds to the manager.
@@ -70,6 +76,7 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	c := &controller{
 		client: mgr.GetClient(), server: mgr.GetAPIReader(), events: writer,
 		accounts: accounts, bindings: bindings, servers: servers, exposer: exposer, culler: culling.New(prober.Prepare),
+		principal: o.probeAccount.Principal(settings.TrustDomain),
 	}
 	return reconciler.Add(mgr, reconciler.Loop[*v1beta1.Workspace]{
 		Empty:  owner,

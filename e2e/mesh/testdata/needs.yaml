@@ -1,0 +1,23 @@
+# What the owners refer to.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {namespace: NAMESPACE, name: data}
+spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}
+---
+apiVersion: kubeflow.org/v1beta1
+kind: WorkspaceKind
+metadata: {name: NAMESPACE}
+spec:
+  spawner: {displayName: Echo, description: Echo, icon: {url: "https://example.test/a"}, logo: {url: "https://example.test/a"}}
+  podTemplate:
+    ports: [{id: web, protocol: HTTP, defaultDisplayName: Web}]
+    volumeMounts: {home: /home/jovyan}
+    options:
+      imageConfig:
+        spawner: {default: standard}
+        values:
+          - {id: standard, spawner: {displayName: Echo}, spec: {image: example.test/echo:1, ports: [{id: web, port: 8888}]}}
+      podConfig:
+        spawner: {default: small}
+        values:
+          - {id: small, spawner: {displayName: Small}, spec: {}}
