@@ -184,10 +184,6 @@ func TestActivity(t *testing.T) {
 			t.Errorf("the probe asked for %v", path)
 		}
 	})
-
-	parallel(t, "the exec probe is let through to the API server's search for the pod's node", func(t *testing.T) {
-		await(t, create(t, createKind(t, withScript("#!/bin/sh\n"))), probeEnded(v1beta1.ProbeFailure, "does not have a host assigned", 0))
-	})
 }
 
 func TestHangingProbesHoldUpNoReconcile(t *testing.T) {

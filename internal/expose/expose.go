@@ -15,6 +15,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
@@ -58,7 +59,7 @@ func New(mgr manager.Manager, owner client.Object, settings routing.Settings) (*
 func (e *Exposer) Sources() []source.Source { return []source.Source{e.Services, e.publisher} }
 
 // Expose applies the Service, and then publishes the route with each rule pointed at it, whatever
-// name it got. A route without rules leaves the last one standing, with its access control kept up.
+// name it got.
 func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Service, route routing.Route, report *reconciler.Report) Exposed {
 	applied, err := e.Services.Apply(ctx, owner, owned.Child[*corev1.Service]{Desired: service.build(), Copy: copyService, Adopt: service.resembles})
 	report.Fail(reasonService, err)
@@ -78,32 +79,35 @@ func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Servi
 		rules[i] = rule
 	}
 	route.Rules = rules
-	probes := slices.Clone(service.Probes)
-	for i := range probes {
-		probes[i].Service = applied.Object.Name
-	}
 	exposed, err := e.withWaypointLabels(ctx, owner, applied.Object, report, func() (publish.Outcome, error) {
-		if len(route.Rules) == 0 {
-			return e.publisher.Keep(ctx, owner, []string{applied.Object.Name}, probes...)
-		}
-		return e.publisher.Publish(ctx, owner, route, probes...)
+		return e.publisher.Publish(ctx, owner, route, aimedAt(applied.Object, service.Probes)...)
 	})
 	report.Route(exposed.Route, err)
 	return exposed
 }
 
 // Keep is for an owner whose spec gives no Service or route. Both stay as they are, but someone who
-// loses access to the namespace must still lose it here.
-func (e *Exposer) Keep(ctx context.Context, owner client.Object, report *reconciler.Report) {
+// loses access to the namespace must still lose it here. The result has no outcome for the route.
+func (e *Exposer) Keep(ctx context.Context, owner client.Object, report *reconciler.Report, probes ...ambient.Probe) Exposed {
 	services, err := e.Services.List(ctx, owner)
 	if err != nil || len(services) == 0 {
 		report.Fail(reasonService, err)
-		return
+		return Exposed{}
 	}
 	kept, err := e.withWaypointLabels(ctx, owner, services[0], report, func() (publish.Outcome, error) {
-		return e.publisher.Keep(ctx, owner, []string{services[0].Name})
+		return e.publisher.Keep(ctx, owner, []string{services[0].Name}, aimedAt(services[0], probes)...)
 	})
 	report.Route(kept.Route, err)
+	kept.Route = publish.Outcome{}
+	return kept
+}
+
+func aimedAt(service *corev1.Service, probes []ambient.Probe) []ambient.Probe {
+	probes = slices.Clone(probes)
+	for i := range probes {
+		probes[i].Service = service.Name
+	}
+	return probes
 }
 
 // Withdraw removes the owner's route, and then its Service.

@@ -3,9 +3,8 @@ package workspace
 import (
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/util/validation"
-
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/options"
 )
@@ -33,9 +32,9 @@ type plan struct {
 
 func planFor(workspace *v1beta1.Workspace, kind *v1beta1.WorkspaceKind, report *reconciler.Report) plan {
 	p := plan{Choice: options.Choose(workspace, &v1beta1.WorkspaceKind{})}
-	switch {
-	case len(workspace.Name) > validation.LabelValueMaxLength:
-		report.Warn(reasonInvalidName, "metadata.name is longer than the 63 characters that fit in a label")
+	switch err := workload.CheckOwnerName(workspace.Name); {
+	case err != nil:
+		report.Warn(reasonInvalidName, err.Error())
 	case kind == nil:
 		report.Warn(reasonKindNotFound, fmt.Sprintf("WorkspaceKind %s does not exist", workspace.Spec.Kind))
 	case kind.Spec.Unreadable() != "":
@@ -44,7 +43,6 @@ func planFor(workspace *v1beta1.Workspace, kind *v1beta1.WorkspaceKind, report *
 	default:
 		p.Choice = options.Choose(workspace, kind)
 		p.buildable = p.Image != nil && p.Pod != nil
-		var err error
 		if p.redirects, err = p.Status(); err != nil {
 			report.Warn(reasonInvalidOption, err.Error())
 		}

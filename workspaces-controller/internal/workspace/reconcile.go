@@ -50,16 +50,17 @@ func (c *controller) reconcile(ctx context.Context, workspace *v1beta1.Workspace
 	if err != nil {
 		report.Fail("KindUnknown", err)
 		c.servers.Keep(ctx, workspace, workspace.Spec.Paused, report)
+		c.exposer.Keep(ctx, workspace, report)
 		return
 	}
 	plan := planFor(workspace, kind, report)
 	account := c.grantAccess(ctx, plan, report)
 	running := c.run(ctx, plan, account, report)
+	exposed := c.expose(ctx, plan, running, report)
 	if running.Unknown {
 		return
 	}
-	exposed := c.expose(ctx, plan, running, report)
-	c.reportDuplicates(ctx, workspace, report)
+	severalPods := c.reportDuplicates(ctx, workspace, report)
 
 	summary := state.Of(workspace.Spec.Paused, running, c.eventsOf(ctx, report), time.Now())
 	if summary.Provisional {
@@ -68,7 +69,8 @@ func (c *controller) reconcile(ctx context.Context, workspace *v1beta1.Workspace
 	status := desiredStatus(plan, account, running, withTrouble(summary, report.Problems(), exposed.Route), time.Now())
 
 	target := probe.Target{Choice: plan.Choice, BehindWaypoint: exposed.BehindWaypoint}
-	if summary.State == v1beta1.StateRunning {
+	// A pause stops every pod, so one idle pod among several proves nothing.
+	if summary.State == v1beta1.StateRunning && !severalPods {
 		target.Running = running.Pod
 	}
 	if exposed.Service != nil {

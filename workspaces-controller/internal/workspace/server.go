@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -18,8 +17,6 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/probe"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/route"
 )
-
-const keptRouteRecheck = time.Minute
 
 func (c *controller) run(ctx context.Context, p plan, account string, report *reconciler.Report) workload.Running {
 	workspace := p.Workspace
@@ -41,52 +38,44 @@ func (c *controller) run(ctx context.Context, p plan, account string, report *re
 
 // expose returns no outcome if it leaves the route as it is.
 func (c *controller) expose(ctx context.Context, p plan, running workload.Running, report *reconciler.Report) expose.Exposed {
-	if running.StatefulSet == nil {
-		c.exposer.Keep(ctx, p.Workspace, report)
+	workspace, probes := p.Workspace, probe.ThroughWaypoint(p.Choice, c.principal)
+	if running.StatefulSet == nil || p.Image == nil {
+		return c.exposer.Keep(ctx, workspace, report, probes...)
+	}
+	ports := route.ServicePorts(&running.StatefulSet.Spec.Template)
+	switch rules, err := route.Rules(p.Choice); {
+	case err != nil:
+		p.reportInvalidKind(err, report)
+	case len(rules) == 0:
+		p.reportInvalidKind(fmt.Errorf("no port of imageConfig %q is in spec.podTemplate.ports", p.Image.ID), report)
+		c.exposer.Withdraw(ctx, workspace, report)
 		return expose.Exposed{}
+	case route.Serves(ports, rules):
+		name, labels := childName(workspace), childLabels(workspace)
+		service := expose.Service{Name: name, Labels: labels, Selector: podtemplate.Selector(workspace), Ports: ports, Probes: probes}
+		return c.exposer.Expose(ctx, workspace, service, routing.Route{Name: name, Labels: labels, Rules: rules}, report)
 	}
-	workspace := p.Workspace
-	service := expose.Service{
-		Name: childName(workspace), Labels: childLabels(workspace), Selector: podtemplate.Selector(workspace),
-		Ports: route.ServicePorts(&running.StatefulSet.Spec.Template), Probes: probe.ThroughWaypoint(p.Choice, c.principal),
-	}
-	wanted := routing.Route{Name: childName(workspace), Labels: childLabels(workspace)}
-	if p.Image != nil {
-		switch rules, err := route.Rules(p.Choice); {
-		case err != nil:
-			p.reportInvalidKind(err, report)
-		case len(rules) == 0:
-			p.reportInvalidKind(fmt.Errorf("no port of imageConfig %q is in spec.podTemplate.ports", p.Image.ID), report)
-			c.exposer.Withdraw(ctx, workspace, report)
-			return expose.Exposed{}
-		case route.Serves(service.Ports, rules):
-			wanted.Rules = rules
-			return c.exposer.Expose(ctx, workspace, service, wanted, report)
-		}
-	}
-	// The kind no longer describes the pod, whose user must still reach it. A route without rules
-	// leaves the last one standing while the Service and its access control are kept up.
-	report.RecheckIn(keptRouteRecheck)
-	kept := c.exposer.Expose(ctx, workspace, service, wanted, report)
-	return expose.Exposed{Service: kept.Service, BehindWaypoint: kept.BehindWaypoint}
+	// The kind no longer describes the pod, whose user must still reach it.
+	return c.exposer.Keep(ctx, workspace, report, probes...)
 }
 
 // reportDuplicates deletes nothing, since either StatefulSet's pod may hold the user's work.
-func (c *controller) reportDuplicates(ctx context.Context, workspace *v1beta1.Workspace, report *reconciler.Report) {
+func (c *controller) reportDuplicates(ctx context.Context, workspace *v1beta1.Workspace, report *reconciler.Report) (severalPods bool) {
 	reportSeveral(ctx, c.accounts, workspace, "ServiceAccounts", report)
-	reportSeveral(ctx, c.servers.Set, workspace, "StatefulSets", report)
 	reportSeveral(ctx, c.exposer.Services, workspace, "Services", report)
+	return reportSeveral(ctx, c.servers.Set, workspace, "StatefulSets", report)
 }
 
-func reportSeveral[T client.Object](ctx context.Context, set *owned.Set[T], workspace *v1beta1.Workspace, plural string, report *reconciler.Report) {
+func reportSeveral[T client.Object](ctx context.Context, set *owned.Set[T], workspace *v1beta1.Workspace, plural string, report *reconciler.Report) bool {
 	// The step that applies the child has reported a failure to list.
 	children, _ := set.List(ctx, workspace)
 	if len(children) < 2 {
-		return
+		return false
 	}
 	names := make([]string, len(children))
 	for i, child := range children {
 		names[i] = child.GetName()
 	}
 	report.Warn(reasonDuplicateChild, fmt.Sprintf("the Workspace owns several %s (%s); only the first is kept up, so delete the others", plural, strings.Join(names, ", ")))
+	return true
 }

@@ -35,7 +35,6 @@ const Component = "workspaces-controller"
 // +kubebuilder:rbac:groups=kubeflow.org,resources=workspaces/status,verbs=patch
 // +kubebuilder:rbac:groups=kubeflow.org,resources=workspaces/finalizers,verbs=update
 // +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch;create;patch;delete
-// +kubebuilder:rbac:groups="",resources=services,verbs=delete
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch;delete
 // +kubebuilder:rbac:groups="",resources=events,verbs=get;list;watch;create;patch
 
