@@ -7,13 +7,15 @@ CONTROLLER_GEN_VERSION := v0.22.0
 CONTROLLER_GEN := .tools/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 TESTFLAGS ?=
+BENCHFLAGS ?=
+FUZZTIME ?= 20s
 
 export KUBEBUILDER_ASSETS := $(TOOLS)/env/bin
 # Each module must build from its own go.mod, which the workspace would hide.
 export GOWORK := off
 
 .DEFAULT_GOAL := help
-.PHONY: help tools build demo test lint generate tidy check-generated clean
+.PHONY: help tools build demo test bench soak fuzz lint generate tidy check-generated clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -26,6 +28,16 @@ test: $(ENV) build ## Run every module's tests, the end-to-end ones included
 	@failed=; for module in $(MODULES); do echo "== test $$module"; \
 		go -C $$module test -count=1 -p 2 -timeout 20m $(TESTFLAGS) ./... || failed="$$failed $$module"; done; \
 		test -z "$$failed" || { echo "Tests failed in:$$failed"; exit 1; }
+
+bench: $(ENV) build ## Measure the built controllers against a real API server; BENCHFLAGS=-h lists the choices
+	go -C e2e run ./cmd/bench $(BENCHFLAGS)
+	go -C routing test -run '^$$' -bench . -benchmem .
+
+soak: $(ENV) build ## Run the fault tests at length, and watch memory and goroutines for ten minutes
+	go -C e2e test -count=1 -timeout 90m -v ./faults -soak $(TESTFLAGS)
+
+fuzz: ## Fuzz each parser for FUZZTIME
+	hack/fuzz.sh $(FUZZTIME) $(MODULES)
 
 build: ## Build the controllers into bin/
 	@set -e; for controller in $(CONTROLLERS); do echo "== build bin/$$controller"; \
