@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
@@ -30,6 +31,8 @@ type Request struct {
 	ObjectRef        struct{ Resource, Subresource, Namespace, Name string }
 	ResponseStatus   struct{ Code int }
 	Annotations      map[string]string
+	// StageTimestamp is when the answer was complete.
+	StageTimestamp time.Time
 }
 
 // IsWrite is true whether or not the write succeeded or changed anything.

@@ -31,6 +31,8 @@ type Options struct {
 	Types []func(*runtime.Scheme) error
 	// WithoutMesh leaves out Istio's and the Gateway API's CRDs, and the gateway.
 	WithoutMesh bool
+	// APIServerOnly leaves out kube-controller-manager and the gateway, which would share the processors.
+	APIServerOnly bool
 }
 
 // Cluster is a running local cluster with our CRDs installed.
@@ -60,11 +62,11 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	c.OnStop(func() error { return os.RemoveAll(dir) })
 
 	err = c.startAPIServer(options)
-	if err == nil {
+	if err == nil && !options.APIServerOnly {
 		_, err = c.run("kube-controller-manager", "--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false",
 			"--controllers=statefulset,deployment,replicaset,garbagecollector,namespace", "--kube-api-qps=200", "--kube-api-burst=400")
 	}
-	if err == nil && !options.WithoutMesh {
+	if err == nil && !options.WithoutMesh && !options.APIServerOnly {
 		err = c.startGateway(ctx)
 	}
 	if err != nil {

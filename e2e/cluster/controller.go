@@ -15,6 +15,8 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/yaml"
@@ -92,6 +94,15 @@ func (c *Controller) Stop() error {
 		c.Process.Stop()
 	}
 	return errors.Join(errs...)
+}
+
+// ActAs returns a configuration with which the caller has a controller's rights, and is audited as one.
+func (c *Cluster) ActAs(ctx context.Context, controller string) (*rest.Config, error) {
+	kubeconfig, err := c.addUser(ctx, fmt.Sprintf("like-%s-%d", controller, controllerRuns.Add(1)), process.Root(controller, "config", "base", "role.yaml"))
+	if err != nil {
+		return nil, err
+	}
+	return clientcmd.BuildConfigFromFlags("", kubeconfig)
 }
 
 // addUser returns the path of a kubeconfig for a new user. The user's ClusterRole has its name, and

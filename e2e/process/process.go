@@ -35,6 +35,9 @@ func Tool(name string) string { return Root(".tools", "env", "bin", name) }
 
 // Process is a running program.
 type Process struct {
+	// Started is the moment just before it was started.
+	Started time.Time
+
 	command *exec.Cmd
 	logPath string
 	exited  chan struct{}
@@ -50,10 +53,11 @@ func Start(command *exec.Cmd, logPath string) (*Process, error) {
 	command.Stdout, command.Stderr = log, log
 	// In a group of its own it misses the terminal's Ctrl-C, and can be stopped in the right order.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	started := time.Now()
 	if err := command.Start(); err != nil {
 		return nil, fmt.Errorf("start %s (make tools build provides it): %w", filepath.Base(command.Path), err)
 	}
-	p := &Process{command: command, logPath: logPath, exited: make(chan struct{})}
+	p := &Process{Started: started, command: command, logPath: logPath, exited: make(chan struct{})}
 	go func() {
 		_ = command.Wait()
 		close(p.exited)
