@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+const heading = `| Case | Floor | Start to all routed | Writes each (floor's) | Writes after a restart | Peak memory | In a crowd | CPU time |
+|---|---|---|---|---|---|---|---|`
+
+type row struct {
+	scenario
+	first, restart, crowded usage
+	floor                   time.Duration
+	floorWrites             int
+}
+
+func (r row) String() string {
+	crowded := "not run"
+	if r.crowded.peakMiB > 0 {
+		crowded = fmt.Sprintf("%.0f MiB (%+.0f%%)", r.crowded.peakMiB, 100*(r.crowded.peakMiB/r.first.peakMiB-1))
+	}
+	each := func(writes int) float64 { return float64(writes) / float64(*size) }
+	return fmt.Sprintf("| %s | %.1f s | %.2f × | %.2f (%.0f) | %d | %.0f MiB | %s | %.2f × |", r.scenario, r.floor.Seconds(),
+		r.first.took.Seconds()/r.floor.Seconds(), each(r.first.writes), each(r.floorWrites), r.restart.writes,
+		r.first.peakMiB, crowded, r.first.cpu.Seconds()/r.floor.Seconds())
+}
+
+// measureAlone uses a fresh server. The floor goes last, and so gets the warmer one.
+func measureAlone(ctx context.Context, s scenario) (r row, err error) {
+	r.scenario = s
+	err = withServer(ctx, func(server *server) error {
+		owners, err := server.createOwners(ctx, s.kind, "team", *size)
+		if err != nil {
+			return err
+		}
+		if r.first, err = server.run(ctx, s, len(owners), profile(s.kind+"-"+s.mode)); err != nil {
+			return err
+		}
+		if r.restart, err = server.run(ctx, s, len(owners), nil); err != nil {
+			return err
+		}
+		r.floor, r.floorWrites, err = server.floor(ctx, s, owners)
+		return err
+	})
+	return r, err
+}

@@ -1,0 +1,133 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+	"github.com/prometheus/procfs"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/cluster"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
+)
+
+const (
+	pollPeriod = time.Second
+	quietFor   = 2 * time.Second
+	runTimeout = 20 * time.Minute
+)
+
+// usage is what one process took, from its start until it had nothing left to do.
+type usage struct {
+	// took ends with its last write.
+	took, cpu time.Duration
+	writes    int
+	peakMiB   float64
+}
+
+// companion runs beside the controller, with the URL of its profiler if that is on.
+type companion func(ctx context.Context, controller *cluster.Controller, profiler string) error
+
+// run runs the controller until it has reconciled count owners and gone quiet.
+func (s *server) run(ctx context.Context, of scenario, count int, beside companion) (used usage, err error) {
+	settings, profiler := modes[of.mode], process.FreeAddress()
+	if *profiles != "" {
+		settings = append(slices.Clip(settings), "--pprof-bind-address="+profiler)
+	}
+	controller, err := s.StartController(ctx, of.controller(), settings...)
+	if err != nil {
+		return used, err
+	}
+	defer func() { err = errors.Join(err, controller.Stop()) }()
+	if beside != nil {
+		if err := beside(ctx, controller, "http://"+profiler); err != nil {
+			return used, err
+		}
+	}
+	err = wait.PollUntilContextTimeout(ctx, pollPeriod, runTimeout, false, func(ctx context.Context) (bool, error) {
+		writes, err := s.writesOf(controller)
+		if used.writes = len(writes); used.writes > 0 {
+			used.took = writes[len(writes)-1].StageTimestamp.Sub(controller.Started)
+		}
+		if err != nil || time.Since(controller.Started) < used.took+quietFor {
+			return false, err
+		}
+		done, left, err := backlog(ctx, controller)
+		return done >= count && left == 0, err
+	})
+	if err != nil {
+		return used, fmt.Errorf("%w\n%s", err, controller.Log())
+	}
+	proc, err := procfs.NewProc(controller.PID())
+	if err != nil {
+		return used, err
+	}
+	stat, statErr := proc.Stat()
+	status, statusErr := proc.NewStatus()
+	used.cpu, used.peakMiB = time.Duration(stat.CPUTime()*float64(time.Second)), float64(status.VmHWM)/(1<<20)
+	return used, errors.Join(statErr, statusErr)
+}
+
+func (s *server) writesOf(controller *cluster.Controller) ([]cluster.Request, error) {
+	all, err := s.Requests()
+	var writes []cluster.Request
+	for _, request := range all {
+		if request.User.Username == controller.User && request.IsWrite() {
+			writes = append(writes, request)
+		}
+	}
+	return writes, err
+}
+
+// backlog returns the reconciles that have ended, and those that wait or run.
+func backlog(ctx context.Context, controller *cluster.Controller) (done, left int, err error) {
+	err = fetch(ctx, controller.MetricsURL+"/metrics", func(body io.Reader) error {
+		parser := expfmt.NewTextParser(model.UTF8Validation)
+		families, err := parser.TextToMetricFamilies(body)
+		for _, series := range families["controller_runtime_reconcile_total"].GetMetric() {
+			done += int(series.GetCounter().GetValue())
+		}
+		for _, series := range append(families["workqueue_depth"].GetMetric(), families["controller_runtime_active_workers"].GetMetric()...) {
+			left += int(series.GetGauge().GetValue())
+		}
+		return err
+	})
+	return done, left, err
+}
+
+// profile saves the first seconds of a run, and then the heap.
+func profile(name string) companion {
+	if *profiles == "" {
+		return nil
+	}
+	return func(ctx context.Context, _ *cluster.Controller, profiler string) error {
+		save := func(path, suffix string) error {
+			return fetch(ctx, profiler+"/debug/pprof/"+path, func(body io.Reader) error {
+				data, err := io.ReadAll(body)
+				return errors.Join(err, os.WriteFile(filepath.Join(*profiles, name+suffix), data, 0o644))
+			})
+		}
+		return errors.Join(os.MkdirAll(*profiles, 0o755), save("profile?seconds=20", ".cpu"), save("heap?gc=1", ".heap"))
+	}
+}
+
+func fetch(ctx context.Context, url string, read func(io.Reader) error) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, http.NoBody)
+	if err != nil {
+		return err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	return errors.Join(read(response.Body), response.Body.Close())
+}
