@@ -21,9 +21,9 @@ type options struct {
 	log     zap.Options
 	webhook webhook.Options
 
-	metricsAddress, probeAddress, leaseNamespace string
-	metricsSecure, http2, leaderElect, webhooks  bool
-	workers, qps, burst                          int
+	metricsAddress, probeAddress, pprofAddress, leaseNamespace string
+	metricsSecure, http2, leaderElect, webhooks, version       bool
+	workers, qps, burst                                        int
 }
 
 // Kubeflow's controllers spell some flags differently, and each of ours takes every spelling.
@@ -44,8 +44,11 @@ func readOptions(flags *flag.FlagSet, args []string, program Program) (*options,
 	errs := []error{
 		o.routing.BindFlags(flags),
 		program.BindFlags(flags),
+		envflag.Var(flags, &o.version, envflag.Bool, "version", "Print the version and commit, and exit."),
 		envflag.Var(flags, &o.metricsAddress, envflag.String, "metrics-bind-address", "Address of the metrics endpoint; 0 turns it off."),
-		envflag.Var(flags, &o.metricsSecure, envflag.Bool, "metrics-secure", "Serve metrics over HTTPS."),
+		envflag.Var(flags, &o.metricsSecure, envflag.Bool, "metrics-secure",
+			"Serve metrics over HTTPS, and only to a bearer token that may get the URL /metrics."),
+		envflag.Var(flags, &o.pprofAddress, envflag.String, "pprof-bind-address", "Address of /debug/pprof, which has no authentication; off if unset."),
 		envflag.Var(flags, &o.http2, envflag.Bool, "enable-http2", "Offer HTTP/2 for metrics and webhooks."),
 		envflag.Var(flags, &o.probeAddress, envflag.String, "health-probe-bind-address", "Address of /healthz and /readyz; 0 turns them off."),
 		envflag.Var(flags, &o.leaderElect, envflag.Bool, "leader-elect", "Act only while holding the lease."),
@@ -69,6 +72,9 @@ func readOptions(flags *flag.FlagSet, args []string, program Program) (*options,
 	if err := flags.Parse(args); err != nil {
 		return nil, err
 	}
+	if o.version {
+		return o, nil
+	}
 	if flags.NArg() > 0 {
 		errs = append(errs, fmt.Errorf("unexpected argument %q: a true or false flag takes its value after =", flags.Arg(0)))
 	}
@@ -89,7 +95,7 @@ func count(text string) (int, error) {
 func settingsInForce(flags *flag.FlagSet) map[string]string {
 	settings := map[string]string{}
 	flags.VisitAll(func(f *flag.Flag) {
-		if _, alias := aliases[f.Name]; !alias && f.Value.String() != "" {
+		if _, alias := aliases[f.Name]; !alias && f.Name != "version" && f.Value.String() != "" {
 			settings[f.Name] = f.Value.String()
 		}
 	})

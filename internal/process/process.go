@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
@@ -58,13 +59,17 @@ func Main(program Program) {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", program.Name, err)
 		os.Exit(2)
 	}
+	if options.version {
+		fmt.Println(program.Name, thisBuild())
+		return
+	}
 	logger := zap.New(zap.UseFlagOptions(&options.log))
 	ctrl.SetLogger(logger)
 	klog.SetLogger(logger)
 
 	mgr, err := newManager(program, options)
 	if err == nil {
-		logger.Info("Starting "+program.Name, "settings", settingsInForce(flag.CommandLine))
+		logger.Info("Starting "+program.Name, "version", thisBuild().version, "commit", thisBuild().commit, "settings", settingsInForce(flag.CommandLine))
 		err = mgr.Start(ctrl.SetupSignalHandler())
 	}
 	if err != nil {
@@ -101,6 +106,10 @@ func newManager(program Program, options *options) (ctrl.Manager, error) {
 		}
 	}}
 	options.webhook.TLSOpts = tlsOptions
+	metrics := metricsserver.Options{BindAddress: options.metricsAddress, SecureServing: options.metricsSecure, TLSOpts: tlsOptions}
+	if options.metricsSecure {
+		metrics.FilterProvider = filters.WithAuthenticationAndAuthorization
+	}
 
 	mgr, err := ctrl.NewManager(server, ctrl.Options{
 		Scheme: scheme,
@@ -109,7 +118,8 @@ func newManager(program Program, options *options) (ctrl.Manager, error) {
 		// A write through the manager's client now starts an informer, so it serves cached kinds only.
 		Client:                        client.Options{Cache: &client.CacheOptions{EnableReadYourWritesConsistency: new(true)}},
 		Controller:                    config.Controller{MaxConcurrentReconciles: options.workers, ReconciliationTimeout: reconcileTimeout},
-		Metrics:                       metricsserver.Options{BindAddress: options.metricsAddress, SecureServing: options.metricsSecure, TLSOpts: tlsOptions},
+		Metrics:                       metrics,
+		PprofBindAddress:              options.pprofAddress,
 		HealthProbeBindAddress:        options.probeAddress,
 		WebhookServer:                 webhook.NewServer(options.webhook),
 		LeaderElection:                options.leaderElect,
