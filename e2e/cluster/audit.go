@@ -21,7 +21,7 @@ apiVersion: audit.k8s.io/v1
 kind: Policy
 omitStages: [RequestReceived, ResponseStarted]
 rules:
-  - {level: Metadata, userGroups: ["` + controllerGroup + `"]}
+  - {level: Metadata, userGroups: ["` + controllerGroup + `", "system:serviceaccounts"]}
 `
 
 // Request is one request of a controller, as the API server recorded it.

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"syscall"
 	"time"
 
@@ -24,10 +23,20 @@ const (
 	pollPeriod   = 50 * time.Millisecond
 )
 
-// Root returns the top of the checkout, or a path below it.
-func Root(below ...string) string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{filepath.Dir(file), "..", ".."}, below...)...)
+// Builds use -trimpath, so a program does not know where its source is.
+var root = findRoot()
+
+// Root returns the top of the checkout that the program was started in, or a path below it.
+func Root(below ...string) string { return filepath.Join(append([]string{root}, below...)...) }
+
+func findRoot() string {
+	start, _ := os.Getwd()
+	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "e2e", "go.mod")); err == nil {
+			return dir
+		}
+	}
+	return start
 }
 
 // Tool returns the path of a program from environment.yml.
