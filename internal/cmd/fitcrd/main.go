@@ -18,6 +18,11 @@ var unkeyedLists = []string{
 	"containers", "initContainers", "ephemeralContainers", "env", "volumes", "volumeMounts", "volumeDevices", "hostAliases", "imagePullSecrets",
 }
 
+// Kubernetes 1.31 removed this field.
+var claimSource = apiextensionsv1.JSONSchemaProps{Type: "object", Properties: map[string]apiextensionsv1.JSONSchemaProps{
+	"resourceClaimName": {Type: "string"}, "resourceClaimTemplateName": {Type: "string"},
+}}
+
 func main() {
 	for _, path := range os.Args[1:] {
 		if err := fitFile(path); err != nil {
@@ -43,6 +48,9 @@ func fitFile(path string) error {
 					containers.MinItems = new(int64(1))
 					containers.Items.Schema.Required = []string{"name", "image"}
 					schema.Properties["containers"] = containers
+				}
+				if crd.Spec.Names.Kind == "PVCViewer" {
+					schema.Properties["resourceClaims"].Items.Schema.Properties["source"] = claimSource
 				}
 				walk("", schema, loosen)
 			}

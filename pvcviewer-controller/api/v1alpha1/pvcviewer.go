@@ -26,6 +26,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Ready",type=boolean,JSONPath=".status.ready"
 // +kubebuilder:printcolumn:name="Routed",type=string,JSONPath=".status.conditions[?(@.type=='RouteReady')].status"
+// +kubebuilder:printcolumn:name="Claim",type=string,JSONPath=".spec.pvc"
 // +kubebuilder:printcolumn:name="URL",type=string,JSONPath=".status.url"
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
 type PVCViewer struct {

@@ -25,6 +25,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Ready",type=integer,JSONPath=".status.readyReplicas"
+// +kubebuilder:printcolumn:name="State",type=string,JSONPath=".status.conditions[0].deploymentState"
 // +kubebuilder:printcolumn:name="Logs",type=string,JSONPath=".spec.logspath"
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
 type Tensorboard struct {

@@ -14,6 +14,7 @@ import (
 // +kubebuilder:printcolumn:name="Workspaces",type=integer,JSONPath=".status.workspaces"
 // +kubebuilder:printcolumn:name="Deprecated",type=boolean,JSONPath=".spec.spawner.deprecated"
 // +kubebuilder:printcolumn:name="Hidden",type=boolean,JSONPath=".spec.spawner.hidden"
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
 type WorkspaceKind struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`

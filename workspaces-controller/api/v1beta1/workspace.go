@@ -8,8 +8,9 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:shortName=ws
 // +kubebuilder:printcolumn:name="State",type=string,JSONPath=".status.state"
-// +kubebuilder:printcolumn:name="Kind",type=string,JSONPath=".spec.kind",priority=1
-// +kubebuilder:printcolumn:name="Pending Restart",type=boolean,JSONPath=".status.pendingRestart",priority=1
+// +kubebuilder:printcolumn:name="Kind",type=string,JSONPath=".spec.kind"
+// +kubebuilder:printcolumn:name="Pending Restart",type=boolean,JSONPath=".status.pendingRestart"
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=".metadata.creationTimestamp"
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=".status.stateMessage",priority=1
 type Workspace struct {
 	metav1.TypeMeta   `json:",inline"`

@@ -20,6 +20,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=='RouteReady')].status
       name: Routed
       type: string
+    - jsonPath: .spec.pvc
+      name: Claim
+      type: string
     - jsonPath: .status.url
       name: URL
       type: string
@@ -2811,6 +2814,13 @@ spec:
                           type: string
                         resourceClaimTemplateName:
                           type: string
+                        source:
+                          properties:
+                            resourceClaimName:
+                              type: string
+                            resourceClaimTemplateName:
+                              type: string
+                          type: object
                       required:
                       - name
                       type: object

@@ -17,6 +17,9 @@ spec:
     - jsonPath: .status.readyReplicas
       name: Ready
       type: integer
+    - jsonPath: .status.conditions[0].deploymentState
+      name: State
+      type: string
     - jsonPath: .spec.logspath
       name: Logs
       type: string

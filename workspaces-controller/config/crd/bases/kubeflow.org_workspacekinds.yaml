@@ -25,6 +25,9 @@ spec:
     - jsonPath: .spec.spawner.hidden
       name: Hidden
       type: boolean
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
     name: v1beta1
     schema:
       openAPIV3Schema:

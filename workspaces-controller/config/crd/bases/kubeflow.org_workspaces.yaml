@@ -21,12 +21,13 @@ spec:
       type: string
     - jsonPath: .spec.kind
       name: Kind
-      priority: 1
       type: string
     - jsonPath: .status.pendingRestart
       name: Pending Restart
-      priority: 1
       type: boolean
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
     - jsonPath: .status.stateMessage
       name: Message
       priority: 1
