@@ -8,8 +8,8 @@ webhooks:
   - v1
   clientConfig:
     service:
-      name: webhook-service
-      namespace: system
+      name: pvcviewer-webhook-service
+      namespace: kubeflow
       path: /mutate-kubeflow-org-v1alpha1-pvcviewer
   failurePolicy: Fail
   name: mpvcviewer.kb.io
@@ -34,8 +34,8 @@ webhooks:
   - v1
   clientConfig:
     service:
-      name: webhook-service
-      namespace: system
+      name: pvcviewer-webhook-service
+      namespace: kubeflow
       path: /validate-kubeflow-org-v1alpha1-pvcviewer
   failurePolicy: Fail
   name: vpvcviewer.kb.io

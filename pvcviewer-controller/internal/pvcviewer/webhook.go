@@ -19,8 +19,8 @@ import (
 
 // +kubebuilder:webhookconfiguration:mutating=true,name=pvcviewer-mutating-webhook-configuration
 // +kubebuilder:webhookconfiguration:mutating=false,name=pvcviewer-validating-webhook-configuration
-// +kubebuilder:webhook:name=mpvcviewer.kb.io,path=/mutate-kubeflow-org-v1alpha1-pvcviewer,mutating=true,failurePolicy=fail,sideEffects=None,groups=kubeflow.org,resources=pvcviewers,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1
-// +kubebuilder:webhook:name=vpvcviewer.kb.io,path=/validate-kubeflow-org-v1alpha1-pvcviewer,mutating=false,failurePolicy=fail,sideEffects=None,groups=kubeflow.org,resources=pvcviewers,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1
+// +kubebuilder:webhook:name=mpvcviewer.kb.io,path=/mutate-kubeflow-org-v1alpha1-pvcviewer,mutating=true,failurePolicy=fail,sideEffects=None,groups=kubeflow.org,resources=pvcviewers,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,serviceName=pvcviewer-webhook-service,serviceNamespace=kubeflow
+// +kubebuilder:webhook:name=vpvcviewer.kb.io,path=/validate-kubeflow-org-v1alpha1-pvcviewer,mutating=false,failurePolicy=fail,sideEffects=None,groups=kubeflow.org,resources=pvcviewers,verbs=create;update,versions=v1alpha1,admissionReviewVersions=v1,serviceName=pvcviewer-webhook-service,serviceNamespace=kubeflow
 
 const generatedSuffixLength = 5
 

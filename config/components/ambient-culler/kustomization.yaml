@@ -1,0 +1,13 @@
+# A culler must be in ambient mode itself: with a sidecar it bypasses the waypoint, and is refused.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+  - target:
+      kind: Deployment
+    patch: |
+      - op: add
+        path: /spec/template/metadata/labels/istio.io~1dataplane-mode
+        value: ambient
+      - op: add
+        path: /spec/template/metadata/labels/sidecar.istio.io~1inject
+        value: "false"

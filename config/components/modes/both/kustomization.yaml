@@ -1,0 +1,11 @@
+# Both kinds of route, while a cluster moves to ambient mode. It needs ambient-platform.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+configMapGenerator:
+  - name: config
+    behavior: merge
+    literals:
+      - USE_ISTIO=true
+      - USE_GATEWAY_API=true
+      - K8S_GATEWAY_NAMESPACE=istio-system
+      - AMBIENT_WAYPOINT=istio-system/waypoint

@@ -1,0 +1,9 @@
+# VirtualServices, as Kubeflow's controllers publish.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+configMapGenerator:
+  - name: config
+    behavior: merge
+    literals:
+      - USE_ISTIO=true
+      - USE_GATEWAY_API=false

@@ -1,0 +1,36 @@
+# The objects that take a prefix. The Deployment, ServiceAccount and webhook Service have Kubeflow's names.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: kubeflow-workspaces
+namePrefix: workspaces-
+components:
+  - ../../../config/components/manager
+  - ../../../config/components/webhook
+labels:
+  - includeSelectors: true
+    pairs:
+      app: workspaces-controller
+images:
+  - name: controller
+    newName: workspaces-controller
+configMapGenerator:
+  - name: config
+patches:
+  - target: {kind: Deployment}
+    patch: |
+      - {op: replace, path: /metadata/name, value: controller}
+  - target: {kind: ServiceAccount}
+    patch: |
+      - {op: replace, path: /metadata/name, value: controller}
+  - target: {kind: Role}
+    patch: |
+      - {op: add, path: /rules/0/resourceNames, value: [kubeflow-workspace-controller]}
+  # Kubeflow calls this Secret webhook-server-cert, like the PVCViewer's. Under a name of its own, no
+  # other Certificate competes for it.
+  - target: {kind: Certificate}
+    patch: |
+      - {op: replace, path: /spec/secretName, value: workspaces-webhook-server-cert}
+  # As in Kubeflow, the pod has no sidecar.
+  - target: {kind: Deployment}
+    patch: |
+      - {op: add, path: /spec/template/metadata/labels, value: {sidecar.istio.io/inject: "false"}}
