@@ -64,6 +64,9 @@ func probe(ctx context.Context, apiURL string) observation {
 		seen.unknown = "the request for its terminals failed: " + err.Error()
 	}
 	for _, terminal := range terminals {
+		if terminal.LastActivity.IsZero() {
+			seen.unknown = "a terminal has no last_activity"
+		}
 		seen.times = append(seen.times, terminal.LastActivity)
 	}
 	return seen
