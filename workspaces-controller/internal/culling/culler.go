@@ -32,9 +32,9 @@ type Culler struct {
 // run is the time in which one pod serves a Workspace.
 type run struct {
 	pod types.UID
-	// began is its lastRunningTime. It is kept here too, in case a status write fails.
-	began int64
-	clock activity.Clock
+	// These are its lastRunningTime, lastUpdate and lastActivity, kept in case a status write fails.
+	began, updated, active int64
+	clock                  activity.Clock
 }
 
 // New returns a culler that gets its probes from prepare.
@@ -68,7 +68,7 @@ func (c *Culler) Track(target probe.Target, namespace options.Labels, status *v1
 
 	result, finished := c.Pool.Take(key, current.pod)
 	if finished {
-		record(result, &current.clock, &status.Activity)
+		current.record(result, &status.Activity)
 	}
 	if wait := untilDue(spec, status.Activity.LastProbe, time.Now()); wait > 0 {
 		report.RecheckIn(wait)
@@ -105,11 +105,14 @@ func (c *Culler) runOf(key types.NamespacedName, pod *corev1.Pod, status *v1beta
 	if status.LastRunningTime != current.began {
 		status.LastRunningTime, status.Activity = current.began, v1beta1.Activity{}
 	}
+	if status.Activity.LastUpdate < current.updated {
+		status.Activity.LastUpdate, status.Activity.LastActivity = current.updated, current.active
+	}
 	status.Activity.LastActivity = min(status.Activity.LastActivity, now.UnixMilli())
 	return current
 }
 
-func record(result activity.Result[probe.Finding], clock *activity.Clock, status *v1beta1.Activity) {
+func (r *run) record(result activity.Result[probe.Finding], status *v1beta1.Activity) {
 	finding, ended := result.Value, result.Ended.UnixMilli()
 	last := &v1beta1.LastProbe{StartTime: result.Started.UnixMilli(), EndTime: ended, Result: v1beta1.ProbeSuccess, Message: "The probe succeeded"}
 	status.LastProbe = last
@@ -124,6 +127,7 @@ func record(result activity.Result[probe.Finding], clock *activity.Clock, status
 	if finding.ActiveNow {
 		status.LastActivity = ended
 	} else if finding.LastActivity != nil {
-		status.LastActivity = max(0, clock.Latest(result.Ended, *finding.LastActivity).UnixMilli())
+		status.LastActivity = max(0, r.clock.Latest(result.Ended, *finding.LastActivity).UnixMilli())
 	}
+	r.updated, r.active = status.LastUpdate, status.LastActivity
 }

@@ -5,32 +5,22 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/yaml"
 
-	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
-	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/options"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/fixture"
 )
 
 func TestBehindAWaypointTheProbeCallsTheServiceAtThePathThatIsAdmitted(t *testing.T) {
 	for removePrefix, path := range map[bool]string{false: "/workspace/connect/team/lab/web/api/status", true: "/api/status"} {
-		workspace, kind := &v1beta1.Workspace{}, &v1beta1.WorkspaceKind{}
-		for object, text := range map[any]string{
-			workspace: "{metadata: {namespace: team, name: lab}, spec: {podTemplate: {options: {imageConfig: image}}}}",
-			kind: fmt.Sprintf(`spec: {podTemplate: {activityProbe: {jupyter: {portId: web}}, ports: [{id: web, httpProxy: {removePathPrefix: %v}}],
-				options: {imageConfig: {values: [{id: image, spec: {ports: [{id: web, port: 8888}]}}]}}}}`, removePrefix),
-		} {
-			if err := yaml.Unmarshal([]byte(text), object); err != nil {
-				t.Fatal(err)
-			}
-		}
-		target := Target{Choice: options.Choose(workspace, kind), Running: &corev1.Pod{}, Service: "ws-lab", BehindWaypoint: true}
+		choice := fixture.Choice(t, fmt.Sprintf(`podTemplate: {activityProbe: {jupyter: {portId: web}}, ports: [{id: web, httpProxy: {removePathPrefix: %v}}],
+			options: {imageConfig: {values: [{id: image, spec: {ports: [{id: web, port: 8888}]}}]}}}`, removePrefix))
+		target := Target{Choice: choice, Running: &corev1.Pod{}, Service: "ws-lab", BehindWaypoint: true}
 		if url, err := (Prober{ClusterDomain: "cluster.local"}).jupyterURL(target); url != "http://ws-lab.team.svc.cluster.local:8888"+path {
 			t.Errorf("the probe goes to %q, %v", url, err)
 		}
 		if admitted := ThroughWaypoint(target.Choice, "me"); len(admitted) != 1 || admitted[0].Path != path || admitted[0].Port != 8888 {
 			t.Errorf("the waypoint admits %+v", admitted)
 		}
-		kind.Spec.PodTemplate.ActivityProbe.Jupyter = nil
+		choice.Kind.Spec.PodTemplate.ActivityProbe.Jupyter = nil
 		if admitted := ThroughWaypoint(target.Choice, "me"); admitted != nil {
 			t.Errorf("without a Jupyter probe the waypoint admits %+v", admitted)
 		}

@@ -1,0 +1,109 @@
+package probe
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
+)
+
+// localShell runs the command on this machine, with only the programs that an image must have.
+type localShell struct {
+	path, file string
+}
+
+func (s *localShell) Exec(ctx context.Context, _ types.NamespacedName, words []string, streams Streams) error {
+	s.file = words[len(words)-2]
+	command := exec.CommandContext(ctx, words[0], words[1:]...)
+	command.Env = []string{"PATH=" + s.path}
+	command.Stdin, command.Stdout, command.Stderr = streams.Stdin, streams.Stdout, streams.Stderr
+	return command.Run()
+}
+
+func newLocalShell(t *testing.T) *localShell {
+	shell := &localShell{path: t.TempDir()}
+	for _, program := range []string{"cat", "chmod", "rm"} {
+		found, err := exec.LookPath(program)
+		if err == nil {
+			err = os.Symlink(found, filepath.Join(shell.path, program))
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return shell
+}
+
+func describeFinding(finding Finding) string {
+	switch {
+	case finding.Err != nil:
+		return "failure: " + finding.Err.Error()
+	case finding.ActiveNow:
+		return "active"
+	case finding.LastActivity != nil:
+		return "since " + finding.LastActivity.UTC().Format(time.RFC3339)
+	}
+	return "idle"
+}
+
+func TestAScriptRunsUnderARealShellAndLeavesNoFile(t *testing.T) {
+	writing := func(text string) string { return "#!/bin/sh\nprintf '" + text + `' >"$OUTPUT_JSON_PATH"` }
+	const old = `"last_activity": "2020-01-02T04:04:05.5+01:00"`
+	shell := newLocalShell(t)
+	for _, c := range [][2]string{
+		{"#!/bin/sh\necho '{\"has_activity\": false}'", "active"},
+		{writing(""), "active"},
+		{writing(`{"other": 1}`), "active"},
+		{writing(`{"has_activity": true, ` + old + "}"), "active"},
+		{writing(`{"has_activity": false, ` + old + "}"), "idle"},
+		{writing("{" + old + "}"), "since 2020-01-02T03:04:05Z"},
+		{writing(`\357\273\277 {"last_activity": " 2020-01-02t03:04:05z "}\r\n`), "since 2020-01-02T03:04:05Z"},
+		{strings.ReplaceAll(writing(`{"has_activity": false}`)+"\n", "\n", "\r\n"), "idle"},
+		{writing(`{"has_activity": false}`) + "; exit 3", "failure: the script failed: exit status 3"},
+		{writing(`{"has_activity": false, "last_activity": "today"}`), `failure: last_activity is "today"`},
+		{writing(`{"has_activity": "no"}`), "failure: $OUTPUT_JSON_PATH does not hold"},
+		{writing("{"), "failure: $OUTPUT_JSON_PATH does not hold"},
+		{"#!/bin/sh -e\nfalse\ntrue", "failure: the script failed: exit status 1"},
+		{"#!/no/such/program\n", "failure: the script failed"},
+		{"#!/bin/sh\nprintf '%99999s' x >&2; echo y >&2; exit 1", `failure: the script failed: exit status 1; it printed "xy"`},
+	} {
+		run := Prober{Executor: shell}.prepareScript(&corev1.Pod{}, v1beta1.PodExecProbe{Script: c[0], TimeoutSeconds: 60})
+		if got := describeFinding(run(t.Context())); !strings.HasPrefix(got, c[1]) {
+			t.Errorf("%q gives %q, not %q", c[0], got, c[1])
+		}
+		if left, _ := filepath.Glob(shell.file + "*"); len(left) > 0 {
+			t.Errorf("%q leaves %v", c[0], left)
+		}
+	}
+}
+
+// copying is a pod that answers as client-go delivers it: through io.Copy, whose error is only logged.
+type copying func(Streams) io.Writer
+
+func (into copying) Exec(_ context.Context, _ types.NamespacedName, _ []string, streams Streams) error {
+	flood := &io.LimitedReader{R: strings.NewReader(strings.Repeat(" ", 3*activity.MaxReplySize)), N: 3 * activity.MaxReplySize}
+	if copied, _ := io.Copy(into(streams), flood); copied > activity.MaxReplySize {
+		return errors.New("the flood was stored")
+	}
+	return nil
+}
+
+func TestAFloodOnEitherStreamIsCutOffAndIsAFailure(t *testing.T) {
+	for name, stream := range map[string]copying{"stdout": func(s Streams) io.Writer { return s.Stdout }, "stderr": func(s Streams) io.Writer { return s.Stderr }} {
+		run := Prober{Executor: stream}.prepareScript(&corev1.Pod{}, v1beta1.PodExecProbe{TimeoutSeconds: 60})
+		if finding := run(t.Context()); !errors.Is(finding.Err, errTooMuchOutput) {
+			t.Errorf("%s gives %+v", name, finding)
+		}
+	}
+}
