@@ -8,6 +8,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -124,6 +126,19 @@ func TestWorkspaceAdmission(t *testing.T) {
 			checkAdmission(t, newWorkspace("default", "mine", k, test.change), test.refusal, "")
 		})
 	}
+
+	// Without a spec in between, the schema would no longer keep the kind from changing.
+	t.Run("no spec", func(t *testing.T) {
+		checkAdmission(t, withoutSpec("default"), "spec: Required", "")
+		dropSpec := client.RawPatch(types.MergePatchType, []byte(`{"spec": null}`))
+		checkRefused(t, harness.Cluster.Client.Patch(t.Context(), create(t, k, paused), dropSpec), "spec: Required")
+	})
+}
+
+func withoutSpec(namespace string) client.Object {
+	return &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": v1beta1.GroupVersion.String(), "kind": "Workspace", "metadata": map[string]any{"namespace": namespace, "name": "mine"},
+	}}
 }
 
 func TestStoredObjectsStayEditable(t *testing.T) {

@@ -59,6 +59,12 @@ func TestABrokenKindStopsNothingElse(t *testing.T) {
 		await(t, w, isRunning)
 	})
 
+	parallel(t, "a Workspace without a spec says so", func(t *testing.T) {
+		w := withoutSpec(harness.Namespace(t))
+		harness.Create(t, w)
+		harness.Await(t, w.GetNamespace(), w.GetName(), inState(v1beta1.StateError, `spec.kind is ""`))
+	})
+
 	parallel(t, "a kind that cannot be decoded spoils no other", func(t *testing.T) {
 		k := createKind(t)
 		w := create(t, k)

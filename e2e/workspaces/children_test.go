@@ -44,7 +44,7 @@ func TestChildren(t *testing.T) {
 	for _, name := range []string{"ws-mine-aaaaa", "ws-mine-bbbbb"} {
 		harness.Create(t, &corev1.Service{ObjectMeta: ownedBy(doubled, name), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 1, TargetPort: intstr.FromInt32(1)}}}})
 	}
-	harness.Start(t, binary, harness.Sidecar, noWebhooks)
+	controller := harness.Start(t, binary, harness.Sidecar, noWebhooks)
 
 	parallel(t, "roles are granted under Kubeflow's names, repaired and revoked", func(t *testing.T) {
 		awaitRoles(t, misbound, "kubeflow-edit", "view")
@@ -74,6 +74,11 @@ func TestChildren(t *testing.T) {
 		awaitRoles(t, w)
 		if now := harness.Await[corev1.ServiceAccount](t, w.Namespace, "ws-mine"); now.ResourceVersion != account.ResourceVersion || len(list(t, w.Namespace, &appsv1.StatefulSetList{}).Items) > 0 {
 			t.Errorf("the account was changed or used: %+v", now)
+		}
+		for _, request := range controller.Requests(t) {
+			if request.IsWrite() && request.ObjectRef.Namespace == w.Namespace && request.ObjectRef.Resource == "serviceaccounts" {
+				t.Errorf("waiting for the name costs a write: %s", request)
+			}
 		}
 	})
 

@@ -9,6 +9,7 @@ import (
 
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/cluster"
@@ -94,6 +95,9 @@ func applySample(t *testing.T, name string) *workspace {
 	harness.Must(t, err)
 	namespace := harness.Namespace(t)
 	objects[1].SetNamespace(namespace)
+	// Kinds outlast a test, and the takeover recording has one of the same name.
+	objects[0].SetName("sample-" + name)
+	harness.Must(t, unstructured.SetNestedField(objects[1].Object, "sample-"+name, "spec", "kind"))
 	checkAdmission(t, objects[0].DeepCopy(), "", "")
 	for _, object := range objects {
 		harness.Must(t, harness.Cluster.Client.Create(t.Context(), object, client.FieldValidation("Strict")))

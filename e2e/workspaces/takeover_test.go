@@ -3,6 +3,7 @@ package workspaces_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -77,11 +78,18 @@ func TestKillingTheControllerHalfWayLeavesOneOfEachChild(t *testing.T) {
 		// Only some run, since pods would add nothing here but time.
 		harness.Create(t, newWorkspace(namespace, fmt.Sprint("w", i), k, func(w *workspace) { w.Spec.Paused = i%20 != 0 }))
 	}
+	// Waiting in steps, a busy machine fails the test only if the work stalls.
+	awaitServers := func(total int) {
+		servers := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "StatefulSetList"}}
+		for seen := 0; seen < total; seen = len(servers.Items) {
+			harness.Eventually(t, func() error {
+				return harness.Expect(len(list(t, namespace, servers).Items) > seen, "only %d StatefulSets", seen)
+			})
+			time.Sleep(100 * time.Millisecond) // listing without a break would slow the controller down
+		}
+	}
 	first := harness.Start(t, binary, harness.Both, noWebhooks)
-	servers := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "StatefulSetList"}}
-	harness.Eventually(t, func() error {
-		return harness.Expect(len(list(t, namespace, servers).Items) >= count/2, "only %d StatefulSets", len(servers.Items))
-	})
+	awaitServers(count / 2)
 	first.Kill()
 	children := []client.ObjectList{
 		&gatewayv1.HTTPRouteList{}, &istiov1.VirtualServiceList{}, &corev1.ServiceList{}, &appsv1.StatefulSetList{}, &rbacv1.RoleBindingList{}, &corev1.ServiceAccountList{},
@@ -91,6 +99,7 @@ func TestKillingTheControllerHalfWayLeavesOneOfEachChild(t *testing.T) {
 	}
 
 	second := harness.Start(t, binary, harness.Both, noWebhooks)
+	awaitServers(count)
 	second.Settle(t)
 	harness.Eventually(t, func() error { return oneOfEach(t, namespace, count, children...) })
 	harness.Await(t, "", k.Name, usedBy(count))

@@ -55,6 +55,11 @@ func (c *controller) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if service.Labels[exposeLabel] != "true" {
 		return ctrl.Result{}, c.withdraw(ctx, service)
 	}
+	if service.Spec.Type == corev1.ServiceTypeExternalName {
+		// Whoever may get the alias would be let in to the Service that it names, in any namespace.
+		refusal := publish.Outcome{State: publish.Refused, Reason: "UnsupportedService", Message: "An ExternalName Service cannot be exposed"}
+		return ctrl.Result{}, errors.Join(c.publisher.Withdraw(ctx, service), c.report(ctx, service, refusal))
+	}
 
 	route := routing.Route{Name: "model-" + service.Name, Hosts: []string{c.settings.host(service.Namespace, service.Name)}}
 	if len(service.Spec.Ports) > 0 {

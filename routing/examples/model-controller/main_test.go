@@ -63,6 +63,11 @@ func TestALabelledServiceIsPublishedBehindWhatTheClusterRequires(t *testing.T) {
 	c.must(c.Delete(t.Context(), slice))
 	c.awaitIris("Published", "iris.team.example.com:8080", 2)
 
+	c.patch(service, `{"spec": {"type": "ExternalName", "externalName": "model.rival.svc.cluster.local"}}`)
+	c.awaitIris("UnsupportedService", "", 1)
+	c.patch(service, `{"spec": {"type": "ClusterIP", "externalName": null}}`)
+	c.awaitIris("Published", "iris.team.example.com:8080", 2)
+
 	c.patch(service, `{"metadata": {"labels": {"`+exposeLabel+`": null}}}`)
 	c.awaitIris("", "", 0)
 	c.await("<nil> 0", func() string {

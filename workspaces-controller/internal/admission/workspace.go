@@ -45,6 +45,10 @@ func (workspaceValidator) ValidateDelete(context.Context, *v1beta1.Workspace) (a
 func (v workspaceValidator) validate(ctx context.Context, old, workspace *v1beta1.Workspace) (admission.Warnings, error) {
 	var found findings
 	kind, kindName := &v1beta1.WorkspaceKind{}, string(workspace.Spec.Kind)
+	if kindName == "" { // the schema lets a Workspace have no spec at all
+		found.add(refuse, field.Required(specPath, ""))
+		return found.verdict("Workspace", workspace.Name, v.warnOnly)
+	}
 	var unusable string
 	switch err := v.server.Get(ctx, client.ObjectKey{Name: kindName}, kind); {
 	case apierrors.IsNotFound(err):

@@ -8,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
@@ -55,8 +57,11 @@ func (c *controller) grantAccess(ctx context.Context, p plan, report *reconciler
 }
 
 func (c *controller) applyAccount(ctx context.Context, p plan) (string, error) {
-	if existing, err := c.accounts.List(ctx, p.Workspace); err != nil || len(existing) == 0 && !p.buildable {
+	switch existing, err := c.accounts.List(ctx, p.Workspace); {
+	case err != nil || len(existing) == 0 && !p.buildable:
 		return "", err
+	case len(existing) == 0 && c.accountIsForeign(ctx, p.Workspace):
+		return "", owned.ErrNameTaken
 	}
 	applied, err := c.accounts.Apply(ctx, p.Workspace, owned.Child[*corev1.ServiceAccount]{
 		Desired: &corev1.ServiceAccount{ObjectMeta: childMeta(p.Workspace, accountName(p.Workspace))},
@@ -68,6 +73,17 @@ func (c *controller) applyAccount(ctx context.Context, p plan) (string, error) {
 		return "", err
 	}
 	return applied.Object.Name, err
+}
+
+// accountIsForeign spares a Workspace that polls for the name a failing create each time. What is
+// left in doubt, such as a predecessor's account, is settled by that create.
+func (c *controller) accountIsForeign(ctx context.Context, workspace *v1beta1.Workspace) bool {
+	found := &corev1.ServiceAccount{}
+	if c.server.Get(ctx, client.ObjectKey{Namespace: workspace.Namespace, Name: accountName(workspace)}, found) != nil {
+		return false
+	}
+	owner := metav1.GetControllerOfNoCopy(found)
+	return owner == nil || owner.Kind != "Workspace" || owner.Name != workspace.Name
 }
 
 // revokeAllBut also removes a binding whose name says one role and whose roleRef, which cannot be

@@ -36,7 +36,7 @@ func planFor(workspace *v1beta1.Workspace, kind *v1beta1.WorkspaceKind, report *
 	case err != nil:
 		report.Warn(reasonInvalidName, err.Error())
 	case kind == nil:
-		report.Warn(reasonKindNotFound, fmt.Sprintf("WorkspaceKind %s does not exist", workspace.Spec.Kind))
+		report.Warn(reasonKindNotFound, fmt.Sprintf("spec.kind is %q, and that WorkspaceKind does not exist", workspace.Spec.Kind))
 	case kind.Spec.Unreadable() != "":
 		p.Kind = kind
 		report.Warn(reasonInvalidKind, fmt.Sprintf("WorkspaceKind %s cannot be read: %s", kind.Name, kind.Spec.Unreadable()))

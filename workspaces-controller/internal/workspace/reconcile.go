@@ -92,6 +92,9 @@ func (c *controller) reconcile(ctx context.Context, workspace *v1beta1.Workspace
 // kindOf returns nil if there is no such kind.
 func (c *controller) kindOf(ctx context.Context, workspace *v1beta1.Workspace) (*v1beta1.WorkspaceKind, error) {
 	key, kind := client.ObjectKey{Name: string(workspace.Spec.Kind)}, &v1beta1.WorkspaceKind{}
+	if key.Name == "" { // the schema lets a Workspace have no spec at all
+		return nil, nil
+	}
 	if c.client.Get(ctx, key, kind) == nil {
 		return kind, nil
 	}
