@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,6 +50,10 @@ func (w *Watch) check(ctx context.Context) error {
 		if resource.Kind != w.kind.Kind || strings.Contains(resource.Name, "/") {
 			continue
 		}
+		// Discovery lists a CRD that is being deleted, without the verbs that store anything.
+		if slices.Contains(resource.Verbs, "delete") && !slices.Contains(resource.Verbs, "create") {
+			break
+		}
 		objects := w.metadata.Resource(w.kind.GroupVersion().WithResource(resource.Name))
 		list, err := objects.List(ctx, metav1.ListOptions{Limit: 1})
 		if err != nil {
@@ -62,6 +67,24 @@ func (w *Watch) check(ctx context.Context) error {
 		return nil
 	}
 	return &UnavailableError{Kind: w.kind}
+}
+
+// CreateFailed takes the error of creating an object of the kind. Deleting a CRD removes its objects
+// well before it ends the watch, so their owners learn of it first. If the error shows that, the
+// watch stops at once and the result is an [*UnavailableError]. Any other error is returned as it is.
+func (w *Watch) CreateFailed(err error) error {
+	terminating := (apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err)) &&
+		strings.HasSuffix(err.Error(), "not allowed while custom resource definition is terminating")
+	// Unlike a missing namespace, a missing resource is not answered with a Status.
+	gone := apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err)
+	if !terminating && !gone {
+		return err
+	}
+	unavailable := &UnavailableError{Kind: w.kind}
+	if current := w.state.Load(); current.stop != nil {
+		current.stop(unavailable)
+	}
+	return unavailable
 }
 
 func (w *Watch) classify(err error) error {

@@ -79,6 +79,7 @@ var _ source.SyncingSource = (*Watch)(nil)
 // state holds either the running cache or the reason why there is none.
 type state struct {
 	reader client.Reader
+	stop   context.CancelCauseFunc
 	err    error
 }
 
@@ -196,7 +197,7 @@ func (w *Watch) follow(parent context.Context, q queue) error {
 		stop(err)
 	}
 	if ctx.Err() == nil {
-		w.enter(ctx, q, state{reader: informers})
+		w.enter(ctx, q, state{reader: informers, stop: stop})
 	}
 	<-ctx.Done()
 	return context.Cause(ctx)

@@ -40,7 +40,7 @@ func newWidgets(t *testing.T) *widgets {
 	return &widgets{owner: testowner.New(t, namespace), kind: kind, crd: testbed.CRD(kind.Group, kind.Kind, apiextensionsv1.NamespaceScoped, "v1")}
 }
 
-func (w *widgets) watch(t *testing.T, user *rest.Config, options kinds.Options) {
+func (w *widgets) watch(t *testing.T, user *rest.Config, options kinds.Options) *kinds.Watch {
 	mgr := w.NewManager(t, user, w.owner.Name)
 	watch, err := kinds.NewWatch(mgr, &corev1.ConfigMap{}, untyped.Empty(w.kind), options)
 	testbed.Must(t, err)
@@ -64,6 +64,7 @@ func (w *widgets) watch(t *testing.T, user *rest.Config, options kinds.Options) 
 			return outcome, err
 		})))
 	w.Run(t, mgr)
+	return watch
 }
 
 func (w *widgets) create(t *testing.T, name string) client.Object {
@@ -97,6 +98,31 @@ func TestAKindThatComesGoesAndComesAgainIsFollowedWithoutRightsOnCRDs(t *testing
 		testbed.Equal("lines about its arrival", len(w.Log("Kind is available")), 2),
 		testbed.Equal("errors", w.Log(`"error"=`), []string{}),
 	))
+}
+
+func TestAKindWhoseCRDIsBeingDeletedIsMissingOnceACreateShowsIt(t *testing.T) {
+	w := newWidgets(t)
+	testbed.Install(t, w.crd)
+	held := w.create(t, "held")
+	testbed.Patch(t, held, "metadata: {finalizers: [example.test/hold]}")
+	watch := w.watch(t, nil, kinds.Options{})
+	w.owner.Await(t, "served/held", "")
+	showsAbsence := func(namespace string) bool {
+		widget := testbed.Parse(t, "{apiVersion: %s, kind: Widget, metadata: {namespace: %s, name: new}}", w.kind.GroupVersion(), namespace)
+		_, unavailable := errors.AsType[*kinds.UnavailableError](watch.CreateFailed(testbed.Client.Create(t.Context(), widget, client.DryRunAll)))
+		return unavailable
+	}
+	testbed.Must(t, testbed.Equal("a missing namespace shows absence", showsAbsence("nowhere"), false))
+
+	testbed.Must(t, testbed.Client.Delete(t.Context(), w.crd.DeepCopy()))
+	testbed.Until(t, "a create shows that it is going", func() bool { return showsAbsence(w.owner.Namespace) })
+	w.owner.Await(t, "missing/", "")
+	w.awaitChecks(t, 2)
+	testbed.Must(t, testbed.Equal("lines", len(w.Log("Kind is")), 1))
+
+	testbed.Patch(t, held, "metadata: {finalizers: null}")
+	testbed.Uninstall(t, w.crd)
+	testbed.Until(t, "a create shows that it is gone", func() bool { return showsAbsence(w.owner.Namespace) })
 }
 
 func TestAKindThatStaysMissingIsLoggedOnceAndNeverListed(t *testing.T) {

@@ -101,7 +101,7 @@ func (s *Set[T]) claim(ctx context.Context, owner client.Object, child Child[T],
 		return Applied[T]{Exists: true, Object: created, Created: true}, nil
 	}
 	if !apierrors.IsAlreadyExists(err) {
-		return Applied[T]{}, fmt.Errorf("create %s %s: %w", s.kind.Kind, name, err)
+		return Applied[T]{}, fmt.Errorf("create %s %s: %w", s.kind.Kind, name, s.watch.CreateFailed(err))
 	}
 
 	found, err := s.readUncached(ctx, owner, name)
