@@ -94,4 +94,14 @@ func TestOptions(t *testing.T) {
 		edit(t, w, withImage("echo"))
 		runningPod(t, w)
 	})
+
+	parallel(t, "a corrected kind replaces a pod that has never been ready", func(t *testing.T) {
+		k := createKind(t, withEnv("wrong"))
+		w := await(t, create(t, k, withImage("missing")), inState(v1beta1.StateError, "ImagePullBackOff"))
+		edit(t, k, withEnv("right"))
+		harness.Await(t, w.Namespace, w.Status.PodTemplatePod.Name, func(pod *corev1.Pod) error {
+			return harness.Expect(pod.Spec.Containers[0].Env[0].Value == "right", "it has %v", pod.Spec.Containers[0].Env)
+		})
+		await(t, w, pendingRestart(false))
+	})
 }

@@ -126,3 +126,10 @@ func TestGetJSONDistrustsTheServer(t *testing.T) {
 		t.Errorf("past the deadline: %v", err)
 	}
 }
+
+// No request could show this, since a proxy from the environment is never used for loopback.
+func TestTheProbeUsesNoProxy(t *testing.T) {
+	if transport, ok := tenantClient.Transport.(*http.Transport); !ok || transport.Proxy != nil {
+		t.Errorf("its transport is %+v", tenantClient.Transport)
+	}
+}

@@ -66,6 +66,8 @@ func TestALabelledServiceIsPublishedBehindWhatTheClusterRequires(t *testing.T) {
 	c.patch(service, `{"spec": {"type": "ExternalName", "externalName": "model.rival.svc.cluster.local"}}`)
 	c.awaitIris("UnsupportedService", "", 1)
 	c.patch(service, `{"spec": {"type": "ClusterIP", "externalName": null}}`)
+	c.awaitIris("AwaitingAuthorino", "", 1)
+	c.patch(config, `{"status": {"conditions": [{"type": "Ready", "status": "True"}]}}`)
 	c.awaitIris("Published", "iris.team.example.com:8080", 2)
 
 	c.patch(service, `{"metadata": {"labels": {"`+exposeLabel+`": null}}}`)
