@@ -21,9 +21,9 @@ type options struct {
 	log     zap.Options
 	webhook webhook.Options
 
-	metricsAddress, probeAddress, pprofAddress, leaseNamespace string
-	metricsSecure, http2, leaderElect, webhooks, version       bool
-	workers, qps, burst                                        int
+	metricsAddress, probeAddress, pprofAddress, leaseNamespace   string
+	metricsSecure, http2, leaderElect, webhooks, version, dryRun bool
+	workers, qps, burst                                          int
 }
 
 // Kubeflow's controllers spell some flags differently, and each of ours takes every spelling.
@@ -44,6 +44,8 @@ func readOptions(flags *flag.FlagSet, args []string, program Program) (*options,
 	errs := []error{
 		o.routing.BindFlags(flags),
 		program.BindFlags(flags),
+		envflag.Var(flags, &o.dryRun, envflag.Bool, "dry-run",
+			"Write nothing, print what a real run would change, and exit with 0 for no change, 1 for changes or 2 for an error."),
 		envflag.Var(flags, &o.version, envflag.Bool, "version", "Print the version and commit, and exit."),
 		envflag.Var(flags, &o.metricsAddress, envflag.String, "metrics-bind-address", "Address of the metrics endpoint; 0 turns it off."),
 		envflag.Var(flags, &o.metricsSecure, envflag.Bool, "metrics-secure",
@@ -77,6 +79,9 @@ func readOptions(flags *flag.FlagSet, args []string, program Program) (*options,
 	}
 	if flags.NArg() > 0 {
 		errs = append(errs, fmt.Errorf("unexpected argument %q: a true or false flag takes its value after =", flags.Arg(0)))
+	}
+	if o.dryRun && o.log.Level == nil {
+		o.log.Level = zapcore.ErrorLevel
 	}
 	if o.burst == 0 {
 		o.burst = defaultBurst

@@ -26,6 +26,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/preview"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
@@ -66,6 +67,9 @@ func Main(program Program) {
 	logger := zap.New(zap.UseFlagOptions(&options.log))
 	ctrl.SetLogger(logger)
 	klog.SetLogger(logger)
+	if options.dryRun {
+		os.Exit(dryRun(ctrl.SetupSignalHandler(), program, options))
+	}
 
 	mgr, err := newManager(program, options)
 	if err == nil {
@@ -78,7 +82,7 @@ func Main(program Program) {
 	}
 }
 
-func newManager(program Program, options *options) (ctrl.Manager, error) {
+func newManager(program Program, options *options) (*workload.Manager, error) {
 	scheme := runtime.NewScheme()
 	if err := errors.Join(clientgoscheme.AddToScheme(scheme), routing.AddToScheme(scheme), program.AddToScheme(scheme)); err != nil {
 		return nil, fmt.Errorf("register types: %w", err)
@@ -95,6 +99,12 @@ func newManager(program Program, options *options) (ctrl.Manager, error) {
 		return nil, fmt.Errorf("find the API server: %w", err)
 	}
 	server.UserAgent = program.Name
+	mgr := workload.Manager{CachedPods: pods}
+	if options.dryRun {
+		if mgr.DryRun, err = preview.New(server); err != nil {
+			return nil, err
+		}
+	}
 	// The lease gets its own allowance, so that a backlog cannot cost the leadership.
 	leaseServer := *server
 	if options.qps > 0 {
@@ -111,12 +121,13 @@ func newManager(program Program, options *options) (ctrl.Manager, error) {
 		metrics.FilterProvider = filters.WithAuthenticationAndAuthorization
 	}
 
-	mgr, err := ctrl.NewManager(server, ctrl.Options{
+	mgr.Manager, err = ctrl.NewManager(server, ctrl.Options{
 		Scheme: scheme,
 		Cache:  cache.Options{ByObject: cached, DefaultTransform: cache.TransformStripManagedFields(), ReaderFailOnMissingInformer: true},
 		// Without this, a child's event finds the old status in the cache and writes the new one again.
 		// A write through the manager's client now starts an informer, so it serves cached kinds only.
-		Client:                        client.Options{Cache: &client.CacheOptions{EnableReadYourWritesConsistency: new(true)}},
+		// A dry run's writes never reach the cache, and a read would wait for them forever.
+		Client:                        client.Options{Cache: &client.CacheOptions{EnableReadYourWritesConsistency: new(!options.dryRun)}},
 		Controller:                    config.Controller{MaxConcurrentReconciles: options.workers, ReconciliationTimeout: reconcileTimeout},
 		Metrics:                       metrics,
 		PprofBindAddress:              options.pprofAddress,
@@ -131,9 +142,9 @@ func newManager(program Program, options *options) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, fmt.Errorf("create the manager: %w", err)
 	}
-	errs := []error{mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping), program.Setup(workload.Manager{Manager: mgr, CachedPods: pods}, options.routing)}
+	errs := []error{mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping), program.Setup(mgr, options.routing)}
 	if options.webhooks {
 		errs = append(errs, program.SetupWebhooks(mgr, options.routing), mgr.AddReadyzCheck("webhooks", mgr.GetWebhookServer().StartedChecker()))
 	}
-	return mgr, errors.Join(errs...)
+	return &mgr, errors.Join(errs...)
 }

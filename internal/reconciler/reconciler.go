@@ -4,9 +4,7 @@ package reconciler
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -22,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/preview"
 )
 
 const (
@@ -41,10 +40,16 @@ type Loop[T client.Object] struct {
 	Step func(context.Context, T, *Report)
 	// Gone, if set, is told of an object that no longer exists.
 	Gone func(types.NamespacedName)
+	// TakeBack, if set, tells a dry run why Kubeflow's controller could not take the object back.
+	TakeBack func(context.Context, T, *preview.TakeBack)
 }
 
-// Add adds the loop to the manager.
+// Add adds the loop to the manager, or to the dry run that the manager was made for.
 func Add[T client.Object](mgr manager.Manager, loop Loop[T]) error {
+	if run := preview.Of(mgr); run != nil {
+		run.Add(loop.previewed())
+		return nil
+	}
 	warnings := &announcer{events: loop.Events, current: map[types.NamespacedName]history{}}
 	build := builder.ControllerManagedBy(mgr).For(loop.Empty, builder.WithPredicates(notOnlyStatus())).WithOptions(controller.Options{
 		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, slowestRetry),
@@ -83,22 +88,4 @@ func notOnlyStatus() predicate.Predicate {
 			return resync || e.ObjectOld.GetUID() != e.ObjectNew.GetUID()
 		}},
 	)
-}
-
-// WriteStatus replaces the status of this very object, not of a successor with its name. Unlike an
-// update it cannot conflict with an edit, and unlike a merge patch it sends required zero values.
-func WriteStatus(ctx context.Context, c client.Client, object client.Object, status any) error {
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value any    `json:"value"`
-	}
-	patch, err := json.Marshal([]operation{{"test", "/metadata/uid", object.GetUID()}, {"add", "/status", status}})
-	if err == nil {
-		err = c.Status().Patch(ctx, object, client.RawPatch(types.JSONPatchType, patch))
-	}
-	if client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("write the status: %w", err)
-	}
-	return nil
 }

@@ -41,6 +41,7 @@ type Report struct {
 	warnings []warning
 	errs     []error
 	recheck  time.Duration
+	route    publish.Outcome
 }
 
 // Warn reports a problem that only a change to the object can end.
@@ -64,6 +65,7 @@ func (r *Report) Fail(reason string, err error) {
 
 // Route reports the result of publishing. The outcome has its own place in status.
 func (r *Report) Route(outcome publish.Outcome, err error) {
+	r.route = outcome
 	for _, notice := range outcome.Notices {
 		r.Notice("NameTaken", notice)
 	}

@@ -13,13 +13,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/preview"
 )
 
 // Manager is a manager that says which pods it caches.
 type Manager struct {
 	manager.Manager
 	CachedPods labels.Selector
+	// DryRun is nil in a real run.
+	DryRun *preview.Run
 }
+
+// Preview serves [preview.Of].
+func (m Manager) Preview() *preview.Run { return m.DryRun }
 
 // TrimPod is a cache transform. Of a pod's spec it keeps the node, the use of the host's network,
 // and the containers' names and ports.

@@ -124,6 +124,7 @@ func (w *Watch) Reader() (client.Reader, error) {
 // Start follows the kind in the background until ctx ends. The controller calls it.
 func (w *Watch) Start(ctx context.Context, q queue) error {
 	go func() {
+		defer func() { w.countMissing(w.state.Load().err, -1) }()
 		for {
 			err := w.follow(ctx, q)
 			if ctx.Err() != nil {
@@ -229,6 +230,8 @@ func (w *Watch) enter(ctx context.Context, q queue, next state) {
 	if !first && condition(previous.err) == condition(next.err) {
 		return
 	}
+	w.countMissing(previous.err, -1)
+	w.countMissing(next.err, 1)
 	switch {
 	case w.options.Unwanted || w.options.Quiet:
 	case next.err != nil:

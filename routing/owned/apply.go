@@ -10,6 +10,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/meters"
 )
 
 var (
@@ -95,7 +97,7 @@ func (s *Set[T]) claim(ctx context.Context, owner client.Object, child Child[T],
 	s.mark(owner, created)
 
 	s.ledger.doubt(owner.GetUID(), name)
-	err := s.server.Create(ctx, created)
+	err := meters.CountWrite(s.kind.Kind, "create", s.server.Create(ctx, created))
 	if err == nil {
 		s.ledger.saw(owner.GetUID(), created)
 		return Applied[T]{Exists: true, Object: created, Created: true}, nil

@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/meters"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
 )
 
@@ -133,7 +134,7 @@ func (s *Set[T]) Delete(ctx context.Context, owner client.Object, child T) error
 	}
 	s.ledger.doubt(owner.GetUID(), child.GetName())
 	err := s.server.Delete(ctx, child, client.Preconditions{UID: new(child.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground))
-	if err != nil && !apierrors.IsNotFound(err) {
+	if meters.CountWrite(s.kind.Kind, "delete", err) != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("delete %s %s: %w", s.kind.Kind, child.GetName(), err)
 	}
 	return nil

@@ -12,6 +12,8 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/meters"
 )
 
 // Update patches a child that [Set.List] returned, if change reports that it changed it.
@@ -65,7 +67,8 @@ func (s *Set[T]) patch(ctx context.Context, owner client.Object, child Child[T],
 		}
 	}
 	s.ledger.doubt(owner.GetUID(), live.GetName())
-	if err := s.server.Patch(ctx, wanted, client.MergeFromWithOptions(live, client.MergeFromWithOptimisticLock{})); err != nil {
+	err = s.server.Patch(ctx, wanted, client.MergeFromWithOptions(live, client.MergeFromWithOptimisticLock{}))
+	if meters.CountWrite(s.kind.Kind, "patch", err) != nil {
 		return live, err
 	}
 	s.ledger.saw(owner.GetUID(), wanted)

@@ -3,6 +3,7 @@ package publish
 import (
 	"context"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,10 +19,13 @@ type backend interface {
 	source.SyncingSource
 	publish(ctx context.Context, owner client.Object, route routing.Route) (Outcome, error)
 	withdraw(ctx context.Context, owner client.Object) error
+	superseded(ctx context.Context, owner client.Object) []Object
+	name() string
 }
 
 // routeKind is what tells one back end from the other.
 type routeKind[T client.Object] struct {
+	kind     string
 	on       bool
 	empty    T
 	settings routing.Settings
@@ -71,6 +75,7 @@ func (r routeObjects[T]) publish(ctx context.Context, owner client.Object, route
 		return failure(err)
 	}
 	outcome := r.verdict(applied.Object)
+	outcome.Objects = []Object{{Kind: r.kind, Name: applied.Object.GetName()}}
 	if applied.Notice != "" {
 		outcome.Notices = []string{applied.Notice}
 	}
@@ -80,3 +85,16 @@ func (r routeObjects[T]) publish(ctx context.Context, owner client.Object, route
 func (r routeObjects[T]) withdraw(ctx context.Context, owner client.Object) error {
 	return fault.OfCleanUp(r.Prune(ctx, owner), r.on)
 }
+
+// superseded lists what withdraw would delete. It only informs, so a failure is left for withdraw to report.
+func (r routeObjects[T]) superseded(ctx context.Context, owner client.Object) (objects []Object) {
+	children, _ := r.List(ctx, owner)
+	for _, child := range children {
+		if metav1.IsControlledBy(child, owner) && child.GetDeletionTimestamp() == nil {
+			objects = append(objects, Object{Kind: r.kind, Name: child.GetName(), Superseded: true})
+		}
+	}
+	return objects
+}
+
+func (r routeObjects[T]) name() string { return r.kind }

@@ -15,6 +15,7 @@ import (
 
 func httpRoutes(settings routing.Settings) routeKind[*gatewayv1.HTTPRoute] {
 	return routeKind[*gatewayv1.HTTPRoute]{
+		kind:     "HTTPRoute",
 		on:       settings.UseGatewayAPI,
 		empty:    &gatewayv1.HTTPRoute{},
 		settings: settings,

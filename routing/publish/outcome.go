@@ -31,6 +31,15 @@ type Outcome struct {
 	// ServiceLabels are the waypoint labels that the route's Services must have now. Whoever writes
 	// a Service sets them with [ambient.ServiceLabels.CopyTo], and publishes again if that changed it.
 	ServiceLabels ambient.ServiceLabels
+	// Objects are the route's objects, as far as this call wrote or checked them.
+	Objects []Object
+}
+
+// Object names a VirtualService or an HTTPRoute in the owner's namespace.
+type Object struct {
+	Kind, Name string
+	// Superseded marks the object of a back end that is off. It is deleted once the route is Ready.
+	Superseded bool
 }
 
 // Condition returns the outcome as a RouteReady condition for meta.SetStatusCondition.

@@ -32,6 +32,7 @@ import (
 type Publisher struct {
 	on, off []backend
 	guard   *ambient.Guard
+	tally   *tally
 	sources sources.Group
 }
 
@@ -62,6 +63,12 @@ func New(mgr manager.Manager, owner client.Object, settings routing.Settings, wi
 	if err := errors.Join(err, addBackend(p, mgr, owner, virtualServices(settings)), addBackend(p, mgr, owner, httpRoutes(settings))); err != nil {
 		return nil, fmt.Errorf("set up routing (is routing.AddToScheme called?): %w", err)
 	}
+	ownerKind, err := mgr.GetClient().GroupVersionKindFor(owner)
+	if err != nil {
+		return nil, fmt.Errorf("look up the owner's kind: %w", err)
+	}
+	p.tally = newTally(mgr.GetCache(), owner, ownerKind.Kind)
+	p.sources = append(p.sources, p.tally)
 	for _, backend := range p.backends() {
 		p.sources = append(p.sources, backend)
 	}
@@ -96,6 +103,7 @@ func (p *Publisher) Keep(ctx context.Context, owner client.Object, services []st
 // guarded puts policies before the route, and their removal after it.
 func (p *Publisher) guarded(ctx context.Context, owner client.Object, services []string, probes []ambient.Probe, publish func() (Outcome, error)) (Outcome, error) {
 	if owner.GetDeletionTimestamp() != nil {
+		p.tally.record(ctx, owner, nil)
 		// A new child would hold up a deletion in the foreground.
 		return Outcome{State: Pending, Reason: "OwnerDeleted", Message: "The owner is being deleted"}, nil
 	}
@@ -109,6 +117,13 @@ func (p *Publisher) guarded(ctx context.Context, owner client.Object, services [
 		outcome.State, err = Refused, withdraw(ctx, owner, p.backends())
 	case ambient.Hold:
 	}
+	if verdict.Action != ambient.Publish {
+		all := states{}
+		for _, backend := range p.on {
+			all[backend.name()] = outcome.State
+		}
+		p.tally.record(ctx, owner, all)
+	}
 	outcome.ServiceLabels = verdict.Labels
 	return outcome, errors.Join(guardErr, err, p.guard.Prune(ctx, owner, verdict))
 }
@@ -116,7 +131,9 @@ func (p *Publisher) guarded(ctx context.Context, owner client.Object, services [
 func (p *Publisher) publish(ctx context.Context, owner client.Object, route routing.Route) (Outcome, error) {
 	result := Outcome{State: Ready, Reason: "RoutingOff", Message: "No routing back end is on"}
 	var messages, notices []string
+	var objects []Object
 	var errs []error
+	each := states{}
 	for i, backend := range p.on {
 		outcome, err := backend.publish(ctx, owner, route)
 		if i == 0 || outcome.worseThan(result) {
@@ -126,20 +143,27 @@ func (p *Publisher) publish(ctx context.Context, owner client.Object, route rout
 			messages = append(messages, outcome.Message)
 		}
 		notices, errs = append(notices, outcome.Notices...), append(errs, err)
+		objects, each[backend.name()] = append(objects, outcome.Objects...), outcome.State
 	}
+	p.tally.record(ctx, owner, each)
 	if len(messages) > 0 {
 		result.Message = strings.Join(slices.Compact(messages), "; ")
 	}
 	if result.State == Ready {
 		errs = append(errs, withdraw(ctx, owner, p.off))
+	} else {
+		for _, backend := range p.off {
+			objects = append(objects, backend.superseded(ctx, owner)...)
+		}
 	}
-	result.Notices = notices
+	result.Notices, result.Objects = notices, objects
 	return result, errors.Join(errs...)
 }
 
 // Withdraw removes the owner's route from every back end at once, and then its policies as
 // [ambient.Guard.Revoke] does.
 func (p *Publisher) Withdraw(ctx context.Context, owner client.Object) error {
+	p.tally.record(ctx, owner, nil)
 	return errors.Join(withdraw(ctx, owner, p.backends()), p.guard.Revoke(ctx, owner))
 }
 

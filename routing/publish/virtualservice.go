@@ -9,6 +9,7 @@ import (
 
 func virtualServices(settings routing.Settings) routeKind[*istiov1.VirtualService] {
 	return routeKind[*istiov1.VirtualService]{
+		kind:     "VirtualService",
 		on:       settings.UseIstio,
 		empty:    &istiov1.VirtualService{},
 		settings: settings,

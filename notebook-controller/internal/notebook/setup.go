@@ -63,10 +63,11 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 		servers: servers, exposer: exposer, culler: culler, counters: counters,
 	}
 	return reconciler.Add(mgr, reconciler.Loop[*v1beta1.Notebook]{
-		Empty:   owner,
-		Events:  writer,
-		Sources: append(exposer.Sources(), servers, culler.Source(), workload.PodSource(mgr.GetCache(), selectorLabel)),
-		Step:    c.reconcile,
-		Gone:    culler.Forget,
+		Empty:    owner,
+		Events:   writer,
+		Sources:  append(exposer.Sources(), servers, culler.Source(), workload.PodSource(mgr.GetCache(), selectorLabel)),
+		Step:     c.reconcile,
+		Gone:     culler.Forget,
+		TakeBack: c.takeBack,
 	})
 }

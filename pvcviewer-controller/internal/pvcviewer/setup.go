@@ -40,6 +40,6 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	}
 	c := &controller{client: mgr.GetClient(), options: *o, deployments: deployments, exposer: exposer}
 	return reconciler.Add(mgr, reconciler.Loop[*v1alpha1.PVCViewer]{
-		Empty: owner, Events: writer, Sources: slices.Concat(exposer.Sources(), deployments.Sources()), Step: c.reconcile,
+		Empty: owner, Events: writer, Sources: slices.Concat(exposer.Sources(), deployments.Sources()), Step: c.reconcile, TakeBack: c.takeBack,
 	})
 }

@@ -15,6 +15,7 @@ import (
 
 type controller struct {
 	client      client.Client
+	server      client.Reader // never reads from a cache
 	options     Options
 	deployments *workload.Deployments
 	exposer     *expose.Exposer

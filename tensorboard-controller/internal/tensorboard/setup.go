@@ -38,8 +38,8 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	if err := errors.Join(o.validate(), writerErr, deploymentsErr, exposerErr); err != nil {
 		return err
 	}
-	c := &controller{client: mgr.GetClient(), options: *o, deployments: deployments, exposer: exposer}
+	c := &controller{client: mgr.GetClient(), server: mgr.GetAPIReader(), options: *o, deployments: deployments, exposer: exposer}
 	return reconciler.Add(mgr, reconciler.Loop[*v1alpha1.Tensorboard]{
-		Empty: owner, Events: writer, Sources: slices.Concat(exposer.Sources(), deployments.Sources()), Step: c.reconcile,
+		Empty: owner, Events: writer, Sources: slices.Concat(exposer.Sources(), deployments.Sources()), Step: c.reconcile, TakeBack: c.takeBack,
 	})
 }

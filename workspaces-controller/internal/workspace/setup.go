@@ -82,8 +82,9 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 		Events: writer,
 		Sources: append(exposer.Sources(), accounts, bindings, servers, c.culler.Pool, warnings,
 			workload.PodSource(mgr.GetCache(), v1beta1.WorkspaceNameLabel), kindSource(mgr)),
-		Step: c.reconcile,
-		Gone: c.culler.Forget,
+		Step:     c.reconcile,
+		Gone:     c.culler.Forget,
+		TakeBack: c.takeBack,
 	})
 }
 

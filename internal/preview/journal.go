@@ -1,0 +1,110 @@
+package preview
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+const (
+	verbCreate = "create"
+	verbChange = "change"
+	verbDelete = "delete"
+)
+
+// change is the sum of the writes to one object.
+type change struct {
+	verb, kind, name string
+	diff             []difference
+	// pods says what becomes of running pods, if anything.
+	pods string
+	// waits marks a deletion that follows only once the new route is accepted.
+	waits bool
+}
+
+type journalKey struct{}
+
+// journal holds the writes of one owner's reconcile, whose context carries it.
+type journal struct{ entries []entry }
+
+type entry struct {
+	at address
+	// before is nil for a creation, and after for a deletion.
+	before, after *unstructured.Unstructured
+}
+
+// record adds a write, or folds it into the last one to the same object.
+func (j *journal) record(at address, before, after []byte) error {
+	// The warnings are reported as such, also those whose Event is stored already.
+	if at.resource == corev1.Resource("events") {
+		return nil
+	}
+	old, oldErr := parse(before)
+	written, err := parse(after)
+	if err = cmp.Or(oldErr, err); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(j.entries, func(e entry) bool { return e.at == at && e.after != nil }); i >= 0 {
+		j.entries[i].after = written
+	} else {
+		j.entries = append(j.entries, entry{at, old, written})
+	}
+	return nil
+}
+
+// edited reports whether more than the status of the object was written.
+func (j *journal) edited(uid types.UID) bool {
+	return slices.ContainsFunc(j.entries, func(e entry) bool { return e.at.subresource == "" && e.after != nil && e.after.GetUID() == uid })
+}
+
+// net returns the changes in the order of the writes, and the names of the status fields that changed.
+func (j *journal) net() (changes []change, status []string) {
+	for _, e := range j.entries {
+		object := cmp.Or(e.after, e.before)
+		if object == nil {
+			continue
+		}
+		if e.at.subresource != "" {
+			status = changedMembers(e.before.Object["status"], e.after.Object["status"])
+			continue
+		}
+		c := change{verb: verbChange, kind: object.GetKind(), name: e.at.name, pods: effectOnPods(e.before, e.after)}
+		switch {
+		case e.before == nil:
+			c.verb, c.diff = verbCreate, compare("", map[string]any{"metadata": map[string]any{}, "spec": map[string]any{}}, content(e.after, "ownerReferences"))
+			c.diff = slices.DeleteFunc(c.diff, func(d difference) bool { return d.after == nil })
+		case e.after == nil:
+			c.verb = verbDelete
+		default:
+			c.diff = compare("", content(e.before), content(e.after))
+		}
+		if c.verb != verbChange || len(c.diff) > 0 {
+			changes = append(changes, c)
+		}
+	}
+	return changes, status
+}
+
+// content is a copy of the object without its identity, its status and what the server fills in.
+func content(object *unstructured.Unstructured, moreMetadata ...string) map[string]any {
+	shown := object.DeepCopy().Object
+	maps.DeleteFunc(shown, func(key string, _ any) bool { return key == "apiVersion" || key == "kind" || key == "status" })
+	for _, key := range append(moreMetadata, "name", "namespace", "uid", "creationTimestamp", "generation", "resourceVersion") {
+		unstructured.RemoveNestedField(shown, "metadata", key)
+	}
+	if isWorkload(object) {
+		template, _, _ := unstructured.NestedFieldNoCopy(shown, "spec", "template")
+		dropDefaults("", template)
+	}
+	return shown
+}
+
+func changedMembers(before, after any) []string {
+	old, _ := before.(map[string]any)
+	written, _ := after.(map[string]any)
+	return slices.DeleteFunc(keysOf(old, written), func(key string) bool { return len(compare(key, old[key], written[key])) == 0 })
+}

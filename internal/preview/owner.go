@@ -1,0 +1,100 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+)
+
+const ownerTimeout = time.Minute
+
+// owner is what would happen to one object and its children.
+type owner struct {
+	kind, namespace, name string
+
+	changes []change
+	// status names the fields of the status that would be written.
+	status    []string
+	warnings  []Warning
+	obstacles []string
+	errs      []error
+}
+
+func (o owner) String() string { return o.kind + " " + path.Join(o.namespace, o.name) }
+
+func (r *Run) reconcileAll(ctx context.Context, mgr manager.Manager, loop Loop, workers int) ([]owner, error) {
+	kind, err := mgr.GetClient().GroupVersionKindFor(loop.Empty)
+	if err != nil {
+		return nil, err
+	}
+	empty, err := mgr.GetScheme().New(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	if err != nil {
+		return nil, err
+	}
+	list := empty.(client.ObjectList) //nolint:forcetypeassert // as its kind says
+	if err := mgr.GetCache().List(ctx, list); err != nil {
+		return nil, fmt.Errorf("list the objects of kind %s: %w", kind.Kind, err)
+	}
+
+	owners, next := make([]owner, meta.LenList(list)), 0
+	var working errgroup.Group
+	working.SetLimit(workers)
+	err = meta.EachListItem(list, func(item runtime.Object) error {
+		slot := &owners[next]
+		next++
+		working.Go(func() error {
+			*slot = reconcileOne(ctx, mgr.GetAPIReader(), loop, kind.Kind, item.(client.Object)) //nolint:forcetypeassert // an item of that list
+			return nil
+		})
+		return ctx.Err()
+	})
+	err = cmp.Or(working.Wait(), err)
+	slices.SortFunc(owners, func(a, b owner) int {
+		return cmp.Or(strings.Compare(a.namespace, b.namespace), strings.Compare(a.name, b.name))
+	})
+	return owners, err
+}
+
+func reconcileOne(ctx context.Context, server client.Reader, loop Loop, kind string, object client.Object) owner {
+	writes := &journal{}
+	ctx, cancel := context.WithTimeout(context.WithValue(ctx, journalKey{}, writes), ownerTimeout)
+	defer cancel()
+	o := owner{kind: kind, namespace: object.GetNamespace(), name: object.GetName()}
+
+	found := loop.Step(ctx, object)
+	// An owner that edits itself, as in being stopped, is reconciled again at once in a real run.
+	if writes.edited(object.GetUID()) {
+		key := client.ObjectKeyFromObject(object)
+		object = loop.Empty.DeepCopyObject().(client.Object) //nolint:forcetypeassert // a copy has its original's type
+		if err := server.Get(ctx, key, object); err != nil {
+			o.errs = append(found.Errors, err)
+			return o
+		}
+		o.errs, found = found.Errors, loop.Step(ctx, object)
+	}
+	o.changes, o.status = writes.net()
+	// What was only just written has had no time to settle, which is no news.
+	o.warnings = slices.DeleteFunc(found.Warnings, func(w Warning) bool { return w.Passing && len(o.changes) > 0 })
+	for _, route := range found.Routes {
+		if route.Superseded {
+			o.changes = append(o.changes, change{verb: verbDelete, kind: route.Kind, name: route.Name, waits: true})
+		}
+	}
+
+	check := &TakeBack{routes: found.Routes}
+	if object.GetDeletionTimestamp() == nil {
+		loop.TakeBack(context.WithValue(ctx, handlesErrorsKey{}, true), object, check)
+	}
+	o.obstacles, o.errs = check.obstacles, slices.Concat(o.errs, found.Errors, check.errs)
+	return o
+}

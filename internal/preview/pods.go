@@ -1,0 +1,45 @@
+package preview
+
+import (
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+func isWorkload(object *unstructured.Unstructured) bool {
+	return object.GroupVersionKind().Group == appsv1.GroupName
+}
+
+// effectOnPods says what a write does to pods that exist, or is empty. It goes by the write alone,
+// and trusts nothing that the controller believes about it.
+func effectOnPods(before, after *unstructured.Unstructured) string {
+	if before != nil && after == nil && before.GetKind() == "Pod" {
+		return "is deleted and made again"
+	}
+	// The status may lag, so a workload that asks for a pod is taken to have one.
+	if before == nil || !isWorkload(before) || count(before, "spec", "replicas") == 0 {
+		return ""
+	}
+	pod := "its pod"
+	if count(before, "status", "readyReplicas") == 0 {
+		pod = "its pod, if any, which is not ready"
+	}
+	switch {
+	case after == nil || count(after, "spec", "replicas") == 0:
+		return "stops " + pod
+	case len(compare("", templateOf(before), templateOf(after))) > 0:
+		return "restarts " + pod
+	case count(after, "spec", "replicas") < count(before, "spec", "replicas"):
+		return "stops some of its pods"
+	}
+	return ""
+}
+
+func count(workload *unstructured.Unstructured, path ...string) int64 {
+	number, _, _ := unstructured.NestedInt64(workload.Object, path...)
+	return number
+}
+
+func templateOf(workload *unstructured.Unstructured) any {
+	template, _, _ := unstructured.NestedFieldNoCopy(content(workload), "spec", "template")
+	return template
+}

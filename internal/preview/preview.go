@@ -1,0 +1,137 @@
+// Package preview is --dry-run. It reconciles each owner once with the controller's real code, above
+// a transport that keeps every write in memory, and reports what was written.
+//
+// The manager is never started, only its cache: so there is no lease, server or second controller.
+package preview
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
+)
+
+// syncTimeout is what controller-runtime allows a real start.
+const syncTimeout = 2 * time.Minute
+
+// Loop is one kind of owner and how to reconcile it.
+type Loop struct {
+	Empty   client.Object
+	Sources []source.Source
+	Step    func(context.Context, client.Object) Findings
+	// TakeBack looks at an owner and its children as Step left them.
+	TakeBack func(context.Context, client.Object, *TakeBack)
+}
+
+// Findings are what a reconcile has to say besides its writes.
+type Findings struct {
+	Warnings []Warning
+	Routes   []publish.Object
+	// Errors say why the writes may not be those of a real run.
+	Errors []error
+}
+
+// Warning is a problem that a real run would announce with an event.
+type Warning struct {
+	Reason, Message string
+	// Passing marks a state that usually ends by itself.
+	Passing bool
+}
+
+// Run is one preview.
+type Run struct {
+	loops   []Loop
+	overlay *overlay
+}
+
+// New returns a preview, and changes server so that no client made from it can write.
+func New(server *rest.Config) (*Run, error) {
+	base, _, err := rest.DefaultServerUrlFor(server)
+	if err != nil {
+		return nil, fmt.Errorf("read the API server's address: %w", err)
+	}
+	r := &Run{overlay: newOverlay(base.Path)}
+	server.ContentType = runtime.ContentTypeJSON
+	server.Wrap(func(next http.RoundTripper) http.RoundTripper { return transport{r.overlay, next} })
+	return r, nil
+}
+
+// Of returns the preview that a manager was made for, or nil.
+func Of(mgr manager.Manager) *Run {
+	if host, ok := mgr.(interface{ Preview() *Run }); ok {
+		return host.Preview()
+	}
+	return nil
+}
+
+// Add adds a kind of owner.
+func (r *Run) Add(loop Loop) { r.loops = append(r.loops, loop) }
+
+// Execute reconciles every owner, that many at once. It ends at the first read that fails.
+func (r *Run) Execute(ctx context.Context, mgr manager.Manager, workers int) (Result, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	// An informer would go on retrying, and the controllers carry on without a kind that is forbidden.
+	defer context.AfterFunc(r.overlay.failed, func() { stop(context.Cause(r.overlay.failed)) })()
+
+	var result Result
+	err := r.fillCaches(ctx, mgr, stop)
+	for _, loop := range r.loops {
+		if err == nil {
+			var owners []owner
+			owners, err = r.reconcileAll(ctx, mgr, loop, workers)
+			result.owners = append(result.owners, owners...)
+		}
+	}
+	for _, cause := range []error{context.Cause(r.overlay.failed), context.Cause(ctx), err} {
+		if cause != nil {
+			return Result{}, cause
+		}
+	}
+	return result, nil
+}
+
+func (r *Run) fillCaches(ctx context.Context, mgr manager.Manager, stop context.CancelCauseFunc) error {
+	for _, loop := range r.loops {
+		if _, err := mgr.GetCache().GetInformer(ctx, loop.Empty); err != nil {
+			return fmt.Errorf("look for the controller's own kind (is its CRD installed?): %w", err)
+		}
+	}
+	go func() { stop(mgr.GetCache().Start(ctx)) }()
+	patient, cancel := context.WithTimeout(ctx, syncTimeout)
+	defer cancel()
+
+	unheard := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]())
+	unheard.ShutDown()
+	var filling errgroup.Group
+	for _, loop := range r.loops {
+		for _, watched := range loop.Sources {
+			// A source with no cache to fill stays off. The activity probes are one, so no pod is asked.
+			if syncing, ok := watched.(source.SyncingSource); ok {
+				if err := syncing.Start(ctx, unheard); err != nil {
+					return err
+				}
+				filling.Go(func() error { return syncing.WaitForSync(patient) })
+			}
+		}
+	}
+	if err := filling.Wait(); err != nil {
+		return err
+	}
+	if !mgr.GetCache().WaitForCacheSync(patient) {
+		return errors.New("the cluster was not read within " + syncTimeout.String())
+	}
+	return nil
+}

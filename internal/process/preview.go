@@ -1,0 +1,46 @@
+package process
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+)
+
+// As those of diff and kubectl diff.
+const (
+	exitNoChange = 0
+	exitChanges  = 1
+	exitError    = 2
+)
+
+// dryRun prints what a real run would do, and returns the exit code.
+func dryRun(ctx context.Context, program Program, options *options) int {
+	changes, err := printPreview(ctx, program, options)
+	switch {
+	case err != nil:
+		fmt.Fprintf(os.Stderr, "%s: the dry run failed: %v\n", program.Name, err)
+		return exitError
+	case changes:
+		return exitChanges
+	}
+	return exitNoChange
+}
+
+func printPreview(ctx context.Context, program Program, options *options) (changes bool, _ error) {
+	// The manager opens some of its ports as it is made.
+	options.metricsAddress, options.probeAddress, options.pprofAddress = "0", "0", "0"
+	options.leaderElect, options.webhooks = false, false
+	mgr, err := newManager(program, options)
+	if err != nil {
+		return false, err
+	}
+	result, err := mgr.DryRun.Execute(ctx, mgr, options.workers)
+	if err != nil {
+		return false, err
+	}
+	settings := options.routing
+	_, err = fmt.Printf("Dry run of %s at %s, with USE_ISTIO=%t USE_GATEWAY_API=%t AMBIENT_WAYPOINT=%s\n\n%s",
+		program.Name, mgr.GetConfig().Host, settings.UseIstio, settings.UseGatewayAPI, settings.Waypoint, result)
+	return result.HasChanges(), cmp.Or(result.Err(), err)
+}

@@ -1,0 +1,38 @@
+package reconciler
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+)
+
+var statusWrites = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
+	Name: "kubeflow_routing_status_writes_total", Help: "Attempts to write the status of the controller's own objects.",
+}, []string{"kind"})
+
+// WriteStatus replaces the status of this very object, not of a successor with its name. Unlike an
+// update it cannot conflict with an edit, and unlike a merge patch it sends required zero values.
+func WriteStatus(ctx context.Context, c client.Client, object client.Object, status any) error {
+	type operation struct {
+		Op    string `json:"op"`
+		Path  string `json:"path"`
+		Value any    `json:"value"`
+	}
+	if kind, err := c.GroupVersionKindFor(object); err == nil {
+		statusWrites.WithLabelValues(kind.Kind).Inc()
+	}
+	patch, err := json.Marshal([]operation{{"test", "/metadata/uid", object.GetUID()}, {"add", "/status", status}})
+	if err == nil {
+		err = c.Status().Patch(ctx, object, client.RawPatch(types.JSONPatchType, patch))
+	}
+	if client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("write the status: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,39 @@
+// Package meters holds the library's metrics. They are registered with controller-runtime once, so
+// any number of publishers and managers can share a process, and their figures add up.
+package meters
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+)
+
+var (
+	// Routes counts owners by what the last publishing found.
+	Routes = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+		Name: "kubeflow_routing_routes", Help: "Routes on each back end that is on, by their latest outcome.",
+	}, []string{"owner_kind", "backend", "outcome"})
+
+	// MissingKinds counts the watches that are without their kind.
+	MissingKinds = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+		Name: "kubeflow_routing_missing_kinds", Help: "Above zero while a kind that is needed cannot be watched.",
+	}, []string{"kind", "cause"})
+
+	writes = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "kubeflow_routing_writes_total", Help: "Requests to create, patch or delete a child.",
+	}, []string{"kind", "verb", "result"})
+)
+
+// CountWrite counts a request by the error that it ended with, and returns that.
+func CountWrite(kind, verb string, err error) error {
+	result := "error"
+	switch {
+	case err == nil:
+		result = "ok"
+	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err):
+		result = "conflict"
+	}
+	writes.WithLabelValues(kind, verb, result).Inc()
+	return err
+}
