@@ -16,7 +16,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
 
-const ownerTimeout = time.Minute
+const (
+	ownerTimeout = time.Minute
+
+	virtualService = "VirtualService"
+	httpRoute      = "HTTPRoute"
+)
 
 // owner is what would happen to one object and its children.
 type owner struct {
@@ -28,6 +33,8 @@ type owner struct {
 	warnings  []Warning
 	obstacles []string
 	errs      []error
+	// cutOff says that its route is deleted, with no other to take over.
+	cutOff bool
 }
 
 func (o owner) String() string { return o.kind + " " + path.Join(o.namespace, o.name) }
@@ -85,6 +92,9 @@ func reconcileOne(ctx context.Context, server client.Reader, loop Loop, kind str
 	o.changes, o.status = writes.net()
 	// What was only just written has had no time to settle, which is no news.
 	o.warnings = slices.DeleteFunc(found.Warnings, func(w Warning) bool { return w.Passing && len(o.changes) > 0 })
+	o.cutOff = len(found.Routes) == 0 && slices.ContainsFunc(o.changes, func(c change) bool {
+		return c.verb == verbDelete && (c.kind == virtualService || c.kind == httpRoute)
+	})
 	for _, route := range found.Routes {
 		if route.Superseded {
 			o.changes = append(o.changes, change{verb: verbDelete, kind: route.Kind, name: route.Name, waits: true})

@@ -15,13 +15,12 @@ func effectOnPods(before, after *unstructured.Unstructured) string {
 	if before != nil && after == nil && before.GetKind() == "Pod" {
 		return "is deleted and made again"
 	}
-	// The status may lag, so a workload that asks for a pod is taken to have one.
-	if before == nil || !isWorkload(before) || count(before, "spec", "replicas") == 0 {
+	if before == nil || !isWorkload(before) || !mayHavePods(before) {
 		return ""
 	}
 	pod := "its pod"
 	if count(before, "status", "readyReplicas") == 0 {
-		pod = "its pod, if any, which is not ready"
+		pod = "its pod, which is not ready"
 	}
 	switch {
 	case after == nil || count(after, "spec", "replicas") == 0:
@@ -32,6 +31,12 @@ func effectOnPods(before, after *unstructured.Unstructured) string {
 		return "stops some of its pods"
 	}
 	return ""
+}
+
+// mayHavePods believes the status only if that is of the current generation.
+func mayHavePods(workload *unstructured.Unstructured) bool {
+	return count(workload, "spec", "replicas") > 0 &&
+		(count(workload, "status", "replicas") > 0 || count(workload, "status", "observedGeneration") < workload.GetGeneration())
 }
 
 func count(workload *unstructured.Unstructured, path ...string) int64 {

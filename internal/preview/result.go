@@ -38,11 +38,14 @@ func (r Result) Err() error {
 // String is the report. What needs a decision comes last, where a long report leaves it in view.
 func (r Result) String() string {
 	var out page
-	var obstacles, restarts []string
+	var obstacles, cutOff, restarts []string
 	for _, o := range r.owners {
 		out.owner(o)
 		for _, obstacle := range o.obstacles {
 			obstacles = append(obstacles, o.String()+": "+obstacle)
+		}
+		if o.cutOff {
+			cutOff = append(cutOff, o.String())
 		}
 		for _, c := range o.changes {
 			if c.pods != "" {
@@ -51,6 +54,9 @@ func (r Result) String() string {
 		}
 	}
 	out.section("Kubeflow's controller could not take back:", obstacles, "Kubeflow's controller could take everything back.")
+	if len(cutOff) > 0 {
+		out.section("Objects that would lose their route:", cutOff, "")
+	}
 	out.section("Pods that would restart or stop:", restarts, "No pod would restart.")
 	out.counts(r.owners)
 	return out.String()
@@ -114,20 +120,23 @@ func (p *page) section(heading string, lines []string, none string) {
 }
 
 func (p *page) counts(owners []owner) {
-	byKind, byVerb := map[string]int{}, map[string]int{}
+	rows, byVerb := map[string]int{}, map[string]int{}
 	var waiting, statuses, warnings int
 	for _, o := range owners {
 		statuses, warnings = statuses+min(len(o.status), 1), warnings+len(o.warnings)
+		for _, w := range o.warnings {
+			rows["warning "+w.Reason]++
+		}
 		for _, c := range o.changes {
-			byKind[c.kind+" to "+c.verb]++
+			rows[c.kind+" to "+c.verb]++
 			byVerb[c.verb]++
 			if c.waits {
 				waiting++
 			}
 		}
 	}
-	for _, row := range slices.Sorted(maps.Keys(byKind)) {
-		p.line("%6d %s", byKind[row], row)
+	for _, row := range slices.Sorted(maps.Keys(rows)) {
+		p.line("%6d %s", rows[row], row)
 	}
 	p.line("Objects read: %d. Statuses to update: %d. Warnings: %d.", len(owners), statuses, warnings)
 	var note string

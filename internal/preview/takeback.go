@@ -52,7 +52,7 @@ func (t *TakeBack) Name(kind, ours, theirs string) {
 // RouteName checks the only kind of route that Kubeflow's controllers know.
 func (t *TakeBack) RouteName(theirs string) {
 	for _, route := range t.routes {
-		if route.Kind == "VirtualService" && !route.Superseded {
+		if route.Kind == virtualService && !route.Superseded {
 			t.Name(route.Kind, route.Name, theirs)
 		}
 	}

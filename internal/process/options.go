@@ -81,7 +81,8 @@ func readOptions(flags *flag.FlagSet, args []string, program Program) (*options,
 		errs = append(errs, fmt.Errorf("unexpected argument %q: a true or false flag takes its value after =", flags.Arg(0)))
 	}
 	if o.dryRun && o.log.Level == nil {
-		o.log.Level = zapcore.ErrorLevel
+		// Its error is printed anyway, and the log would bury that under each informer's cancellation.
+		o.log.Level = zapcore.DPanicLevel
 	}
 	if o.burst == 0 {
 		o.burst = defaultBurst

@@ -29,6 +29,7 @@ func TestPublisher(t *testing.T) {
 		"a foreign route is left alone":          foreignRouteIsLeftAlone,
 		"an ownerless twin is adopted":           ownerlessTwinIsAdopted,
 		"an earlier controller's route is taken": earlierRouteIsTakenOver,
+		"the gauge of routes follows owners":     gaugeFollowsOwners,
 		"the example works":                      exampleWorks,
 	} {
 		t.Run(name, func(t *testing.T) { test(newFixture(t, server)) })
@@ -138,10 +139,11 @@ func oldBackEndWaits(f *fixture) {
 	ambient := f.publisher(false, true)
 	f.publishUntil(ambient, publish.Pending, "AwaitingGateway")
 	f.gatewaySays(objects(1, "BackendNotFound"))
-	f.publishUntil(ambient, publish.Refused, "BackendNotFound")
+	testbed.Must(f, testbed.Equal("objects", f.publishUntil(ambient, publish.Refused, "BackendNotFound").Objects,
+		[]publish.Object{{Kind: "HTTPRoute", Name: "lab"}, {Kind: "VirtualService", Name: "lab", Superseded: true}}))
 	f.checkCounts(1, 1)
 	testbed.Must(f, routingtest.AcceptHTTPRoute(f.Context(), f.client, f.key))
-	f.publishUntil(ambient, publish.Ready, "Published")
+	testbed.Must(f, testbed.Equal("objects", f.publishUntil(ambient, publish.Ready, "Published").Objects, []publish.Object{{Kind: "HTTPRoute", Name: "lab"}}))
 	f.checkCounts(0, 1)
 	f.publishUntil(f.publisher(false, false), publish.Ready, "RoutingOff")
 	f.checkCounts(0, 0)
