@@ -69,6 +69,9 @@ func (w *Watch) check(ctx context.Context) error {
 	return &UnavailableError{Kind: w.kind}
 }
 
+// errBeingRemoved needs no confirming, and would get none: the kind can still be listed.
+var errBeingRemoved = errors.New("the CRD is being deleted")
+
 // CreateFailed takes the error of creating an object of the kind. Deleting a CRD removes its objects
 // well before it ends the watch, so their owners learn of it first. If the error shows that, the
 // watch stops at once and the result is an [*UnavailableError]. Any other error is returned as it is.
@@ -82,16 +85,52 @@ func (w *Watch) CreateFailed(err error) error {
 	}
 	unavailable := &UnavailableError{Kind: w.kind}
 	if current := w.state.Load(); current.stop != nil {
-		current.stop(unavailable)
+		current.stop(errors.Join(unavailable, errBeingRemoved))
 	}
 	return unavailable
 }
+
+// confirm returns the state that a refusal stands for. An API server that is starting answers 403
+// until it has read its roles, and 404 until it serves its CRDs, and believing that would withdraw
+// every route. So a refusal counts only if the server repeats it after it has said that it is ready.
+func (w *Watch) confirm(ctx context.Context, refusal error) error {
+	certain := errors.Is(refusal, errBeingRemoved)
+	refusal = w.classify(refusal)
+	if _, current := w.Reader(); certain || errors.Is(refusal, ErrUnknown) || condition(refusal) == condition(current) {
+		return refusal
+	}
+	// Asking twice covers a server whose first answer about itself was that very 403.
+	for range 2 {
+		if err := w.checkReady(ctx); err != nil {
+			return w.classify(err)
+		}
+		err := w.check(ctx)
+		if err == nil {
+			return w.classify(errors.New("the API server did not repeat its refusal"))
+		}
+		if refusal = w.classify(err); errors.Is(refusal, ErrUnknown) {
+			break
+		}
+	}
+	return refusal
+}
+
+// checkReady has no objection to a server that hides its readiness.
+func (w *Watch) checkReady(ctx context.Context) error {
+	err := w.discovery.RESTClient().Get().AbsPath("/readyz").Timeout(checkTimeout).Do(ctx).Error()
+	if err == nil || isRefusal(err) {
+		return nil
+	}
+	return errors.New("the API server is not ready")
+}
+
+func isRefusal(err error) bool { return apierrors.IsNotFound(err) || apierrors.IsForbidden(err) }
 
 func (w *Watch) classify(err error) error {
 	if unavailable, ok := errors.AsType[*UnavailableError](err); ok {
 		return unavailable
 	}
-	if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+	if isRefusal(err) {
 		return &UnavailableError{Kind: w.kind, Forbidden: apierrors.IsForbidden(err)}
 	}
 	return fmt.Errorf("watch %s: %w: %w", w.kind.Kind, ErrUnknown, err)

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -130,7 +129,7 @@ func (w *Watch) Start(ctx context.Context, q queue) error {
 			if ctx.Err() != nil {
 				return
 			}
-			err = w.classify(err)
+			err = w.confirm(ctx, err)
 			w.enter(ctx, q, state{err: err})
 			period := wantedCheckPeriod
 			if w.options.Unwanted && !errors.Is(err, ErrUnknown) {
@@ -179,7 +178,7 @@ func (w *Watch) follow(parent context.Context, q queue) error {
 		DefaultTransform:     w.options.Transform,
 		DefaultWatchErrorHandler: func(ctx context.Context, reflector *toolscache.Reflector, err error) {
 			// An outage leaves a filled cache in use, and the informer catches up afterwards.
-			if _, notFilled := w.Reader(); notFilled != nil || apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
+			if _, notFilled := w.Reader(); notFilled != nil || !errors.Is(w.confirm(ctx, err), ErrUnknown) {
 				stop(err)
 				return
 			}

@@ -174,6 +174,24 @@ func TestFailedDiscoveryIsNotAbsence(t *testing.T) {
 	}
 }
 
+func TestARefusalCountsOnlyOnceTheServerIsReady(t *testing.T) {
+	w := newWidgets(t)
+	w.Fail("GET /readyz", http.StatusInternalServerError)
+	w.watch(t, nil, kinds.Options{})
+	w.owner.Await(t, "unknown/", "not ready")
+	testbed.Install(t, w.crd)
+	w.owner.Await(t, "served/", "")
+
+	asked := len(w.Requests("/readyz"))
+	testbed.Uninstall(t, w.crd)
+	testbed.Eventually(t, func() error { return testbed.Equal("refused twice", len(w.Requests("/readyz")) >= asked+2, true) })
+	testbed.Must(t, testbed.Equal("lines about its absence", len(w.Log("Kind is unavailable")), 1))
+
+	// Some clusters hide the endpoint.
+	w.Fail("GET /readyz", http.StatusForbidden)
+	w.owner.Await(t, "missing/", "")
+}
+
 func TestAnUnwantedOrQuietKindIsNotLogged(t *testing.T) {
 	for name, options := range map[string]kinds.Options{"unwanted": {Unwanted: true}, "quiet": {Quiet: true}} {
 		t.Run(name, func(t *testing.T) {
