@@ -25,7 +25,7 @@ func (d *Deployments) place(ctx context.Context, owner client.Object, viewer Vie
 		return viewer.on(d.findHolder(ctx, owner, viewer, deployed, report).Node)
 	}
 	placed := viewer.asPlaced(live)
-	if viewer.asked(live) || deployed.replaceable() && placed.differs(&live.ObjectMeta, &live.Spec.Template) {
+	if viewer.asked(placed, live) || deployed.replaceable() && placed.differs(&live.ObjectMeta, &live.Spec.Template) {
 		return viewer.on(d.findHolder(ctx, owner, viewer, deployed, report).Node)
 	}
 	if viewer.Claim == "" || deployed.started() || deployed.scaledToZero() {

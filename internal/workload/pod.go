@@ -29,7 +29,7 @@ type Manager struct {
 func (m Manager) Preview() *preview.Run { return m.DryRun }
 
 // TrimPod is a cache transform. Of a pod's spec it keeps the node, the use of the host's network,
-// and the containers' names and ports.
+// and the containers' names and ports. Of their statuses it keeps the states.
 func TrimPod(object any) (any, error) {
 	pod, ok := object.(*corev1.Pod)
 	if !ok {
@@ -40,6 +40,14 @@ func TrimPod(object any) (any, error) {
 			containers[i] = corev1.Container{Name: container.Name, RestartPolicy: container.RestartPolicy, Ports: container.Ports}
 		}
 		return containers
+	}
+	for _, statuses := range [][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
+		for i, status := range statuses {
+			statuses[i] = corev1.ContainerStatus{
+				Name: status.Name, Ready: status.Ready, Started: status.Started, RestartCount: status.RestartCount,
+				State: status.State, LastTerminationState: status.LastTerminationState,
+			}
+		}
 	}
 	pod.ManagedFields = nil
 	pod.Spec = corev1.PodSpec{

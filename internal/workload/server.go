@@ -53,8 +53,9 @@ func (server Server) copy(wanted template, target *appsv1.StatefulSet, replaceab
 	if stopped {
 		// A start gets the exact template, which also drops what was added to it by hand.
 		wanted.write(&target.ObjectMeta, &target.Spec.Template)
+	} else {
+		changed = wanted.sync(&target.ObjectMeta, &target.Spec.Template, replaceable) || changed
 	}
-	changed = wanted.sync(&target.ObjectMeta, &target.Spec.Template, replaceable) || changed
 	return scale(target, 1) || changed
 }
 

@@ -92,7 +92,7 @@ func (s *StatefulSets) Run(ctx context.Context, owner client.Object, server Serv
 	}
 	running = s.observe(ctx, applied.Object, report)
 	running.Created = applied.Created
-	running.Held = !server.Stopped && wanted.differs(&applied.Object.ObjectMeta, &applied.Object.Spec.Template)
+	running.Held = !server.Stopped && !applied.Created && wanted.differs(&applied.Object.ObjectMeta, &applied.Object.Spec.Template)
 	report.Fail("PodNotReplaced", s.replaceStuckPod(ctx, running))
 	return running
 }

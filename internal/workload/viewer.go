@@ -50,9 +50,9 @@ func (v Viewer) asPlaced(live *appsv1.Deployment) template {
 }
 
 // asked reports whether the owner wants another pod than the live template gives.
-func (v Viewer) asked(live *appsv1.Deployment) bool {
+func (v Viewer) asked(wanted template, live *appsv1.Deployment) bool {
 	if known(&live.ObjectMeta, inputsAnnotation) {
-		return v.on("").asked(&live.ObjectMeta)
+		return wanted.asked(&live.ObjectMeta)
 	}
 	return v.Outdated != nil && v.Outdated(&live.Spec.Template)
 }
@@ -63,13 +63,13 @@ func (v Viewer) initial(wanted template) *appsv1.Deployment {
 		Spec:       appsv1.DeploymentSpec{Selector: &metav1.LabelSelector{MatchLabels: maps.Clone(v.Selector)}},
 	}
 	wanted.write(&initial.ObjectMeta, &initial.Spec.Template)
-	v.copy(wanted, initial, true)
+	v.copy(wanted, initial, false) // the template needs no second look
 	return initial
 }
 
 func (v Viewer) copy(wanted template, target *appsv1.Deployment, replaceable bool) bool {
 	changed := routing.CopyMetadata(&metav1.ObjectMeta{Labels: v.Labels}, target)
-	if v.asked(target) {
+	if v.asked(wanted, target) {
 		wanted.write(&target.ObjectMeta, &target.Spec.Template)
 		changed, replaceable = true, true
 	}

@@ -99,7 +99,7 @@ func (s *Set[T]) claim(ctx context.Context, owner client.Object, child Child[T],
 	s.ledger.doubt(owner.GetUID(), name)
 	err := meters.CountWrite(s.kind.Kind, "create", s.server.Create(ctx, created))
 	if err == nil {
-		s.ledger.saw(owner.GetUID(), created)
+		s.ledger.made(owner.GetUID(), created)
 		return Applied[T]{Exists: true, Object: created, Created: true}, nil
 	}
 	if !apierrors.IsAlreadyExists(err) {

@@ -1,7 +1,7 @@
 package owned
 
 import (
-	"maps"
+	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -13,16 +13,20 @@ import (
 // just written or that lacks our label, and a second one would be created. So a name leaves the
 // ledger only when the API server confirms that it is gone, or with its owner.
 type ledger struct {
-	mutex  sync.Mutex
-	owners map[types.UID]map[string]entry
+	mutex sync.Mutex
+	// Most owners have one child of a kind, for which a map would take ten times the memory.
+	owners map[types.UID][]entry
 }
 
 type entry struct {
-	uid types.UID
+	name string
+	uid  types.UID
 	// version is the newest resourceVersion seen.
 	version string
 	// inDoubt is set while the result of a write is unknown.
 	inDoubt bool
+	// created is the resourceVersion that our own create returned.
+	created string
 	// undone identifies a change that the server accepted and then left out of what it stored.
 	undone string
 }
@@ -33,17 +37,22 @@ func (e entry) newerThan(cached client.Object) bool {
 	return e.inDoubt || err != nil || order > 0
 }
 
-func (l *ledger) childrenOf(owner types.UID) map[string]entry {
+func (l *ledger) childrenOf(owner types.UID) []entry {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	return maps.Clone(l.owners[owner])
+	return slices.Clone(l.owners[owner])
 }
 
 func (l *ledger) get(owner types.UID, name string) entry {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	return l.owners[owner][name]
+	if i := slices.IndexFunc(l.owners[owner], named(name)); i >= 0 {
+		return l.owners[owner][i]
+	}
+	return entry{}
 }
+
+func named(name string) func(entry) bool { return func(e entry) bool { return e.name == name } }
 
 func (l *ledger) hadUID(owner types.UID, child client.Object) bool {
 	return l.get(owner, child.GetName()).uid == child.GetUID()
@@ -53,14 +62,13 @@ func (l *ledger) edit(owner types.UID, name string, change func(*entry)) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if l.owners == nil {
-		l.owners = map[types.UID]map[string]entry{}
+		l.owners = map[types.UID][]entry{}
 	}
-	if l.owners[owner] == nil {
-		l.owners[owner] = map[string]entry{}
+	i := slices.IndexFunc(l.owners[owner], named(name))
+	if i < 0 {
+		i, l.owners[owner] = len(l.owners[owner]), append(l.owners[owner], entry{name: name})
 	}
-	edited := l.owners[owner][name]
-	change(&edited)
-	l.owners[owner][name] = edited
+	change(&l.owners[owner][i])
 }
 
 // heardOf records a child from a watch or list, which may be older than what is known.
@@ -79,6 +87,12 @@ func (l *ledger) saw(owner types.UID, child client.Object) {
 	})
 }
 
+// made records a child that has just been created.
+func (l *ledger) made(owner types.UID, child client.Object) {
+	l.saw(owner, child)
+	l.edit(owner, child.GetName(), func(e *entry) { e.created = child.GetResourceVersion() })
+}
+
 // doubt precedes every write, because a write can succeed and still report failure.
 func (l *ledger) doubt(owner types.UID, name string) {
 	l.edit(owner, name, func(e *entry) { e.inDoubt = true })
@@ -87,7 +101,9 @@ func (l *ledger) doubt(owner types.UID, name string) {
 func (l *ledger) forget(owner types.UID, name string) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if delete(l.owners[owner], name); len(l.owners[owner]) == 0 {
+	if left := slices.DeleteFunc(l.owners[owner], named(name)); len(left) > 0 {
+		l.owners[owner] = left
+	} else {
 		delete(l.owners, owner)
 	}
 }

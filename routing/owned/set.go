@@ -39,7 +39,8 @@ type Options struct {
 }
 
 // Set is the children of kind T that one kind of namespaced owner has. It is a source for the
-// owner's controller, and requeues an owner when one of its children changes.
+// owner's controller, and requeues an owner when one of its children changes, though not
+// for the echo of a child that [Set.Apply] has created and returned.
 //
 // While the kind is missing or forbidden, every method returns a [*kinds.UnavailableError].
 type Set[T client.Object] struct {
@@ -75,11 +76,12 @@ func NewSet[T client.Object](mgr manager.Manager, owner client.Object, child T, 
 		return nil, fmt.Errorf("make a client for %s: %w", s.kind.Kind, err)
 	}
 	s.watch, err = kinds.NewWatch(mgr, owner, child, kinds.Options{
-		Selector: labels.SelectorFromSet(labels.Set{OwnerKindLabel: s.label}),
-		Handler:  s.childEvents(),
-		Prepare:  s.findUnlabelled,
-		Unwanted: options.Unwanted,
-		Quiet:    options.Quiet,
+		Selector:  labels.SelectorFromSet(labels.Set{OwnerKindLabel: s.label}),
+		Transform: s.pack,
+		Handler:   s.childEvents(),
+		Prepare:   s.findUnlabelled,
+		Unwanted:  options.Unwanted,
+		Quiet:     options.Quiet,
 	})
 	if err != nil {
 		return nil, err
@@ -95,10 +97,10 @@ func (s *Set[T]) List(ctx context.Context, owner client.Object) ([]T, error) {
 		return nil, err
 	}
 	var children []T
-	for name, known := range s.ledger.childrenOf(owner.GetUID()) {
-		key, child := client.ObjectKey{Namespace: owner.GetNamespace(), Name: name}, clone(s.emptyChild)
-		if err = cached.Get(ctx, key, child); err != nil || known.newerThan(child) {
-			child, err = s.readUncached(ctx, owner, name)
+	for _, known := range s.ledger.childrenOf(owner.GetUID()) {
+		key, child := client.ObjectKey{Namespace: owner.GetNamespace(), Name: known.name}, clone(s.emptyChild)
+		if err = cached.Get(ctx, key, child); err != nil || known.newerThan(child) || unpack(child) != nil {
+			child, err = s.readUncached(ctx, owner, known.name)
 		}
 		switch {
 		case client.IgnoreNotFound(err) != nil:
@@ -106,7 +108,7 @@ func (s *Set[T]) List(ctx context.Context, owner client.Object) ([]T, error) {
 		case err == nil && s.belongsTo(owner, child):
 			children = append(children, child)
 		default:
-			s.ledger.forget(owner.GetUID(), name)
+			s.ledger.forget(owner.GetUID(), known.name)
 		}
 	}
 	slices.SortFunc(children, func(a, b T) int {

@@ -39,11 +39,19 @@ func (s *Set[T]) WaitForSync(ctx context.Context) error { return s.watch.WaitFor
 func (s *Set[T]) String() string { return "children of kind " + s.kind.Kind }
 
 func (s *Set[T]) childEvents() handler.EventHandler {
-	enqueue := handler.EnqueueRequestForOwner(s.manager.GetScheme(), s.manager.GetRESTMapper(), s.emptyOwner, handler.OnlyControllerOwner())
+	// EnqueueRequestForOwner would ask the REST mapper at every event, which costs more than the event.
+	enqueue := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, child client.Object) []reconcile.Request {
+		if owner := s.ownerOf(child); owner != nil {
+			return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: child.GetNamespace(), Name: owner.Name}}}
+		}
+		return nil
+	})
 	return handler.Funcs{
 		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) {
 			s.record(e.Object)
-			enqueue.Create(ctx, e, q)
+			if owner := s.ownerOf(e.Object); owner != nil && s.ledger.get(owner.UID, e.Object.GetName()).created != e.Object.GetResourceVersion() {
+				enqueue.Create(ctx, e, q)
+			}
 		},
 		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
 			s.record(e.ObjectNew)
@@ -78,9 +86,9 @@ func (s *Set[T]) record(child client.Object) {
 // forgetUncached keeps the children whose own events are still to come. An owner that only left a
 // filtered cache looks deleted too, and its controller must still be able to remove them.
 func (s *Set[T]) forgetUncached(ctx context.Context, owner client.Object) {
-	for name := range s.ledger.childrenOf(owner.GetUID()) {
-		if s.CachedOwner(ctx, client.ObjectKey{Namespace: owner.GetNamespace(), Name: name}) != owner.GetName() {
-			s.ledger.forget(owner.GetUID(), name)
+	for _, known := range s.ledger.childrenOf(owner.GetUID()) {
+		if s.CachedOwner(ctx, client.ObjectKey{Namespace: owner.GetNamespace(), Name: known.name}) != owner.GetName() {
+			s.ledger.forget(owner.GetUID(), known.name)
 		}
 	}
 }
