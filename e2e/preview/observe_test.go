@@ -115,7 +115,7 @@ func TestSecureMetricsTakeATokenWithTheRight(t *testing.T) {
 	scraper := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
 	for name, want := range map[string]int{
 		"": http.StatusUnauthorized, "stranger": http.StatusForbidden, "scraper": http.StatusOK,
-		"mistyped": http.StatusInternalServerError, // as controller-runtime answers a token that the API server rejects
+		"mistyped": http.StatusUnauthorized,
 	} {
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, strings.Replace(controller.MetricsURL, "http:", "https:", 1)+"/metrics", http.NoBody)
 		harness.Must(t, err)

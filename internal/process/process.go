@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"runtime/debug"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,7 +23,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
-	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
@@ -31,8 +31,12 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
-// A reconcile only talks to the API server, so one that takes this long is stuck.
-const reconcileTimeout = time.Minute
+const (
+	// A reconcile only talks to the API server, so one that takes this long is stuck.
+	reconcileTimeout = time.Minute
+	// The heap is mostly caches that live as long as the process, and Go's default would double it.
+	gcPercent = 50
+)
 
 // Program is what is particular to one controller.
 type Program struct {
@@ -63,6 +67,9 @@ func Main(program Program) {
 	if options.version {
 		fmt.Println(program.Name, thisBuild())
 		return
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
 	}
 	logger := zap.New(zap.UseFlagOptions(&options.log))
 	ctrl.SetLogger(logger)
@@ -118,7 +125,7 @@ func newManager(program Program, options *options) (*workload.Manager, error) {
 	options.webhook.TLSOpts = tlsOptions
 	metrics := metricsserver.Options{BindAddress: options.metricsAddress, SecureServing: options.metricsSecure, TLSOpts: tlsOptions}
 	if options.metricsSecure {
-		metrics.FilterProvider = filters.WithAuthenticationAndAuthorization
+		metrics.FilterProvider = reviewScrapes
 	}
 
 	mgr.Manager, err = ctrl.NewManager(server, ctrl.Options{

@@ -68,7 +68,7 @@ func Add[T client.Object](mgr manager.Manager, loop Loop[T]) error {
 			}
 			return reconcile.Result{}, client.IgnoreNotFound(err)
 		}
-		report := &Report{}
+		report := &Report{before: warnings.recall(object)}
 		loop.Step(ctx, object, report)
 		warnings.announce(ctx, object, report)
 		if len(report.errs) > 0 {

@@ -1,6 +1,7 @@
 package reconciler
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -17,6 +18,8 @@ import (
 const (
 	// patience is how long a state that usually passes by itself may last before it is a Warning.
 	patience = 5 * time.Second
+	// A gateway usually accepts a new route within this time.
+	acceptanceTime = time.Second
 	// An invalid object is retried only in case the cluster's admission policy changed.
 	invalidRecheck = 5 * time.Minute
 	deletedRecheck = 2 * time.Second
@@ -42,6 +45,7 @@ type Report struct {
 	errs     []error
 	recheck  time.Duration
 	route    publish.Outcome
+	before   history
 }
 
 // Warn reports a problem that only a change to the object can end.
@@ -77,6 +81,19 @@ func (r *Report) Route(outcome publish.Outcome, err error) {
 	// A gateway may see a new route a moment before its Service.
 	passing := outcome.State == publish.Pending || outcome.Reason == "BackendNotFound"
 	r.add(warning{Problem: Problem{"Route" + string(outcome.State), outcome.Message}, passing: passing, eventOnly: true})
+}
+
+// AwaitsGateway reports whether all is well, apart from a route that has only just gone to the
+// gateway. A new object's status can wait for the answer, and so be written once instead of twice.
+func (r *Report) AwaitsGateway() bool {
+	if r.route.Reason != "AwaitingGateway" || len(r.warnings) != 1 {
+		return false
+	}
+	left := acceptanceTime - time.Since(cmp.Or(r.before.since[r.warnings[0].Reason], time.Now()))
+	if left > 0 {
+		r.RecheckIn(left)
+	}
+	return left > 0
 }
 
 // RecheckIn asks for another reconcile no later than after the delay.

@@ -28,14 +28,10 @@ type history struct {
 }
 
 func (a *announcer) announce(ctx context.Context, object client.Object, report *Report) {
-	key := client.ObjectKeyFromObject(object)
-	before := a.take(key)
 	if len(report.warnings) == 0 {
 		return
 	}
-	if before.uid != object.GetUID() {
-		before = history{}
-	}
+	before := report.before
 	now := history{uid: object.GetUID(), since: map[string]time.Time{}, announced: map[Problem]bool{}}
 	for _, w := range report.warnings {
 		since, known := before.since[w.Reason]
@@ -57,7 +53,15 @@ func (a *announcer) announce(ctx context.Context, object client.Object, report *
 	}
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	a.current[key] = now
+	a.current[client.ObjectKeyFromObject(object)] = now
+}
+
+// recall hands the object's history to a reconcile, whose announce stores the new one.
+func (a *announcer) recall(object client.Object) history {
+	if before := a.take(client.ObjectKeyFromObject(object)); before.uid == object.GetUID() {
+		return before
+	}
+	return history{}
 }
 
 func (a *announcer) take(key types.NamespacedName) history {

@@ -46,6 +46,9 @@ func (c *controller) reconcile(ctx context.Context, notebook *v1beta1.Notebook, 
 	server := culling.Server{Pod: running.Pod, Service: exposed.Service, BasePath: cmp.Or(route.Rules[0].Rewrite, route.Rules[0].Prefix)}
 	activity := c.culler.Check(ctx, notebook, server, report)
 
+	if len(notebook.Status.Conditions) == 0 && report.AwaitsGateway() {
+		return
+	}
 	status := desiredStatus(notebook, running, time.Now(), problemCondition(report.Problems()), routeCondition(notebook, exposed.Route), activity)
 	if !equality.Semantic.DeepEqual(status, notebook.Status) {
 		report.Fail("StatusFailed", reconciler.WriteStatus(ctx, c.client, notebook, status))

@@ -30,6 +30,9 @@ func (c *controller) reconcile(ctx context.Context, viewer *v1alpha1.PVCViewer, 
 	}
 	deployed := c.deploy(ctx, viewer, report)
 	url, route := c.route(ctx, viewer, report)
+	if len(viewer.Status.Conditions) == 0 && report.AwaitsGateway() {
+		return
+	}
 
 	var conditions []metav1.Condition
 	if problem, found := report.Summary(); found {

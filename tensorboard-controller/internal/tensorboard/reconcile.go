@@ -35,6 +35,9 @@ func (c *controller) reconcile(ctx context.Context, board *v1alpha1.Tensorboard,
 	if workload.CheckOwnerName(board.Name) == nil {
 		route = c.exposer.Expose(ctx, board, desiredService(board, deployed), desiredRoute(board), report).Route
 	}
+	if board.Status.Conditions == nil && report.AwaitsGateway() {
+		return
+	}
 	problem, _ := report.Summary()
 	if status := desiredStatus(board.Status, deployed, route, problem, time.Now()); needsWrite(board.Status, status) {
 		report.Fail("StatusFailed", reconciler.WriteStatus(ctx, c.client, board, status))
