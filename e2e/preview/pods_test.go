@@ -4,6 +4,7 @@ import (
 	"net"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
@@ -26,9 +27,16 @@ func TestEachPodThatWouldRestartOrStopIsNamed(t *testing.T) {
 	operator := newReader(t, notebooks)
 	operator.dryRun(t, 1, harness.Sidecar, "CULL_NEVER_READY_TIME=1ms").says(t,
 		"  change Notebook never-ready\n    + metadata.annotations.kubeflow-resource-stopped: ", "StatefulSet never-ready stops its pod, which is not ready\n")
+
+	// The StatefulSet controller does not replace an outdated pod that is not ready.
+	replace(t, named("apps/v1", "StatefulSet", namespace, "never-ready"), "/spec/template/metadata/annotations", `{"restarted": "by hand"}`)
+	harness.Await(t, namespace, "never-ready", func(s *appsv1.StatefulSet) error {
+		return harness.Expect(s.Status.ObservedGeneration == s.Generation, "the change is not observed")
+	})
 	got := operator.foretell(t, namespace, harness.Sidecar)
 	got.lists(t, restarts,
 		"Notebook "+namespace+"/edited: StatefulSet edited restarts its pod",
+		"Notebook "+namespace+"/never-ready: Pod never-ready-0 is deleted and made again",
 		"Notebook "+namespace+"/stopped: StatefulSet stopped stops its pod")
 	got.says(t, noObstacle)
 	harness.ReadyPod(t, namespace, "notebook-name", "edited", old.UID)

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -18,13 +19,15 @@ type overlay struct {
 	mutex   sync.Mutex
 	objects map[string][]byte
 
+	// patience is how long a read may go unanswered.
+	patience time.Duration
 	// failed ends with the first read that fails.
 	failed context.Context
 	fail   context.CancelCauseFunc
 }
 
 func newOverlay(prefix string) *overlay {
-	o := &overlay{prefix: strings.TrimSuffix(prefix, "/"), objects: map[string][]byte{}}
+	o := &overlay{prefix: strings.TrimSuffix(prefix, "/"), objects: map[string][]byte{}, patience: time.Minute}
 	o.failed, o.fail = context.WithCancelCause(context.Background())
 	return o
 }

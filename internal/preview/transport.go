@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,7 +43,13 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 
 // read asks the API server, and ends the preview if that fails.
 func (t transport) read(request *http.Request) (*http.Response, error) {
-	response, err := t.next.RoundTrip(request)
+	// Discovery has no deadline of its own. This one ends with the headers, so a watch may go on.
+	ctx, giveUp := context.WithCancelCause(request.Context())
+	silence := time.AfterFunc(t.overlay.patience, func() { giveUp(fmt.Errorf("no answer within %s", t.overlay.patience)) })
+	response, err := t.next.RoundTrip(request.WithContext(ctx))
+	if !silence.Stop() && err != nil {
+		err = cmp.Or(context.Cause(ctx), err)
+	}
 	if request.Context().Value(handlesErrorsKey{}) != nil || errors.Is(request.Context().Err(), context.Canceled) {
 		return response, err
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/client-go/rest"
 )
@@ -37,6 +38,8 @@ func newBench(t *testing.T) *bench {
 			_, _ = io.WriteString(w, `{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "status", "resourceVersion": "7"}, "spec": {"type": "NodePort"}}`)
 		case request.URL.Path == services+"/broken":
 			w.WriteHeader(http.StatusBadGateway)
+		case request.URL.Path == services+"/silent":
+			<-request.Context().Done()
 		default:
 			w.WriteHeader(http.StatusNotFound)
 		}
@@ -119,6 +122,15 @@ func TestAFailedReadEndsThePreview(t *testing.T) {
 	b := newBench(t)
 	b.send(http.MethodPatch, services+"/broken", `{}`, http.StatusBadGateway)
 	if cause := fmt.Sprint(context.Cause(b.run.overlay.failed)); cause != "read "+services+"/broken: 502 Bad Gateway" {
+		t.Errorf("the preview's failure is %s", cause)
+	}
+}
+
+func TestASilentServerEndsThePreview(t *testing.T) {
+	b := newBench(t)
+	b.run.overlay.patience = 50 * time.Millisecond
+	b.send(http.MethodGet, services+"/silent", "", 0)
+	if cause := fmt.Sprint(context.Cause(b.run.overlay.failed)); cause != "read "+services+"/silent: no answer within 50ms" {
 		t.Errorf("the preview's failure is %s", cause)
 	}
 }
