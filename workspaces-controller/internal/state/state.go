@@ -17,9 +17,11 @@ import (
 type Summary struct {
 	State   v1beta1.State
 	Message string
-	// Provisional says that Events had a say, so that it may change with time alone.
+	// Provisional says that it rests on a Warning, which ceases to count with time alone.
 	Provisional bool
 }
+
+const awaitsPod = "Workspace is waiting for its pod"
 
 var (
 	schedulingFailures = []string{corev1.PodReasonUnschedulable, corev1.PodReasonSchedulingGated, corev1.PodReasonSchedulerError}
@@ -38,8 +40,10 @@ func Of(paused bool, running workload.Running, eventsOf EventsOf, now time.Time)
 		return Summary{State: v1beta1.StatePaused, Message: "Workspace is paused"}
 	case running.StatefulSet == nil:
 		return Summary{State: v1beta1.StatePending, Message: "Workspace is waiting for its StatefulSet"}
+	case pod == nil && running.Created:
+		return starting(awaitsPod, nil) // it cannot have Events yet
 	case pod == nil:
-		return starting("Workspace is waiting for its pod", currentWarning(eventsOf(running.StatefulSet), time.Time{}, now))
+		return starting(awaitsPod, currentWarning(eventsOf(running.StatefulSet), time.Time{}, now))
 	case pod.DeletionTimestamp != nil || paused:
 		return Summary{State: v1beta1.StateTerminating, Message: "Workspace is stopping"}
 	case running.Outdated():
@@ -60,7 +64,7 @@ func starting(message string, warning *corev1.Event) Summary {
 	if warning != nil {
 		return Summary{State: v1beta1.StateError, Message: sentence(warning.Reason, warning.Message), Provisional: true}
 	}
-	return Summary{State: v1beta1.StatePending, Message: message, Provisional: true}
+	return Summary{State: v1beta1.StatePending, Message: message}
 }
 
 func failureOf(pod *corev1.Pod) string {

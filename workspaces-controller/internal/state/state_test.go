@@ -38,13 +38,13 @@ func unscheduled(reason string) string {
 
 func TestEachState(t *testing.T) {
 	for name, c := range map[string]struct {
-		paused, provisional       bool
+		paused, asks              bool
 		server, pod, events, want string
 	}{
 		"paused":                    {paused: true, server: "{}", events: warning("FailedCreate", "11:59"), want: "Paused"},
 		"no StatefulSet":            {want: "Pending Workspace is waiting for its StatefulSet"},
-		"no pod":                    {server: "{}", want: "Pending", provisional: true},
-		"a pod that is refused":     {server: "{}", events: warning("FailedCreate", "11:59"), want: "Error FailedCreate: text", provisional: true},
+		"no pod":                    {server: "{}", want: "Pending", asks: true},
+		"a pod that is refused":     {server: "{}", events: warning("FailedCreate", "11:59"), want: "Error FailedCreate: text", asks: true},
 		"a pod that is deleted":     {server: "{}", pod: "{metadata: {deletionTimestamp: " + at("11:59") + "}, " + ready + "}", want: "Terminating"},
 		"a pod that a pause ends":   {paused: true, server: "{}", pod: ready, want: "Terminating"},
 		"ready":                     {server: rolling, pod: "{metadata: {labels: {controller-revision-hash: new}}, " + ready + "}", events: warning("Failed", "11:59"), want: "Running"},
@@ -56,13 +56,13 @@ func TestEachState(t *testing.T) {
 		"a crash loop":              {server: "{}", pod: waiting("containerStatuses", "main", "CrashLoopBackOff"), want: "Error Container main cannot start: CrashLoopBackOff"},
 		"a sidecar's image":         {server: "{}", pod: waiting("containerStatuses", "proxy", "ErrImagePull"), want: "Error Container proxy"},
 		"an init container's image": {server: "{}", pod: waiting("initContainerStatuses", "init", "ImagePullBackOff"), want: "Error Container init"},
-		"being created":             {server: "{}", pod: waiting("containerStatuses", "main", "ContainerCreating"), want: "Pending", provisional: true},
-		"started, and not ready":    {server: "{}", pod: "status: {phase: Running}", want: "Pending", provisional: true},
+		"being created":             {server: "{}", pod: waiting("containerStatuses", "main", "ContainerCreating"), want: "Pending", asks: true},
+		"started, and not ready":    {server: "{}", pod: "status: {phase: Running}", want: "Pending", asks: true},
 		"evicted":                   {server: "{}", pod: "status: {phase: Failed, reason: Evicted}", want: "Error The pod failed: Evicted"},
 		"on a lost node":            {server: "{}", pod: "status: {phase: Unknown}", want: "Unknown"},
 		"killed": {server: "{}", want: "Error Container main exited with code 137: OOMKilled",
 			pod: "status: {phase: Running, containerStatuses: [{name: main, state: {terminated: {exitCode: 137, reason: OOMKilled}}}]}"},
-		"initialised": {server: "{}", want: "Pending", provisional: true,
+		"initialised": {server: "{}", want: "Pending", asks: true,
 			pod: "status: {phase: Pending, initContainerStatuses: [{name: init, state: {terminated: {exitCode: 0}}}]}"},
 	} {
 		var running workload.Running
@@ -77,7 +77,7 @@ func TestEachState(t *testing.T) {
 			asked = true
 			return *fixture.Parse[[]corev1.Event](t, "["+c.events+"]")
 		}, noon)
-		if !strings.HasPrefix(string(got.State)+" "+got.Message, c.want) || got.Provisional != c.provisional || asked != c.provisional {
+		if !strings.HasPrefix(string(got.State)+" "+got.Message, c.want) || asked != c.asks || got.Provisional != (asked && c.events != "") {
 			t.Errorf("%s: got %+v, want %s; Events were read: %t", name, got, c.want, asked)
 		}
 	}

@@ -29,13 +29,14 @@ func (c *controller) eventsOf(ctx context.Context, report *reconciler.Report) st
 			client.MatchingFields{"involvedObject.uid": string(about.GetUID())}, client.Limit(maxEventsRead))
 		if err != nil {
 			report.Notice("EventsUnknown", fmt.Sprintf("list the events of %s: %v", about.GetName(), err))
+			report.RecheckIn(provisionalRecheck)
 		}
 		return list.Items
 	}
 }
 
 // warningSource requeues a Workspace whose StatefulSet or unready pod gets a Warning. One that is
-// not cached yet needs none, as its arrival requeues the Workspace.
+// not cached yet is skipped: its own next change requeues the Workspace, and so does a repeat of the Warning.
 func warningSource(mgr manager.Manager, servers *workload.StatefulSets) (source.Source, error) {
 	server, err := corev1client.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
