@@ -9,13 +9,22 @@ CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 TESTFLAGS ?=
 BENCHFLAGS ?=
 FUZZTIME ?= 20s
+APIDIFF_VERSION := v0.0.0-20261211212107-2c960c75c82f
+APIDIFF := .tools/apidiff-$(APIDIFF_VERSION)/apidiff
+DIST ?= dist
+# The controllers are released together, so any of their tags gives the version.
+VERSION ?= $(or $(notdir $(shell git describe --tags --match '*-controller/v*' --always --dirty 2>/dev/null)),dev)
+IMAGES = go -C e2e run ./cmd/images -version "$(VERSION)" -commit "$(shell git rev-parse HEAD 2>/dev/null)"
 
 export KUBEBUILDER_ASSETS := $(TOOLS)/env/bin
 # Each module must build from its own go.mod, which the workspace would hide.
 export GOWORK := off
+# Images need these two. Every target uses them, so that each package is compiled once. -race needs cgo.
+export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
+export CGO_ENABLED := $(if $(filter -race,$(TESTFLAGS) $(GOFLAGS)),1,0)
 
 .DEFAULT_GOAL := help
-.PHONY: help tools build demo test bench soak fuzz lint generate tidy check-generated clean
+.PHONY: help tools build images push apidiff demo test bench soak fuzz lint generate tidy check-generated clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -43,6 +52,17 @@ build: ## Build the controllers into bin/
 	@set -e; for controller in $(CONTROLLERS); do echo "== build bin/$$controller"; \
 		go -C $$controller build -o ../bin/$$controller .; done
 	@echo "== build bin/model-controller"; go -C routing build -o ../bin/model-controller ./examples/model-controller
+
+images: ## Build an image of each controller into dist/, for docker load
+	$(IMAGES) -output "$(abspath $(DIST))" $(abspath $(CONTROLLERS))
+
+push: ## Publish the images for amd64 and arm64 as REGISTRY/<controller>:VERSION
+	$(if $(strip $(REGISTRY)),,$(error Set REGISTRY to a host and an optional path, as in registry.example/kubeflow))
+	$(IMAGES) -registry "$(REGISTRY)" $(abspath $(CONTROLLERS))
+
+apidiff: $(APIDIFF) ## Fail if routing breaks the API that it had at the commit BASE
+	$(if $(strip $(BASE)),,$(error Set BASE to a commit, branch or tag, as in BASE=origin/main))
+	hack/apidiff.sh "$(CURDIR)/$(APIDIFF)" "$(strip $(BASE))"
 
 lint: $(ENV) ## Run go vet and golangci-lint, and check that each go.mod is tidy
 	@set -e; for module in $(MODULES); do echo "== lint $$module"; \
@@ -74,3 +94,6 @@ $(ENV):
 
 $(CONTROLLER_GEN):
 	GOBIN="$(CURDIR)/$(@D)" go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_GEN_VERSION)
+
+$(APIDIFF):
+	GOBIN="$(CURDIR)/$(@D)" go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)

@@ -4,5 +4,4 @@ resources:
   - ../crd
   - ../manager
   - role.yaml
-  - role-binding.yaml
   - user-roles.yaml

@@ -4,7 +4,6 @@ resources:
   - ../crd
   - ../manager
   - role.yaml
-  - role-binding.yaml
   - manifests.yaml
 components:
   - ../../../config/components/webhook-names

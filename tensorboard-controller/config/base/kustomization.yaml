@@ -4,4 +4,3 @@ resources:
   - ../crd
   - ../manager
   - role.yaml
-  - role-binding.yaml

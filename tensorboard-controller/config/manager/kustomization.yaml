@@ -3,6 +3,8 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: kubeflow
 namePrefix: tensorboard-controller-
+resources:
+  - role-binding.yaml
 components:
   - ../../../config/components/manager
 labels:

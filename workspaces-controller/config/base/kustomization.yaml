@@ -4,7 +4,6 @@ resources:
   - ../crd
   - ../manager
   - role.yaml
-  - role-binding.yaml
   - user-roles.yaml
   - manifests.yaml
 components:

@@ -1,12 +1,11 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: tensorboard-controller-manager-rolebinding
+  name: role-binding
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: tensorboard-controller-manager-role
+  name: notebook-controller-role
 subjects:
   - kind: ServiceAccount
-    name: tensorboard-controller-controller-manager
-    namespace: kubeflow
+    name: controller-manager

@@ -1,12 +1,11 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: pvcviewer-manager-rolebinding
+  name: manager-rolebinding
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: pvcviewer-role
+  name: workspaces-manager-role
 subjects:
   - kind: ServiceAccount
-    name: pvcviewer-controller-manager
-    namespace: kubeflow
+    name: controller-manager

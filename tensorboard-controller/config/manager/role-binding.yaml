@@ -1,12 +1,11 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: notebook-controller-role-binding
+  name: manager-rolebinding
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
-  name: notebook-controller-role
+  name: tensorboard-controller-manager-role
 subjects:
   - kind: ServiceAccount
-    name: notebook-controller-service-account
-    namespace: kubeflow
+    name: controller-manager

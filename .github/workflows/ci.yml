@@ -1,0 +1,35 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # apidiff reads the base commit
+          persist-credentials: false
+      - uses: actions/setup-go@v5
+        with:
+          go-version: "1.26"
+          cache-dependency-path: "*/go.sum"
+      - uses: mamba-org/setup-micromamba@v2
+      - run: make check-generated
+      - run: make lint
+      - run: make test
+      - if: github.event_name == 'pull_request'
+        run: make apidiff BASE="$BASE"
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}

@@ -1,0 +1,181 @@
+package ship_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	securityv1 "istio.io/client-go/pkg/apis/security/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/cluster"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/node"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
+)
+
+const crdKind = "CustomResourceDefinition"
+
+var (
+	controllers = []string{"notebook-controller", "tensorboard-controller", "pvcviewer-controller", "workspaces-controller"}
+	modes       = []string{"sidecar", "both", "ambient", "standalone"}
+)
+
+func TestMain(m *testing.M) {
+	// What the samples serve does not matter here, so the slow real servers stay off.
+	ok := node.Serve(func(*node.Pod, int32) http.Handler {
+		return http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})
+	})
+	quick := node.Images{"jupyterlab": ok, "tensorflow": ok}
+	harness.Main(m, cluster.Options{Types: []func(*runtime.Scheme) error{apiextensionsv1.AddToScheme, securityv1.AddToScheme}}, quick)
+}
+
+// run returns a program's standard output, or an error with all of its output.
+func run(stdin []byte, program string, args ...string) (string, error) {
+	command := exec.CommandContext(context.Background(), program, args...)
+	var stderr strings.Builder
+	command.Dir, command.Stdin, command.Stderr = process.Root(), bytes.NewReader(stdin), &stderr
+	// A test must reach neither its runner's cluster nor their registry credentials.
+	command.Env = append(os.Environ(), "KUBECONFIG="+harness.Cluster.Kubeconfig, "KUBECACHEDIR="+filepath.Join(harness.Cluster.Dir, "cache"),
+		"DOCKER_CONFIG="+harness.Cluster.Dir)
+	out, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s %q: %w\n%s%s", filepath.Base(program), args, err, out, &stderr)
+	}
+	return string(out), nil
+}
+
+func kubectl(stdin []byte, args ...string) (string, error) {
+	return run(stdin, process.Tool("kubectl"), args...)
+}
+
+type manifests []*unstructured.Unstructured
+
+func decode(t *testing.T, text string) manifests {
+	t.Helper()
+	objects, err := cluster.Decode(strings.NewReader(text))
+	harness.Must(t, err)
+	return objects
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	harness.Must(t, err)
+	return string(text)
+}
+
+// codeBlock returns the example in a page of the docs that starts with the line.
+func codeBlock(t *testing.T, page, firstLine string) string {
+	t.Helper()
+	_, rest, found := strings.Cut(read(t, process.Root("docs", page)), "\n"+firstLine+"\n")
+	if !found {
+		t.Fatalf("%s has no example that starts with %q", page, firstLine)
+	}
+	block, _, _ := strings.Cut(rest, "```")
+	return block
+}
+
+var builds sync.Map
+
+// build returns what kubectl apply -k would send. Callers share the objects, and must not change them.
+func build(t *testing.T, dir string) manifests {
+	t.Helper()
+	if built, found := builds.Load(dir); found {
+		return built.(manifests) //nolint:forcetypeassert // stored below
+	}
+	text, err := kubectl(nil, "kustomize", dir)
+	harness.Must(t, err)
+	built := decode(t, text)
+	builds.Store(dir, built)
+	return built
+}
+
+// overlay builds one controller's overlay, or with no name the one of all four.
+func overlay(t *testing.T, controller, mode string) manifests {
+	t.Helper()
+	return build(t, filepath.Join(controller, "config", "overlays", mode))
+}
+
+func (m manifests) without(kinds ...string) manifests {
+	return slices.DeleteFunc(slices.Clone(m), func(o *unstructured.Unstructured) bool { return slices.Contains(kinds, o.GetKind()) })
+}
+
+func (m manifests) only(kinds ...string) manifests {
+	return slices.DeleteFunc(slices.Clone(m), func(o *unstructured.Unstructured) bool { return !slices.Contains(kinds, o.GetKind()) })
+}
+
+// find returns the one object of a kind whose name ends so.
+func (m manifests) find(t *testing.T, kind, suffix string) *unstructured.Unstructured {
+	t.Helper()
+	found := slices.DeleteFunc(m.only(kind), func(o *unstructured.Unstructured) bool { return !strings.HasSuffix(o.GetName(), suffix) })
+	if len(found) != 1 {
+		t.Fatalf("there are %d of %s *%s, not one", len(found), kind, suffix)
+	}
+	return found[0]
+}
+
+func (m manifests) apply(flags ...string) error {
+	text, err := json.Marshal(map[string]any{"apiVersion": "v1", "kind": "List", "items": m})
+	if err == nil {
+		_, err = kubectl(text, append([]string{"apply", "--validate=strict", "--filename=-"}, flags...)...)
+	}
+	return err
+}
+
+// create is quicker than kubectl, and as strict.
+func (m manifests) create(t *testing.T, options ...client.CreateOption) {
+	t.Helper()
+	for _, object := range m {
+		harness.Must(t, harness.Cluster.Client.Create(t.Context(), object.DeepCopy(), append(options, client.FieldValidation("Strict"))...))
+	}
+}
+
+// remove deletes the objects, last first, and waits until they are gone.
+func (m manifests) remove(t *testing.T) {
+	t.Helper()
+	for _, object := range slices.Backward(m) {
+		harness.Eventually(t, func() error {
+			err := harness.Cluster.Client.Delete(context.Background(), object)
+			return harness.Expect(apierrors.IsNotFound(err), "%s %s is not gone: %v", object.GetKind(), object.GetName(), err)
+		})
+	}
+}
+
+func typed[T any](t *testing.T, object *unstructured.Unstructured) *T {
+	t.Helper()
+	converted := new(T)
+	harness.Must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, converted))
+	return converted
+}
+
+// prepare creates what the overlays expect of a cluster.
+func prepare(t *testing.T) {
+	t.Helper()
+	harness.Must(t, harness.Cluster.Create(t.Context(), strings.NewReader(read(t, "testdata/cert-manager.yaml")+`
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: kubeflow-workspaces}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: istio-system}}`)))
+	for _, crd := range decode(t, read(t, "testdata/cert-manager.yaml")) {
+		harness.Await(t, "", crd.GetName(), established)
+	}
+}
+
+func established(crd *apiextensionsv1.CustomResourceDefinition) error {
+	return harness.Expect(apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established), "it is not established")
+}

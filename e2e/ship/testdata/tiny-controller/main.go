@@ -1,0 +1,4 @@
+// Command tiny-controller compiles in moments for any architecture.
+package main
+
+func main() { println("tiny") }
