@@ -73,7 +73,10 @@ func oneOfEach(t *testing.T, namespace string, owners int, lists ...client.Objec
 
 func TestKillingTheControllerHalfWayLeavesOneOfEachChild(t *testing.T) {
 	const count = 200
-	namespace, k := harness.Namespace(t), createKind(t, withRoles("view"))
+	// This test comes last and leaves its objects to the cluster's end: deleting them would double its time.
+	const namespace = "crowd"
+	harness.Create(t, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
+	k := createKind(t, withRoles("view"))
 	for i := range count {
 		// Only some run, since pods would add nothing here but time.
 		harness.Create(t, newWorkspace(namespace, fmt.Sprint("w", i), k, func(w *workspace) { w.Spec.Paused = i%20 != 0 }))
