@@ -130,10 +130,14 @@ func (m manifests) find(t *testing.T, kind, suffix string) *unstructured.Unstruc
 }
 
 func (m manifests) apply(flags ...string) error {
-	text, err := json.Marshal(map[string]any{"apiVersion": "v1", "kind": "List", "items": m})
-	if err == nil {
-		_, err = kubectl(text, append([]string{"apply", "--validate=strict", "--filename=-"}, flags...)...)
+	// For a List, kubectl would fetch and parse the whole OpenAPI document.
+	var stream bytes.Buffer
+	for _, object := range m {
+		if err := json.NewEncoder(&stream).Encode(object); err != nil {
+			return err
+		}
 	}
+	_, err := kubectl(stream.Bytes(), append([]string{"apply", "--filename=-"}, flags...)...)
 	return err
 }
 
