@@ -22,7 +22,7 @@ const (
 	acceptanceTime = time.Second
 	// An invalid object is retried only in case the cluster's admission policy changed.
 	invalidRecheck = 5 * time.Minute
-	deletedRecheck = 2 * time.Second
+	blockedRecheck = 2 * time.Second
 )
 
 // Problem is something wrong that the object's owner should see.
@@ -132,8 +132,8 @@ func (r *Report) retry(err error) bool {
 	case err == nil || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 		return false
 	case unavailable: // the kind's watch requeues the owners
-	case errors.Is(err, owned.ErrBeingDeleted):
-		r.RecheckIn(deletedRecheck)
+	case errors.Is(err, owned.ErrBeingDeleted), errors.Is(err, owned.ErrContested):
+		r.RecheckIn(blockedRecheck)
 	case apierrors.IsInvalid(err):
 		r.RecheckIn(invalidRecheck)
 	default:

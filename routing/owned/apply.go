@@ -91,6 +91,9 @@ func (s *Set[T]) namesFor(owner client.Object, child Child[T]) []string {
 
 // claim creates the child under one name, or settles whose the object of that name is.
 func (s *Set[T]) claim(ctx context.Context, owner client.Object, child Child[T], name string) (Applied[T], error) {
+	if s.contests.pausing(owner.GetUID(), name) {
+		return Applied[T]{}, fmt.Errorf("create %s %s: %w", s.kind.Kind, name, ErrContested)
+	}
 	created := clone(child.Desired)
 	created.SetNamespace(owner.GetNamespace())
 	created.SetName(name)

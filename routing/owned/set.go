@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -48,6 +49,7 @@ type Set[T client.Object] struct {
 	server          client.Client // never reads from a cache
 	watch           *kinds.Watch
 	ledger          ledger
+	contests        contests
 	emptyOwner      client.Object
 	emptyChild      T
 	kind, ownerKind schema.GroupVersionKind
@@ -57,7 +59,7 @@ type Set[T client.Object] struct {
 
 // NewSet returns the set for two empty objects, which give the kinds of owner and child.
 func NewSet[T client.Object](mgr manager.Manager, owner client.Object, child T, options Options) (*Set[T], error) {
-	s := &Set[T]{manager: mgr, emptyOwner: owner, emptyChild: child, validName: options.ValidName}
+	s := &Set[T]{manager: mgr, emptyOwner: owner, emptyChild: child, validName: options.ValidName, contests: newContests(clock.RealClock{})}
 	if s.validName == nil {
 		s.validName = func(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }
 	}

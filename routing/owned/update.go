@@ -61,6 +61,9 @@ func (s *Set[T]) patch(ctx context.Context, owner client.Object, child Child[T],
 	if err != nil || change.id == s.ledger.get(owner.GetUID(), live.GetName()).undone {
 		return live, err
 	}
+	if s.contests.holdsBack(owner.GetUID(), live.GetName(), change.patch) {
+		return live, ErrContested
+	}
 	if !metav1.IsControlledBy(live, owner) {
 		if err := s.confirmAlive(ctx, owner); err != nil {
 			return live, err
@@ -82,10 +85,11 @@ func (s *Set[T]) wanted(owner client.Object, child Child[T], live T) (T, bool) {
 }
 
 // noteIfUndone remembers a change that a mutating webhook reverses, so that it is not sent again
-// until either side changes.
+// until either side changes. One that was kept is counted, in case it is undone afterwards.
 func (s *Set[T]) noteIfUndone(ctx context.Context, owner client.Object, child Child[T], stored T, sent change) error {
 	wanted, differs := s.wanted(owner, child, stored)
 	if !differs {
+		s.contests.stored(owner.GetUID(), stored.GetName(), sent.patch)
 		return nil
 	}
 	left, err := changeBetween(stored, wanted)
