@@ -36,7 +36,7 @@ type Loop[T client.Object] struct {
 	Events *events.Writer
 	// Sources requeue objects, besides their own changes.
 	Sources []source.Source
-	// Step reconciles one object, which may be terminating.
+	// Step reconciles one object, which may be terminating. It writes the status through that object.
 	Step func(context.Context, T, *Report)
 	// Gone, if set, is told of an object that no longer exists.
 	Gone func(types.NamespacedName)
@@ -54,14 +54,18 @@ func Add[T client.Object](mgr manager.Manager, loop Loop[T]) error {
 	build := builder.ControllerManagedBy(mgr).For(loop.Empty, builder.WithPredicates(notOnlyStatus())).WithOptions(controller.Options{
 		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, slowestRetry),
 	})
+	stored := &versions{byObject: map[types.NamespacedName]version{}}
+	build = build.Watches(loop.Empty, stored.handler())
 	for _, watched := range loop.Sources {
 		build = build.WatchesRawSource(watched)
 	}
 	return build.Complete(reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+		stored.begin(request.NamespacedName)
 		object := loop.Empty.DeepCopyObject().(T) //nolint:forcetypeassert // a copy has its original's type
 		if err := mgr.GetClient().Get(ctx, request.NamespacedName, object); err != nil {
 			if apierrors.IsNotFound(err) {
 				warnings.take(request.NamespacedName)
+				stored.forget(request.NamespacedName)
 				if loop.Gone != nil {
 					loop.Gone(request.NamespacedName)
 				}
@@ -70,6 +74,7 @@ func Add[T client.Object](mgr manager.Manager, loop Loop[T]) error {
 		}
 		report := &Report{before: warnings.recall(object)}
 		loop.Step(ctx, object, report)
+		stored.end(object, report)
 		warnings.announce(ctx, object, report)
 		if len(report.errs) > 0 {
 			return reconcile.Result{}, errors.Join(report.errs...)

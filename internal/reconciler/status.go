@@ -3,10 +3,13 @@ package reconciler
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -31,8 +34,14 @@ func WriteStatus(ctx context.Context, c client.Client, object client.Object, sta
 	if err == nil {
 		err = c.Status().Patch(ctx, object, client.RawPatch(types.JSONPatchType, patch))
 	}
-	if client.IgnoreNotFound(err) != nil {
+	if client.IgnoreNotFound(err) != nil && !metSuccessor(err) {
 		return fmt.Errorf("write the status: %w", err)
 	}
 	return nil
+}
+
+// metSuccessor knows a patch whose test failed by its naming no object, unlike an invalid status.
+func metSuccessor(err error) bool {
+	refusal, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && refusal.ErrStatus.Reason == metav1.StatusReasonInvalid && refusal.ErrStatus.Details != nil && refusal.ErrStatus.Details.Kind == ""
 }

@@ -78,14 +78,14 @@ func (c *controller) reconcile(ctx context.Context, workspace *v1beta1.Workspace
 	}
 	idle := c.culler.Track(target, options.NamespaceLabels(ctx, c.server, workspace.Namespace), &status, report)
 
-	written := workspace.DeepCopy()
+	generation := workspace.Generation
 	if !equality.Semantic.DeepEqual(status, workspace.Status) {
-		err = reconciler.WriteStatus(ctx, c.client, written, status)
+		err = reconciler.WriteStatus(ctx, c.client, workspace, status)
 		report.Fail("StatusFailed", err)
 	}
 	// An owner who has just edited the Workspace is using it.
-	if idle && err == nil && written.Generation == workspace.Generation {
-		report.Fail("PauseFailed", c.pause(ctx, written))
+	if idle && err == nil && workspace.Generation == generation {
+		report.Fail("PauseFailed", c.pause(ctx, workspace))
 	}
 }
 

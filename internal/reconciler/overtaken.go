@@ -1,0 +1,77 @@
+package reconciler
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+)
+
+// The delay bounds a contest with another writer of the status.
+const overtakenRecheck = time.Second
+
+// versions finds a status that was stored without a reconcile's knowing: by a write that reported
+// failure, by one that arrived late, or by a controller that has since been killed. It would stay
+// wrong for good, as a change of status alone requeues nothing. The echo of a write that went well
+// costs no reconcile.
+type versions struct {
+	mutex    sync.Mutex
+	byObject map[types.NamespacedName]version
+}
+
+type version struct {
+	// known is what the last reconcile read or wrote, and seen is the watch's latest.
+	known, seen string
+	reconciling bool
+}
+
+func (v version) overtaken() bool {
+	order, err := resourceversion.CompareResourceVersion(v.seen, v.known)
+	return !v.reconciling && err == nil && order > 0
+}
+
+func (v *versions) edit(key types.NamespacedName, change func(*version)) (overtaken bool) {
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	edited := v.byObject[key]
+	change(&edited)
+	v.byObject[key] = edited
+	return edited.overtaken()
+}
+
+func (v *versions) begin(key types.NamespacedName) {
+	v.edit(key, func(known *version) { known.reconciling = true })
+}
+
+// end takes the object as the reconcile's last write left it.
+func (v *versions) end(object client.Object, report *Report) {
+	if v.edit(client.ObjectKeyFromObject(object), func(e *version) { e.known, e.reconciling = object.GetResourceVersion(), false }) {
+		report.RecheckIn(overtakenRecheck)
+	}
+}
+
+func (v *versions) forget(key types.NamespacedName) {
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	delete(v.byObject, key)
+}
+
+func (v *versions) handler() handler.EventHandler {
+	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+	return handler.Funcs{
+		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) {
+			key := client.ObjectKeyFromObject(e.ObjectNew)
+			if v.edit(key, func(known *version) { known.seen = e.ObjectNew.GetResourceVersion() }) {
+				q.AddAfter(reconcile.Request{NamespacedName: key}, overtakenRecheck)
+			}
+		},
+		DeleteFunc: func(_ context.Context, e event.DeleteEvent, _ queue) { v.forget(client.ObjectKeyFromObject(e.Object)) },
+	}
+}
