@@ -149,6 +149,8 @@ func TestNeitherBackEndTakesAnInvalidRoute(t *testing.T) {
 		{set(strings.Repeat("a", 257), "v"), "Too long"},
 		{func(_ *routing.Route, r *routing.Rule) { r.Headers.Add = map[string]string{"A": "1", "a": "2"} }, "headers.add[a]: Duplicate"},
 		{func(_ *routing.Route, r *routing.Rule) { r.Headers.Add = headers(65) }, "headers.add: Too many"},
+		{func(_ *routing.Route, r *routing.Rule) { r.Headers.Remove = numbered(65, strings.ToLower) }, "headers.remove: Too many"},
+		{hosts(numbered(65, strings.ToLower)...), "hosts: Too many"},
 		{func(_ *routing.Route, r *routing.Rule) { r.Headers.Remove = []string{"a", "kubeflow-userid"} }, "headers.remove[1]: Forbidden"},
 	} {
 		_, serviceErr := routing.BuildVirtualService("team", test.route(), settings)

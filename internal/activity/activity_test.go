@@ -106,6 +106,7 @@ func TestGetJSONDistrustsTheServer(t *testing.T) {
 			_, err = w.Write([]byte(strings.Repeat(" ", 4096)))
 		}
 	})
+	mux.HandleFunc("/headers", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("X-Long", strings.Repeat("v", 65<<10)) })
 	server := httptest.NewServer(mux)
 	defer server.Close()
 
@@ -115,6 +116,7 @@ func TestGetJSONDistrustsTheServer(t *testing.T) {
 	}
 	for path, want := range map[string]string{
 		"/redirect": "answered 302 Found", "/endless": "answered with more than 1 MiB", "/text": "did not answer with the expected JSON",
+		"/headers": "the connection broke, or the answer was not HTTP",
 	} {
 		if err := GetJSON(t.Context(), server.URL+path, &reply); err == nil || err.Error() != want {
 			t.Errorf("%s gives %v", path, err)

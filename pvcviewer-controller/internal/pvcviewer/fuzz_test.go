@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -47,6 +48,9 @@ func FuzzNetworkingGivesAValidRouteUnderAnAllowedPrefix(f *testing.F) {
 		}
 		if network.rewrite != strings.TrimSpace(rewrite) && len(network.ignored) == 0 {
 			t.Errorf("the rewrite %q is dropped silently", rewrite)
+		}
+		if network.timeout < 0 || network.timeout > 10000*time.Hour {
+			t.Errorf("%q gives the timeout %s", timeout, network.timeout)
 		}
 		route := desiredRoute(viewer, network)
 		route.Rules[0].Service = "files"
