@@ -88,6 +88,16 @@ func (c *Cluster) Stop() error {
 	return errors.Join(errs...)
 }
 
+// RestartAPIServer stops the API server and starts it again on the same port and etcd. It returns
+// once the new one is healthy.
+func (c *Cluster) RestartAPIServer() error {
+	server := c.Environment.ControlPlane.GetAPIServer()
+	if err := server.Stop(); err != nil {
+		return fmt.Errorf("stop the API server: %w", err)
+	}
+	return server.Start()
+}
+
 func (c *Cluster) startAPIServer(options Options) error {
 	crds, err := filepath.Glob(process.Root("*-controller", "config", "crd", "bases"))
 	if err != nil {
@@ -102,6 +112,8 @@ func (c *Cluster) startAPIServer(options Options) error {
 	c.Environment.BinaryAssetsDirectory = process.Tool("")
 	c.Environment.ControlPlaneStartTimeout, c.Environment.ControlPlaneStopTimeout = controlPlaneTimeout, controlPlaneTimeout
 	c.Environment.CRDInstallOptions.MaxTime = controlPlaneTimeout
+	// In a folder of envtest's choosing, the certificates would not outlast a restart.
+	c.Environment.ControlPlane.GetAPIServer().CertDir = c.Dir
 	server := c.Environment.ControlPlane.GetAPIServer().Configure()
 	server.Set("service-cluster-ip-range", "10.96.0.0/16").Set("shutdown-watch-termination-grace-period", "1s")
 	// As on OpenShift: an owner reference that blocks deletion needs rights on the owner's finalizers.

@@ -12,10 +12,12 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
@@ -25,6 +27,8 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/cluster"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
 )
+
+const reportRetry = 500 * time.Millisecond
 
 // Program stands in for a Pod's containers. It returns once it listens, with what stops it.
 // If it fails, the Pod stays pending and shows the error.
@@ -121,8 +125,13 @@ func (n *node) run(ctx context.Context, pod *Pod) {
 	reported := pod.DeepCopy()
 	reported.Status = pod.status(err)
 	reported.ResourceVersion = "" // the UID still keeps this off a successor
-	if err := n.client.Status().Update(ctx, reported); client.IgnoreNotFound(err) != nil && ctx.Err() == nil {
-		log.FromContext(ctx).Error(err, "Cannot report the Pod's status")
-	}
+	// Like a kubelet, it keeps trying through an outage of the API server.
+	_ = wait.PollUntilContextCancel(ctx, reportRetry, true, func(ctx context.Context) (bool, error) {
+		err := client.IgnoreNotFound(n.client.Status().Update(ctx, reported))
+		if err != nil && ctx.Err() == nil {
+			log.FromContext(ctx).Error(err, "Cannot report the Pod's status")
+		}
+		return err == nil, nil
+	})
 	<-ctx.Done()
 }
