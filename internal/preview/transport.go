@@ -53,7 +53,9 @@ func (t transport) read(request *http.Request) (*http.Response, error) {
 	if request.Context().Value(handlesErrorsKey{}) != nil || errors.Is(request.Context().Err(), context.Canceled) {
 		return response, err
 	}
-	if err == nil && failedForGood(request, response) {
+	// Package kinds asks this about a missing kind, and does without it where the server hides it.
+	hidden := err == nil && response.StatusCode == http.StatusForbidden && request.URL.Path == t.overlay.prefix+"/readyz"
+	if err == nil && !hidden && failedForGood(request, response) {
 		_, err = decode(response)
 	}
 	if err != nil {

@@ -40,6 +40,8 @@ func newBench(t *testing.T) *bench {
 			w.WriteHeader(http.StatusBadGateway)
 		case request.URL.Path == services+"/silent":
 			<-request.Context().Done()
+		case strings.HasSuffix(request.URL.Path, "/readyz"):
+			w.WriteHeader(http.StatusForbidden)
 		default:
 			w.WriteHeader(http.StatusNotFound)
 		}
@@ -120,6 +122,7 @@ func TestWhatCannotBeStoodInForIsNotSentAndEndsThePreview(t *testing.T) {
 
 func TestAFailedReadEndsThePreview(t *testing.T) {
 	b := newBench(t)
+	b.send(http.MethodGet, "/clusters/one/readyz", "", http.StatusForbidden) // which is no failure
 	b.send(http.MethodPatch, services+"/broken", `{}`, http.StatusBadGateway)
 	if cause := fmt.Sprint(context.Cause(b.run.overlay.failed)); cause != "read "+services+"/broken: 502 Bad Gateway" {
 		t.Errorf("the preview's failure is %s", cause)
