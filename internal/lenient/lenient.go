@@ -21,7 +21,11 @@ type Unreadable struct {
 // On failure target is left empty.
 func Unmarshal[T any](data []byte, target *T) Unreadable {
 	var decoded T
-	if err := json.Unmarshal(data, &decoded); err != nil {
+	err := checkQuantities(data)
+	if err == nil {
+		err = json.Unmarshal(data, &decoded)
+	}
+	if err != nil {
 		*target = *new(T)
 		return Unreadable{Cause: err.Error(), raw: string(bytes.TrimSpace(data))}
 	}

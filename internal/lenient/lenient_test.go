@@ -21,3 +21,17 @@ func TestAnUnreadableValueIsEmptyAndNotLost(t *testing.T) {
 		}
 	}
 }
+
+func TestAQuantityThatWouldTakeHoursToParseIsUnreadable(t *testing.T) {
+	for text, cause := range map[string]string{
+		`{"containers":[{"resources":{"limits":{"cpu":"1e-999999999"}}}]}`:                         "containers[0].resources.limits.cpu",
+		`{"volumes":[{"emptyDir":{"sizeLimit":" 1E+999999999"}}]}`:                                 "volumes[0].emptyDir.sizeLimit",
+		`{"overhead":{"cpu":"0.` + strings.Repeat("0", 1<<20) + `1"}}`:                             "overhead.cpu",
+		`{"containers":[{"env":[{"value":"1e-999999999"}],"resources":{"limits":{"cpu":"1e3"}}}]}`: "",
+	} {
+		var spec corev1.PodSpec
+		if got, _, _ := strings.Cut(lenient.Unmarshal([]byte(text), &spec).Cause, ":"); got != cause {
+			t.Errorf("%.80s is unreadable at %q, not %q", text, got, cause)
+		}
+	}
+}

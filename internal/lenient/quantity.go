@@ -1,0 +1,53 @@
+package lenient
+
+import (
+	"fmt"
+	"regexp"
+
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// Parsing a quantity computes the number in full, which for "1e-999999999" takes hours.
+var unwieldy = regexp.MustCompile(`[eE][-+]?[0-9]{4}|(^|[^0-9])[0-9]{200}`)
+
+// checkQuantities looks only where a pod spec has quantities, as any other text may hold such a number.
+func checkQuantities(data []byte) error {
+	if !unwieldy.Match(data) {
+		return nil
+	}
+	var plain any
+	if err := json.Unmarshal(data, &plain); err != nil {
+		return err
+	}
+	return findUnwieldy(nil, plain, false)
+}
+
+func findUnwieldy(at *field.Path, value any, isQuantity bool) (found error) {
+	// Taking the least keeps the message the same from one decoding to the next.
+	keep := func(err error) {
+		if err != nil && (found == nil || err.Error() < found.Error()) {
+			found = err
+		}
+	}
+	switch value := value.(type) {
+	case string:
+		if isQuantity && unwieldy.MatchString(value) {
+			return fmt.Errorf("%s: a quantity may have under 200 digits, and at most 3 in its exponent", at)
+		}
+	case []any:
+		for i, item := range value {
+			keep(findUnwieldy(at.Index(i), item, false))
+		}
+	case map[string]any:
+		for key, member := range value {
+			switch key {
+			case "limits", "requests", "overhead", "sizeLimit", "divisor":
+				keep(findUnwieldy(at.Child(key), member, true))
+			default:
+				keep(findUnwieldy(at.Child(key), member, isQuantity))
+			}
+		}
+	}
+	return found
+}
