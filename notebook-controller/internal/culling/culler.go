@@ -47,6 +47,8 @@ type schedule struct {
 	pod   types.UID
 	due   time.Time
 	clock activity.Clock
+	// active is the latest activity seen, which a failed write or an old manifest must not erase.
+	active time.Time
 }
 
 // New returns a culler, and registers its metrics.
@@ -107,10 +109,13 @@ func (c *Culler) Check(ctx context.Context, notebook *v1beta1.Notebook, server S
 	}
 
 	seen, reported := answer.Value, answer.Ended
-	if !seen.busy {
+	if !seen.busy && !c.options.mayHaveMissedWork(seen, stored, answer.Ended) {
 		reported = plan.clock.Latest(answer.Ended, seen.times...)
 	}
-	last := lastActivity(notebook.Annotations[lastActivityAnnotation], reported, server.Pod, time.Now())
+	if reported.After(plan.active) {
+		plan.active = reported
+	}
+	last := lastActivity(notebook.Annotations[lastActivityAnnotation], plan.active, server.Pod, time.Now())
 	if c.options.isIdle(seen, last, idleTime, answer.Started) && time.Since(answer.Started) < answerLifetime {
 		c.stop(ctx, notebook, fmt.Sprintf("Stopped after an idle time of %s; its last activity was at %s", idleTime, last.Format(time.RFC3339)), report)
 		return v1.NotebookCondition{}

@@ -96,6 +96,18 @@ func TestLastActivityOnlyMovesForward(t *testing.T) {
 	}
 }
 
+func TestACrashCountsAsActivity(t *testing.T) {
+	started := noon.Add(-time.Minute)
+	for restarts, want := range []time.Time{noon.Add(-2 * time.Hour), started} {
+		pod := &corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{
+			RestartCount: int32(restarts), State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(started)}},
+		}}}}
+		if got := lastActivity("2026-01-05T10:00:00Z", time.Time{}, pod, noon); !got.Equal(want) {
+			t.Errorf("after %d restarts: got %s, want %s", restarts, got, want)
+		}
+	}
+}
+
 func TestWhichAnswersAreIdle(t *testing.T) {
 	const (
 		old    = `[{"execution_state":"idle","last_activity":"2026-01-01T00:00:00.123456Z"}]`

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	v1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
 )
 
 const (
@@ -47,10 +49,23 @@ func lastActivity(stored string, reported time.Time, pod *corev1.Pod, now time.T
 	if started := pod.Status.StartTime; started != nil && started.After(last) && !started.After(now) {
 		last = started.Time
 	}
+	for _, container := range pod.Status.ContainerStatuses {
+		// A crash took the kernels, and their times with them.
+		if running := container.State.Running; container.RestartCount > 0 && running != nil && running.StartedAt.After(last) && !running.StartedAt.After(now) {
+			last = running.StartedAt.Time
+		}
+	}
 	if reported.After(last) {
 		last = reported
 	}
 	return last.UTC().Truncate(time.Second)
+}
+
+// mayHaveMissedWork is true of an empty server that could not be asked for a while: its kernels may
+// have been in use until just now. A check or two that fail do not count, or none might ever be idle.
+func (o Options) mayHaveMissedWork(seen observation, unknown v1.NotebookCondition, at time.Time) bool {
+	return !o.cullUnknown && seen.unknown == "" && len(seen.times) == 0 &&
+		unknown.Type != "" && at.Sub(unknown.LastTransitionTime.Time) > 3*o.period
 }
 
 // isIdle allows for the second that the annotation cuts off.
