@@ -56,6 +56,11 @@ func Add[T client.Object](mgr manager.Manager, loop Loop[T]) error {
 	})
 	stored := &versions{byObject: map[types.NamespacedName]version{}}
 	build = build.Watches(loop.Empty, stored.handler())
+	var queue workqueue.TypedRateLimitingInterface[reconcile.Request]
+	build = build.WatchesRawSource(source.Func(func(_ context.Context, started workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		queue = started
+		return nil
+	}))
 	for _, watched := range loop.Sources {
 		build = build.WatchesRawSource(watched)
 	}
@@ -77,6 +82,10 @@ func Add[T client.Object](mgr manager.Manager, loop Loop[T]) error {
 		stored.end(object, report)
 		warnings.announce(ctx, object, report)
 		if len(report.errs) > 0 {
+			// A result with an error cannot carry a recheck, and culling must not wait for the backoff.
+			if report.recheck > 0 {
+				queue.AddAfter(request, report.recheck)
+			}
 			return reconcile.Result{}, errors.Join(report.errs...)
 		}
 		return reconcile.Result{RequeueAfter: report.recheck}, nil

@@ -126,7 +126,14 @@ func (r *Report) add(w warning) {
 }
 
 // retry arranges the next attempt, and reports whether the error is worth showing.
-func (r *Report) retry(err error) bool {
+func (r *Report) retry(err error) (shown bool) {
+	// A failure that a retry can mend must not hide behind one that it cannot.
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, member := range joined.Unwrap() {
+			shown = r.retry(member) || shown
+		}
+		return shown
+	}
 	_, unavailable := errors.AsType[*kinds.UnavailableError](err)
 	switch {
 	case err == nil || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):

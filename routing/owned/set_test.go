@@ -14,7 +14,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testbed"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
@@ -24,14 +26,15 @@ import (
 func TestSet(t *testing.T) {
 	server := routingtest.Start(t)
 	for name, test := range map[string]func(*fixture){
-		"a stalled cache causes no second write":            stalledCache,
-		"a write that succeeds but reports failure":         lostAnswer,
-		"a conflict is settled within the call":             conflict,
-		"a change that the server undoes is not sent again": undoneChange,
-		"a randomly named child survives losing its label":  randomNameWithoutLabel,
-		"every name is taken":                               everyNameTaken,
-		"a predecessor's child is waited for":               predecessorsChild,
-		"a deleted owner adopts nothing":                    deletedOwner,
+		"a stalled cache causes no second write":              stalledCache,
+		"a write that succeeds but reports failure":           lostAnswer,
+		"a conflict is settled within the call":               conflict,
+		"a change that the server undoes is not sent again":   undoneChange,
+		"a randomly named child survives losing its label":    randomNameWithoutLabel,
+		"an edit requeues the owner, and our create does not": createEcho,
+		"every name is taken":                                 everyNameTaken,
+		"a predecessor's child is waited for":                 predecessorsChild,
+		"a deleted owner adopts nothing":                      deletedOwner,
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := &fixture{T: t, server: server}
@@ -49,6 +52,7 @@ type fixture struct {
 	client client.Client
 	owner  *corev1.ConfigMap
 	set    *owned.Set[*corev1.Secret]
+	queue  workqueue.TypedInterface[reconcile.Request]
 
 	writes     atomic.Int64
 	loseAnswer atomic.Bool
@@ -62,7 +66,7 @@ func (f *fixture) start() {
 	var err error
 	f.set, err = owned.NewSet(mgr, &corev1.ConfigMap{}, &corev1.Secret{}, owned.Options{})
 	testbed.Must(f, err)
-	testbed.Watch(f, f.set)
+	f.queue = testbed.Watch(f, f.set)
 }
 
 type transport struct {
@@ -253,5 +257,23 @@ func deletedOwner(f *fixture) {
 	_, err := f.set.Apply(f.Context(), f.owner, eager)
 	if testbed.Must(f, f.client.Get(f.Context(), client.ObjectKeyFromObject(orphan), orphan)); err == nil || len(orphan.OwnerReferences) > 0 {
 		f.Errorf("got %v, and the owners %v", err, orphan.OwnerReferences)
+	}
+}
+
+func createEcho(f *fixture) {
+	f.start()
+	other := testbed.Owner(f, f.client)
+	f.stall.Lock() // so that the create returns before its event arrives
+	_, firstErr := f.set.Apply(f.Context(), f.owner, child("a"))
+	edited, secondErr := f.set.Apply(f.Context(), other, child("a"))
+	f.stall.Unlock()
+	testbed.Must(f, errors.Join(firstErr, secondErr))
+	edited.Object.Data["key"] = []byte("edited")
+	testbed.Must(f, f.client.Update(f.Context(), edited.Object))
+	// Events keep their order, so an earlier one of the first owner would be ahead.
+	for next, _ := f.queue.Get(); next.Namespace != other.Namespace; next, _ = f.queue.Get() {
+		if next.Namespace == f.owner.Namespace {
+			f.Error("our own create requeued its owner")
+		}
 	}
 }

@@ -44,13 +44,14 @@ func Manager(t testing.TB, server *rest.Config) (ctrl.Manager, client.Client) {
 	return mgr, direct
 }
 
-// Watch starts a source as a controller would.
-func Watch(t testing.TB, watched source.SyncingSource) {
+// Watch starts a source as a controller would, and returns its queue.
+func Watch(t testing.TB, watched source.SyncingSource) workqueue.TypedInterface[reconcile.Request] {
 	t.Helper()
 	queue := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]())
 	t.Cleanup(queue.ShutDown)
 	Must(t, watched.Start(t.Context(), queue))
 	Must(t, watched.WaitForSync(t.Context()))
+	return queue
 }
 
 // Owner creates a ConfigMap named lab in a new namespace.
