@@ -29,6 +29,16 @@ func (r Route) Validate(settings Settings) error {
 	return r.validate(settings).ToAggregate()
 }
 
+// Check is [Route.Validate], and also returns what a back end that is on cannot express. A route
+// that passes can be published.
+func (r Route) Check(settings Settings) error {
+	errs := r.validate(settings)
+	if len(errs) == 0 && settings.UseGatewayAPI {
+		errs = beyondHTTPRoute(r)
+	}
+	return errs.ToAggregate()
+}
+
 func (r Route) validate(settings Settings) field.ErrorList {
 	errs := invalid(field.NewPath("name"), r.Name, validation.IsDNS1123Subdomain(r.Name))
 	errs = append(errs, metavalidation.ValidateLabels(r.Labels, field.NewPath("labels"))...)

@@ -27,12 +27,16 @@ func TestEachProblemShowsOnItsNotebookAndHarmsNoOther(t *testing.T) {
 		harness.Must(t, harness.Cluster.Create(t.Context(), strings.NewReader(
 			fmt.Sprintf("{apiVersion: kubeflow.org/v1alpha1, kind: Notebook, metadata: {namespace: %s, name: %s}, %s}", namespace, name, rest))))
 	}
-	// This one is stored before the start, where it could spoil the first list.
+	// These are stored before the start, where they could spoil the first list.
 	createRaw("huge-port", "spec: {template: {spec: {containers: [{name: a, image: b, livenessProbe: {tcpSocket: {port: 99999999999}}}]}}}")
+	createRaw("tiny-cpu", `spec: {template: {spec: {containers: [{name: a, image: b, resources: {limits: {cpu: "1e-999999999"}}}]}}}`)
 	controller := harness.Start(t, binary, harness.Ambient)
 	bystander := serve(t, namespace, "bystander")
 
-	t.Run("a spec that does not fit the types", func(t *testing.T) { shows(t, namespace, "huge-port", "InvalidSpec", "99999999999") })
+	t.Run("a spec that does not fit the types", func(t *testing.T) {
+		shows(t, namespace, "huge-port", "InvalidSpec", "99999999999")
+		shows(t, namespace, "tiny-cpu", "InvalidSpec", "resources.limits.cpu")
+	})
 
 	t.Run("an empty spec", func(t *testing.T) {
 		for name, rest := range map[string]string{"no-spec": "", "no-template": "spec: {}", "no-pod": "spec: {template: {}}"} {
@@ -87,10 +91,12 @@ func TestEachProblemShowsOnItsNotebookAndHarmsNoOther(t *testing.T) {
 
 	t.Run("a header that an HTTPRoute cannot express", func(t *testing.T) {
 		notebook := newNotebook(namespace, "percent", harness.EchoImage)
-		notebook.Annotations[headersAnnotation] = `{"X-A":"%REQ(cookie)%"}`
+		notebook.Annotations[headersAnnotation] = `{"X-A":"%REQ(cookie)%","X-B":"b"}`
 		harness.Create(t, notebook)
-		harness.Await(t, namespace, "percent", hasCondition("RouteReady", "False", "InvalidRoute"))
-		harness.AwaitWarning(t, notebook, "RouteRefused", "headers.set[x-a]")
+		shows(t, namespace, "percent", "InvalidAnnotation", "headers.set[x-a]")
+		if echo := harness.FetchEcho(t, base+"percent/", nil); echo.Header["X-A"] != nil || echo.Header.Get("X-B") != "b" {
+			t.Errorf("it arrives as %+v", echo)
+		}
 	})
 
 	t.Run("the owner's NB_PREFIX", func(t *testing.T) {

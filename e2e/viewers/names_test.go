@@ -54,11 +54,11 @@ func TestNames(t *testing.T) {
 			namespace := namespaceWithClaim(t)
 			notebook, board := newNotebook(namespace, "same"), newBoard(namespace, "same", "pvc://data/")
 			// Labels reach the pods, and must not lead another kind's Service to them.
-			notebook.Labels[boardLabel] = "same"
 			board.Labels = map[string]string{
-				"statefulset": "same", "notebook-name": "same",
+				"statefulset": "same", "notebook-name": "same", boardLabel: "same",
 				viewerLabel: "same", "app.kubernetes.io/instance": "pvcviewer-same", "app.kubernetes.io/part-of": "pvc-viewer",
 			}
+			maps.Copy(notebook.Labels, board.Labels)
 			kinds := map[rune]struct {
 				object             client.Object
 				path, label, value string

@@ -30,7 +30,7 @@ func (w *warnings) add(reason, message string) { *w = append(*w, reason+": "+mes
 
 func TestTemplateOfAPlainNotebook(t *testing.T) {
 	notebook := lab()
-	notebook.Labels = map[string]string{"app": "lab", "statefulset": "other", "notebook-name": "other", workspaceLabel: "lab"}
+	notebook.Labels = map[string]string{"app": "lab", "statefulset": "other", "notebook-name": "other", "notebooks.kubeflow.org/workspace-name": "lab"}
 	notebook.Annotations = map[string]string{
 		"cost-centre": "42", v1.StopAnnotation: "", "kubectl.kubernetes.io/last-applied-configuration": "{}", "notebooks.kubeflow.org/creator": "a",
 	}

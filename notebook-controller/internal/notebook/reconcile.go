@@ -34,6 +34,7 @@ func (c *controller) reconcile(ctx context.Context, notebook *v1beta1.Notebook, 
 	}
 	running := c.run(ctx, notebook, report)
 	if running.Unknown {
+		c.exposer.Keep(ctx, notebook, report)
 		return
 	}
 	route := desiredRoute(notebook, c.settings, report.Warn)

@@ -48,7 +48,7 @@ func desiredRoute(notebook *v1beta1.Notebook, settings routing.Settings, warn wa
 	try := func(annotation string, changed routing.Rule) {
 		trial := changed
 		trial.Service = "unnamed" // the Service gets its name later
-		if err := (routing.Route{Name: "trial", Rules: []routing.Rule{trial}}).Validate(settings); err != nil {
+		if err := (routing.Route{Name: "trial", Rules: []routing.Rule{trial}}).Check(settings); err != nil {
 			warn("InvalidAnnotation", fmt.Sprintf("Ignoring in annotation %s: %s", annotation, strings.ReplaceAll(err.Error(), "rules[0].", "")))
 			return
 		}

@@ -23,9 +23,6 @@ const (
 	// NameLabel is how Kubeflow's web app finds a Notebook's pod.
 	NameLabel     = "notebook-name"
 	selectorLabel = "statefulset"
-	// A pod with this label and selectorLabel would take the traffic of a Workspace of its name.
-	workspaceLabel = "notebooks.kubeflow.org/workspace-name"
-	ownKeyPrefix   = "routing.kubeflow.org/"
 
 	prefixVariable    = "NB_PREFIX"
 	defaultPort       = 8888
@@ -56,11 +53,10 @@ func unusable(notebook *v1beta1.Notebook) (problem reconciler.Problem, found boo
 
 func desiredServer(notebook *v1beta1.Notebook, addFSGroup bool, warn warnFunc) workload.Server {
 	selector := map[string]string{selectorLabel: notebook.Name}
-	ownerLabels := maps.Clone(notebook.Labels)
-	maps.DeleteFunc(ownerLabels, func(key, _ string) bool { return key == workspaceLabel || strings.HasPrefix(key, ownKeyPrefix) })
+	ownerLabels := workload.PassedLabels(notebook.Labels)
 	annotations := maps.Clone(notebook.Annotations)
 	maps.DeleteFunc(annotations, func(key, _ string) bool {
-		return key == v1.StopAnnotation || strings.Contains(key, "kubectl") || strings.Contains(key, "notebook") || strings.HasPrefix(key, ownKeyPrefix)
+		return key == v1.StopAnnotation || strings.Contains(key, "kubectl") || strings.Contains(key, "notebook") || strings.HasPrefix(key, workload.OwnKeyPrefix)
 	})
 	return workload.Server{
 		Name:        notebook.Name,

@@ -2,7 +2,6 @@ package tensorboard
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -16,9 +15,8 @@ import (
 )
 
 const (
-	ownKeyPrefix = "routing.kubeflow.org/"
 	// NameLabel marks a Tensorboard's pod. No other kind passes a label with this prefix to its pods.
-	NameLabel = ownKeyPrefix + "tensorboard"
+	NameLabel = workload.OwnKeyPrefix + "tensorboard"
 	// appLabel is all that Kubeflow's controller selects by, and Kubeflow's web app gives it to Notebooks too.
 	appLabel = "app"
 
@@ -51,15 +49,8 @@ func podSelector(name string) map[string]string {
 	return map[string]string{appLabel: name, NameLabel: name}
 }
 
-// podLabels passes on the Tensorboard's labels, which choose PodDefaults, except those that would
-// put the pod behind another kind's Service.
 func podLabels(board *v1alpha1.Tensorboard) map[string]string {
-	passed := maps.Clone(board.Labels)
-	maps.DeleteFunc(passed, func(key, value string) bool {
-		return strings.HasPrefix(key, ownKeyPrefix) || key == "app.kubernetes.io/part-of" && value == "pvc-viewer" ||
-			slices.Contains([]string{"statefulset", "notebook-name", "notebooks.kubeflow.org/workspace-name", appsv1.DefaultDeploymentUniqueLabelKey}, key)
-	})
-	return labels.Merge(passed, podSelector(board.Name))
+	return labels.Merge(workload.PassedLabels(board.Labels), podSelector(board.Name))
 }
 
 func podSpec(source logs, options Options) corev1.PodSpec {
