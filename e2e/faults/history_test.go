@@ -108,7 +108,10 @@ func (h *history) ownerOf(o object) object {
 	for o != nil && ownerKindOf(o) == nil {
 		o = h.parentOf(o)
 	}
-	if o == nil || o.GetDeletionTimestamp() != nil || h.byKey["/registry/namespaces/"+o.GetNamespace()].GetDeletionTimestamp() != nil {
+	if o == nil || o.GetDeletionTimestamp() != nil {
+		return nil
+	}
+	if namespace := h.byKey["/registry/namespaces/"+o.GetNamespace()]; namespace == nil || namespace.GetDeletionTimestamp() != nil {
 		return nil
 	}
 	return o
