@@ -70,7 +70,8 @@ func (c *Cluster) StartController(ctx context.Context, name string, settings ...
 			"--webhook-port="+strconv.Itoa(hooks.LocalServingPort), "--webhook-cert-dir="+hooks.LocalServingCertDir)
 	}
 	if controller.Process, err = process.Start(command, filepath.Join(c.Dir, controller.User+".log")); err == nil {
-		err = controller.Await(ctx, func() bool { return AnswersOK(ctx, controller.ProbeURL+"/readyz") })
+		// Readiness does not cover the metrics server, which may start a moment later.
+		err = controller.Await(ctx, func() bool { return AnswersOK(ctx, controller.ProbeURL+"/readyz") && process.Listening(metrics) })
 	}
 	if err != nil {
 		return nil, errors.Join(err, controller.Stop())
