@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
@@ -42,7 +44,11 @@ func TestApplyingReplacesKubeflowsControllersInPlace(t *testing.T) {
 			harness.Must(t, stock.apply(applyFlags[installed]...))
 			injectCA(t, stockCRD)
 			awaitRollout(t, stock, "example.test/stock:1")
-			together := watchForTwoPods(t)
+			var before corev1.PodList
+			harness.Eventually(t, func() error {
+				harness.Must(t, harness.Cluster.Client.List(t.Context(), &before, client.InNamespace("kubeflow")))
+				return harness.Expect(len(before.Items) == 3, "the namespace kubeflow has %d pods", len(before.Items))
+			})
 
 			// Its selector is not ours, and cannot be changed.
 			manifests{stock.find(t, "Deployment", "workspaces-controller"), stock.find(t, "Service", "workspaces-webhook-service")}.remove(t)
@@ -62,9 +68,7 @@ func TestApplyingReplacesKubeflowsControllersInPlace(t *testing.T) {
 					checkReplaced(t, deployment, false)
 				}
 			}
-			if apps := together(); len(apps) > 0 {
-				t.Errorf("old and new pods of %q ran together", apps)
-			}
+			checkNeverTwoPods(t, &before)
 			if got := harness.Await[apiextensionsv1.CustomResourceDefinition](t, "", crd.GetName()).Spec.Conversion.Strategy; got != apiextensionsv1.NoneConverter && !leftovers {
 				t.Errorf("the CRD's conversion is %s", got)
 			}
@@ -137,27 +141,29 @@ func checkReplaced(t *testing.T, deployment *appsv1.Deployment, leftovers bool) 
 	}
 }
 
-// watchForTwoPods returns what ends the watch, and names each app that had two pods at once.
-func watchForTwoPods(t *testing.T) func() []string {
+// checkNeverTwoPods replays what happened to the listed pods, until each has gone and has a successor.
+func checkNeverTwoPods(t *testing.T, before *corev1.PodList) {
 	c, err := client.NewWithWatch(harness.Cluster.Config, client.Options{})
 	harness.Must(t, err)
-	ctx, stop := context.WithCancel(t.Context())
-	changes, err := c.Watch(ctx, &corev1.PodList{}, client.InNamespace("kubeflow"))
-	result := make(chan []string, 1)
-	t.Cleanup(stop)
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	history, err := c.Watch(ctx, &corev1.PodList{}, &client.ListOptions{Namespace: "kubeflow", Raw: &metav1.ListOptions{ResourceVersion: before.ResourceVersion}})
 	harness.Must(t, err)
-	go func() {
-		var doubled []string
-		pods := map[string]int{}
-		for change := range changes.ResultChan() {
-			if pod, ok := change.Object.(*corev1.Pod); ok {
-				app := pod.Labels["app"]
-				if pods[app] += map[watch.EventType]int{watch.Added: 1, watch.Deleted: -1}[change.Type]; pods[app] > 1 {
-					doubled = append(doubled, app)
-				}
+	defer history.Stop()
+	gone := map[string]bool{}
+	for successors := 0; successors < len(before.Items); {
+		change := <-history.ResultChan()
+		pod, ok := change.Object.(*corev1.Pod)
+		if !ok {
+			t.Fatalf("the history ends after %d new pods: %v", successors, change.Object)
+		}
+		switch app := pod.Labels["app"]; change.Type {
+		case watch.Deleted:
+			gone[app] = true
+		case watch.Added:
+			if successors++; !gone[app] {
+				t.Errorf("old and new pods of %s ran together", app)
 			}
 		}
-		result <- slices.Compact(doubled)
-	}()
-	return func() []string { stop(); return <-result }
+	}
 }
