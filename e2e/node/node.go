@@ -98,7 +98,7 @@ func (n *node) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result
 		delete(n.pods, request.NamespacedName)
 	}
 	if err != nil || n.options.ProgramFor(object) == nil {
-		return ctrl.Result{}, nil //nolint:nilerr // the Pod is gone
+		return ctrl.Result{}, nil
 	}
 	pod := &Pod{Pod: object, Dir: filepath.Join(n.dir, string(object.UID)), ip: process.Loopback, addresses: map[int32]string{}}
 	if n.options.OwnAddresses {

@@ -82,12 +82,13 @@ func reconcileOne(ctx context.Context, server client.Reader, loop Loop, kind str
 	// An owner that edits itself, as in being stopped, is reconciled again at once in a real run.
 	if writes.edited(object.GetUID()) {
 		key := client.ObjectKeyFromObject(object)
+		o.errs = found.Errors
 		object = loop.Empty.DeepCopyObject().(client.Object) //nolint:forcetypeassert // a copy has its original's type
 		if err := server.Get(ctx, key, object); err != nil {
-			o.errs = append(found.Errors, err)
+			o.errs = append(o.errs, err)
 			return o
 		}
-		o.errs, found = found.Errors, loop.Step(ctx, object)
+		found = loop.Step(ctx, object)
 	}
 	o.changes, o.status = writes.net()
 	// What was only just written has had no time to settle, which is no news.

@@ -67,8 +67,8 @@ func TestWhenATemplateIsWritten(t *testing.T) {
 }
 
 func TestNeverReadyNeedsProof(t *testing.T) {
-	at := func(seconds time.Duration) metav1.Time {
-		return metav1.NewTime(time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC).Add(seconds * time.Second))
+	at := func(seconds int) metav1.Time {
+		return metav1.NewTime(time.Date(2026, 1, 5, 12, 0, seconds, 0, time.UTC))
 	}
 	status := func(phase corev1.PodPhase, ready corev1.ConditionStatus, since metav1.Time, state corev1.ContainerState) corev1.PodStatus {
 		return corev1.PodStatus{

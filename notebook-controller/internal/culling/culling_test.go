@@ -17,7 +17,7 @@ var noon = time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC)
 
 func TestLimitsTakeMinutesAndDurations(t *testing.T) {
 	for text, want := range map[string]time.Duration{
-		"1440": 24 * time.Hour, "90m": 90 * time.Minute, "2h": 2 * time.Hour, " 2 H\r\n": 2 * time.Hour, "1h30m": 90 * time.Minute, "Never": time.Duration(never),
+		"1440": 24 * time.Hour, "90m": 90 * time.Minute, "2h": 2 * time.Hour, "  2 H\r\n": 2 * time.Hour, "1h30m": 90 * time.Minute, "Never": time.Duration(never),
 	} {
 		if got, err := parseLimit(text); err != nil || time.Duration(got) != want {
 			t.Errorf("%q gives %s, %v", text, got, err)
@@ -76,7 +76,7 @@ func TestANotebookChoosesItsIdleTimeWithinTheCap(t *testing.T) {
 }
 
 func TestLastActivityOnlyMovesForward(t *testing.T) {
-	ago := func(hours time.Duration) time.Time { return noon.Add(-hours * time.Hour) }
+	ago := func(hours int) time.Time { return noon.Add(-time.Duration(hours) * time.Hour) }
 	for name, test := range map[string]struct {
 		stored                  string
 		reported, started, want time.Time

@@ -38,13 +38,13 @@ func TestNetworkingKeepsWhatIsRightAndNamesTheRest(t *testing.T) {
 		{asked{TargetPort: port, BasePrefix: "/pvcviewers", Timeout: "100000h"}, "/pvcviewers/team/data/ 8080  0s timeout"},
 	} {
 		parsed := parseNetworking(viewerWith(test.asked), DefaultOptions().basePrefixes)
-		got := fmt.Sprintf("%s %s %s %s", parsed.path, &parsed.target, parsed.rewrite, parsed.timeout)
+		parts := []string{fmt.Sprintf("%s %s %s %s", parsed.path, &parsed.target, parsed.rewrite, parsed.timeout)}
 		for _, fault := range append(parsed.ignored, parsed.refused) {
 			if fault != nil {
-				got += " " + strings.TrimPrefix(fault.Field, "spec.networking.")
+				parts = append(parts, strings.TrimPrefix(fault.Field, "spec.networking."))
 			}
 		}
-		if got != test.want {
+		if got := strings.Join(parts, " "); got != test.want {
 			t.Errorf("%+v gives %q, not %q", test.asked, got, test.want)
 		}
 	}
