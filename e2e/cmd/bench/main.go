@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	only     = flag.String("only", "", "Run only the cases that match this regular expression, as in notebook/sidecar.")
+	only     = flag.String("only", "sidecar|notebook/ambient", "Run the cases that match this regular expression; . also runs every ambient one, and notebook/waypoint.")
 	size     = flag.Int("size", 1000, "Objects that wait for the controller.")
 	crowd    = flag.Int("crowd", 10000, "Other people's Pods, with two Events each; 0 leaves that run out.")
 	large    = flag.Int("large", 10000, "Notebooks in the large run; 0 leaves it out.")
