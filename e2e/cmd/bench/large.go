@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	arrivalPeriod = 50 * time.Millisecond
-	// A scrape visits every Notebook, so it is rarer than an arrival.
-	arrivalsPerScrape = 10
+	// Among 10,000 Services, the API server creates only about ten more a second.
+	arrivalPeriod = 400 * time.Millisecond
+	maxArrivals   = 300
 )
 
 // measureLarge prints how the baseline grows, and how new Notebooks fare during a restart.
@@ -68,25 +68,20 @@ type arrivals struct {
 
 func (a *arrivals) create(ctx context.Context, controller *cluster.Controller, _ string) error {
 	a.controller, a.created = controller, map[string]time.Time{}
-	return wait.PollUntilContextTimeout(ctx, arrivalPeriod*arrivalsPerScrape, runTimeout, true, func(ctx context.Context) (bool, error) {
+	return wait.PollUntilContextTimeout(ctx, arrivalPeriod, runTimeout, true, func(ctx context.Context) (bool, error) {
 		done, left, err := backlog(ctx, controller)
 		if err != nil || done == 0 {
 			return false, err
 		}
 		if a.reread = time.Since(controller.Started); a.synced == 0 {
 			a.synced = a.reread
-		} else if done >= *large && left < arrivalsPerScrape {
+		} else if done >= *large && left <= 1 || len(a.created) == maxArrivals {
 			return true, nil
 		}
-		for range arrivalsPerScrape {
-			name, asked := fmt.Sprintf("new-%d", len(a.created)), time.Now()
-			if _, err := a.createOwner(ctx, baseline.kind, namespaceOf("team", 0), name); err != nil {
-				return false, err
-			}
-			a.created["notebook-"+namespaceOf("team", 0)+"-"+name] = asked
-			time.Sleep(arrivalPeriod - time.Since(asked))
-		}
-		return false, nil
+		name := fmt.Sprintf("new-%d", len(a.created))
+		a.created["notebook-"+namespaceOf("team", 0)+"-"+name] = time.Now()
+		_, err = a.createOwner(ctx, baseline.kind, namespaceOf("team", 0), name)
+		return false, err
 	})
 }
 
