@@ -37,7 +37,7 @@ func TestDemo(t *testing.T) {
 		t.Fatalf("build the demo: %v\n%s", err, out)
 	}
 	command := exec.Command(binary)
-	command.Env = append(os.Environ(), "TMPDIR="+scratch)
+	command.Dir, command.Env = process.Root(), append(os.Environ(), "TMPDIR="+scratch, "GOWORK=off") // as make runs it
 	running, err := process.Start(command, filepath.Join(t.TempDir(), "demo.log"))
 	harness.Must(t, err)
 	d := demo{running}

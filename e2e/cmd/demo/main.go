@@ -34,6 +34,10 @@ func main() {
 }
 
 func run(ctx context.Context) (err error) {
+	// The mesh's CRDs are found through the module that requires them.
+	if err := os.Chdir(process.Root("e2e")); err != nil {
+		return err
+	}
 	fmt.Println("Starting etcd, kube-apiserver, kube-controller-manager and Traefik on loopback")
 	local, err := cluster.Start(ctx, cluster.Options{})
 	if err != nil {
