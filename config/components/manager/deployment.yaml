@@ -53,7 +53,7 @@ spec:
           resources:
             requests:
               cpu: 10m
-              memory: 64Mi
+              memory: 96Mi
             limits:
               memory: 512Mi
           securityContext:
