@@ -1,6 +1,8 @@
 package routing
 
 import (
+	"reflect"
+
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"google.golang.org/protobuf/proto"
@@ -25,7 +27,8 @@ func CopyVirtualServiceFields(desired, target *istiov1.VirtualService) bool {
 // The comparison is exact, so desired must spell out the API server's defaults, as the result of
 // [BuildHTTPRoute] does.
 func CopyHTTPRouteFields(desired, target *gatewayv1.HTTPRoute) bool {
-	specDiffers := !cmp.Equal(desired.Spec, target.Spec, cmpopts.EquateEmpty())
+	// Nearly every call finds no change, which DeepEqual tells at a small part of the cost.
+	specDiffers := !reflect.DeepEqual(desired.Spec, target.Spec) && !cmp.Equal(desired.Spec, target.Spec, cmpopts.EquateEmpty())
 	if specDiffers {
 		target.Spec = *desired.Spec.DeepCopy()
 	}
