@@ -199,17 +199,3 @@ func TestEnvoyDoesNotEvaluateAHeaderValue(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
-
-func BenchmarkBuildVirtualService(b *testing.B) { benchmarkBuild(b, routing.BuildVirtualService) }
-
-func BenchmarkBuildHTTPRoute(b *testing.B) { benchmarkBuild(b, routing.BuildHTTPRoute) }
-
-func benchmarkBuild[T any](b *testing.B, build func(string, routing.Route, routing.Settings) (T, error)) {
-	route, settings := plainRoute(), routing.DefaultSettings()
-	b.ReportAllocs()
-	for b.Loop() {
-		if _, err := build("team", route, settings); err != nil {
-			b.Fatal(err)
-		}
-	}
-}

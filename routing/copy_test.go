@@ -97,17 +97,3 @@ func TestOnlyListedKeysAreRemoved(t *testing.T) {
 		t.Errorf("with nothing wanted: %v", target)
 	}
 }
-
-func BenchmarkCopyVirtualServiceFields(b *testing.B) { virtualServices.benchmarkCopy(b) }
-
-func BenchmarkCopyHTTPRouteFields(b *testing.B) { httpRoutes.benchmarkCopy(b) }
-
-func (b backEnd[T]) benchmarkCopy(bench *testing.B) {
-	desired, target := b.mustBuild(bench, plainRoute()), b.mustBuild(bench, plainRoute())
-	bench.ReportAllocs()
-	for bench.Loop() {
-		if b.copy(desired, target) {
-			bench.Fatal("equal objects differ")
-		}
-	}
-}
