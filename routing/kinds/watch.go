@@ -71,6 +71,8 @@ type Watch struct {
 
 	state   atomic.Pointer[state]
 	checked chan struct{}
+	// asked is set once anyone has called Reader.
+	asked atomic.Bool
 }
 
 var _ source.SyncingSource = (*Watch)(nil)
@@ -116,6 +118,7 @@ func NewWatch(mgr manager.Manager, owner, object client.Object, options Options)
 // missing or forbidden. Any other error wraps [ErrUnknown]. When the answer changes, every owner is
 // requeued.
 func (w *Watch) Reader() (client.Reader, error) {
+	w.asked.Store(true)
 	current := w.state.Load()
 	return current.reader, current.err
 }
@@ -240,7 +243,9 @@ func (w *Watch) enter(ctx context.Context, q queue, next state) {
 	}
 	if first {
 		close(w.checked)
-	} else {
+	}
+	// A controller that was running already does not wait for the first check, and may have asked too soon.
+	if !first || w.asked.Load() {
 		w.requeueOwners(ctx, q, metav1.NamespaceAll)
 	}
 }
