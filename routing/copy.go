@@ -1,12 +1,9 @@
 package routing
 
 import (
-	"reflect"
-
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	"google.golang.org/protobuf/proto"
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
@@ -27,8 +24,8 @@ func CopyVirtualServiceFields(desired, target *istiov1.VirtualService) bool {
 // The comparison is exact, so desired must spell out the API server's defaults, as the result of
 // [BuildHTTPRoute] does.
 func CopyHTTPRouteFields(desired, target *gatewayv1.HTTPRoute) bool {
-	// Nearly every call finds no change, which DeepEqual tells at a small part of the cost.
-	specDiffers := !reflect.DeepEqual(desired.Spec, target.Spec) && !cmp.Equal(desired.Spec, target.Spec, cmpopts.EquateEmpty())
+	// Not go-cmp: it looks methods up by name, so the linker would keep every method in the importer's binary.
+	specDiffers := !equality.Semantic.DeepEqual(&desired.Spec, &target.Spec)
 	if specDiffers {
 		target.Spec = *desired.Spec.DeepCopy()
 	}
