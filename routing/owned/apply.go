@@ -99,6 +99,7 @@ func (s *Set[T]) claim(ctx context.Context, owner client.Object, child Child[T],
 	created.SetName(name)
 	s.mark(owner, created)
 
+	defer s.creates.begin(childKey{owner.GetUID(), name})()
 	s.ledger.doubt(owner.GetUID(), name)
 	err := meters.CountWrite(s.kind.Kind, "create", s.server.Create(ctx, created))
 	if err == nil {

@@ -30,11 +30,6 @@ type contests struct {
 	recent *cache.Expiring
 }
 
-type contestKey struct {
-	owner types.UID
-	name  string
-}
-
 type contest struct {
 	patch     [sha256.Size]byte
 	repeats   int
@@ -47,7 +42,7 @@ func newContests(clock clock.Clock) contests {
 }
 
 func (c contests) of(owner types.UID, name string) contest {
-	stored, _ := c.recent.Get(contestKey{owner, name})
+	stored, _ := c.recent.Get(childKey{owner, name})
 	known, _ := stored.(contest)
 	return known
 }
@@ -72,5 +67,5 @@ func (c contests) stored(owner types.UID, name string, patch []byte) {
 		known.pause = min(max(firstPause, 2*known.pause), longestPause)
 		known.notBefore = c.clock.Now().Add(known.pause)
 	}
-	c.recent.Set(contestKey{owner, name}, known, known.pause+contestMemory)
+	c.recent.Set(childKey{owner, name}, known, known.pause+contestMemory)
 }

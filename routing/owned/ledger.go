@@ -18,6 +18,11 @@ type ledger struct {
 	owners map[types.UID][]entry
 }
 
+type childKey struct {
+	owner types.UID
+	name  string
+}
+
 type entry struct {
 	name string
 	uid  types.UID

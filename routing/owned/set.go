@@ -50,6 +50,7 @@ type Set[T client.Object] struct {
 	watch           *kinds.Watch
 	ledger          ledger
 	contests        contests
+	creates         creates
 	emptyOwner      client.Object
 	emptyChild      T
 	kind, ownerKind schema.GroupVersionKind
@@ -94,12 +95,20 @@ func NewSet[T client.Object](mgr manager.Manager, owner client.Object, child T, 
 // List returns the owner's children, oldest first. It shows the set's own writes at once, however
 // far the cache lags.
 func (s *Set[T]) List(ctx context.Context, owner client.Object) ([]T, error) {
+	return s.listExcept(ctx, owner)
+}
+
+// listExcept does not read the named children, for one that was just written would cost a request.
+func (s *Set[T]) listExcept(ctx context.Context, owner client.Object, names ...string) ([]T, error) {
 	cached, err := s.watch.Reader()
 	if err != nil {
 		return nil, err
 	}
 	var children []T
 	for _, known := range s.ledger.childrenOf(owner.GetUID()) {
+		if slices.Contains(names, known.name) {
+			continue
+		}
 		key, child := client.ObjectKey{Namespace: owner.GetNamespace(), Name: known.name}, clone(s.emptyChild)
 		if err = cached.Get(ctx, key, child); err != nil || known.newerThan(child) || unpack(child) != nil {
 			child, err = s.readUncached(ctx, owner, known.name)
@@ -146,15 +155,13 @@ func (s *Set[T]) Delete(ctx context.Context, owner client.Object, child T) error
 
 // Prune removes the owner's children, except those with the names to keep.
 func (s *Set[T]) Prune(ctx context.Context, owner client.Object, keep ...string) error {
-	children, err := s.List(ctx, owner)
+	children, err := s.listExcept(ctx, owner, keep...)
 	if err != nil {
 		return err
 	}
 	for _, child := range children {
-		if !slices.Contains(keep, child.GetName()) {
-			if err := s.Delete(ctx, owner, child); err != nil {
-				return err
-			}
+		if err := s.Delete(ctx, owner, child); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -32,6 +32,9 @@ func TestSet(t *testing.T) {
 		"a change that the server undoes is not sent again":   undoneChange,
 		"a randomly named child survives losing its label":    randomNameWithoutLabel,
 		"an edit requeues the owner, and our create does not": createEcho,
+		"nor does an echo that outruns the answer":            earlyEcho,
+		"but it does if the answer is lost":                   earlyEchoOfLostAnswer,
+		"pruning reads no child that is kept":                 pruneReadsNothingKept,
 		"every name is taken":                                 everyNameTaken,
 		"a predecessor's child is waited for":                 predecessorsChild,
 		"a deleted owner adopts nothing":                      deletedOwner,
@@ -54,9 +57,11 @@ type fixture struct {
 	set    *owned.Set[*corev1.Secret]
 	queue  workqueue.TypedInterface[reconcile.Request]
 
-	writes     atomic.Int64
-	loseAnswer atomic.Bool
-	stall      sync.RWMutex
+	reads, writes atomic.Int64
+	loseAnswer    atomic.Bool
+	// beforeAnswer runs between a write and its answer.
+	beforeAnswer func()
+	stall        sync.RWMutex
 }
 
 func (f *fixture) start() {
@@ -80,7 +85,14 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	case err != nil:
 	case request.URL.Query().Has("watch"):
 		response.Body = stalling{response.Body, &t.fixture.stall}
-	case request.Method != http.MethodGet:
+	case request.Method == http.MethodGet:
+		if strings.Contains(request.URL.Path, "/secrets/") {
+			t.fixture.reads.Add(1)
+		}
+	default:
+		if t.fixture.beforeAnswer != nil {
+			t.fixture.beforeAnswer()
+		}
 		if t.fixture.writes.Add(1); t.fixture.loseAnswer.Swap(false) {
 			return nil, errors.Join(errors.New("the answer was lost"), response.Body.Close())
 		}
@@ -271,9 +283,54 @@ func createEcho(f *fixture) {
 	edited.Object.Data["key"] = []byte("edited")
 	testbed.Must(f, f.client.Update(f.Context(), edited.Object))
 	// Events keep their order, so an earlier one of the first owner would be ahead.
-	for next, _ := f.queue.Get(); next.Namespace != other.Namespace; next, _ = f.queue.Get() {
-		if next.Namespace == f.owner.Namespace {
-			f.Error("our own create requeued its owner")
+	if slices.Contains(f.requeuedUntil(other), f.owner.Namespace) {
+		f.Error("our own create requeued its owner")
+	}
+}
+
+// holdAnswersForTheirEvents lets a write return only once the set has handled its event. Events keep
+// their order, so that is when a later child has requeued another owner.
+func (f *fixture) holdAnswersForTheirEvents() {
+	other := testbed.Owner(f, f.client)
+	f.beforeAnswer = func() {
+		later := &corev1.Secret{ObjectMeta: testbed.OwnedBy(other, "later")}
+		later.Labels = map[string]string{owned.OwnerKindLabel: "configmap"}
+		testbed.Must(f, f.client.Create(f.Context(), later))
+		if slices.Contains(f.requeuedUntil(other), f.owner.Namespace) {
+			f.Error("the owner was requeued before its create was answered")
 		}
 	}
+}
+
+// requeuedUntil returns the namespaces of the owners that are in the queue before the given one.
+func (f *fixture) requeuedUntil(owner *corev1.ConfigMap) (namespaces []string) {
+	for next, _ := f.queue.Get(); next.Namespace != owner.Namespace; next, _ = f.queue.Get() {
+		namespaces = append(namespaces, next.Namespace)
+	}
+	return namespaces
+}
+
+func earlyEcho(f *fixture) {
+	f.holdAnswersForTheirEvents()
+	f.start()
+	f.apply(child("a"))
+	testbed.Must(f, testbed.Equal("owners requeued", f.queue.Len(), 0))
+}
+
+func earlyEchoOfLostAnswer(f *fixture) {
+	f.holdAnswersForTheirEvents()
+	f.start()
+	f.loseAnswer.Store(true)
+	if _, err := f.set.Apply(f.Context(), f.owner, child("a")); err == nil {
+		f.Fatal("the lost answer gave no error")
+	}
+	testbed.Must(f, testbed.Equal("owners requeued", f.queue.Len(), 1))
+}
+
+func pruneReadsNothingKept(f *fixture) {
+	f.start()
+	f.stallCache()
+	testbed.Must(f, f.set.Prune(f.Context(), f.owner, f.apply(child("a")).Name))
+	testbed.Must(f, testbed.Equal("reads", f.reads.Load(), 0))
+	f.check(1, 1)
 }

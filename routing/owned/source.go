@@ -49,9 +49,15 @@ func (s *Set[T]) childEvents() handler.EventHandler {
 	return handler.Funcs{
 		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) {
 			s.record(e.Object)
-			if owner := s.ownerOf(e.Object); owner != nil && s.ledger.get(owner.UID, e.Object.GetName()).created != e.Object.GetResourceVersion() {
-				enqueue.Create(ctx, e, q)
+			owner := s.ownerOf(e.Object)
+			if owner == nil {
+				return
 			}
+			s.creates.after(childKey{owner.UID, e.Object.GetName()}, func() {
+				if s.ledger.get(owner.UID, e.Object.GetName()).created != e.Object.GetResourceVersion() {
+					enqueue.Create(ctx, e, q)
+				}
+			})
 		},
 		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
 			s.record(e.ObjectNew)
