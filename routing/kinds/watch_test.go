@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testbed"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testowner"
@@ -44,27 +45,30 @@ func (w *widgets) watch(t *testing.T, user *rest.Config, options kinds.Options) 
 	mgr := w.NewManager(t, user, w.owner.Name)
 	watch, err := kinds.NewWatch(mgr, &corev1.ConfigMap{}, untyped.Empty(w.kind), options)
 	testbed.Must(t, err)
-	testbed.Must(t, ctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).WatchesRawSource(watch).Complete(
-		w.owner.Reconciler(mgr, func(ctx context.Context, _ *corev1.ConfigMap) (publish.Outcome, error) {
-			cached, err := watch.Reader()
-			switch unavailable, ok := errors.AsType[*kinds.UnavailableError](err); {
-			case ok && unavailable.Forbidden:
-				return publish.Outcome{State: "forbidden", Message: err.Error()}, nil
-			case ok:
-				return publish.Outcome{State: "missing", Message: err.Error()}, nil
-			case errors.Is(err, kinds.ErrUnknown):
-				return publish.Outcome{State: "unknown", Message: err.Error()}, nil
-			}
-			list := untyped.EmptyList(w.kind)
-			err = cached.List(ctx, list)
-			outcome := publish.Outcome{State: "served"}
-			for _, widget := range list.Items {
-				outcome.Reason += widget.GetName()
-			}
-			return outcome, err
-		})))
+	testbed.Must(t, ctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).WatchesRawSource(watch).Complete(w.reconciler(mgr, watch)))
 	w.Run(t, mgr)
 	return watch
+}
+
+func (w *widgets) reconciler(mgr ctrl.Manager, watch *kinds.Watch) reconcile.Reconciler {
+	return w.owner.Reconciler(mgr, func(ctx context.Context, _ *corev1.ConfigMap) (publish.Outcome, error) {
+		cached, err := watch.Reader()
+		switch unavailable, ok := errors.AsType[*kinds.UnavailableError](err); {
+		case ok && unavailable.Forbidden:
+			return publish.Outcome{State: "forbidden", Message: err.Error()}, nil
+		case ok:
+			return publish.Outcome{State: "missing", Message: err.Error()}, nil
+		case errors.Is(err, kinds.ErrUnknown):
+			return publish.Outcome{State: "unknown", Message: err.Error()}, nil
+		}
+		list := untyped.EmptyList(w.kind)
+		err = cached.List(ctx, list)
+		outcome := publish.Outcome{State: "served"}
+		for _, widget := range list.Items {
+			outcome.Reason += widget.GetName()
+		}
+		return outcome, err
+	})
 }
 
 func (w *widgets) create(t *testing.T, name string) client.Object {
@@ -215,4 +219,18 @@ func TestReadersWaitForPrepareAndOwnersHearOfDeletions(t *testing.T) {
 	w.owner.Await(t, "served/old", "")
 	testbed.Must(t, testbed.Client.Delete(t.Context(), widget))
 	w.owner.Await(t, "served/", "")
+}
+
+// A source that is added to a running controller is not waited for.
+func TestAnOwnerThatAskedBeforeTheFirstCheckIsRequeued(t *testing.T) {
+	w := newWidgets(t)
+	mgr := w.NewManager(t, nil, w.owner.Name)
+	watch, err := kinds.NewWatch(mgr, &corev1.ConfigMap{}, untyped.Empty(w.kind), kinds.Options{})
+	testbed.Must(t, err)
+	running, err := ctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).Build(w.reconciler(mgr, watch))
+	testbed.Must(t, err)
+	w.Run(t, mgr)
+	w.owner.Await(t, "unknown/", "not been looked for")
+	testbed.Must(t, running.Watch(watch))
+	w.owner.Await(t, "missing/", "")
 }
