@@ -27,6 +27,10 @@ func TestAQuantityThatWouldTakeHoursToParseIsUnreadable(t *testing.T) {
 		`{"containers":[{"resources":{"limits":{"cpu":"1e-999999999"}}}]}`:                         "containers[0].resources.limits.cpu",
 		`{"volumes":[{"emptyDir":{"sizeLimit":" 1E+999999999"}}]}`:                                 "volumes[0].emptyDir.sizeLimit",
 		`{"overhead":{"cpu":"0.` + strings.Repeat("0", 1<<20) + `1"}}`:                             "overhead.cpu",
+		`{"overhead":{"cpu":"1e1000"}}`:                                                            "overhead.cpu",
+		`{"overhead":{"cpu":"1e999","memory":"1000e3"}}`:                                           "",
+		`{"overhead":{"cpu":"` + strings.Repeat("1", 200) + `"}}`:                                  "overhead.cpu",
+		`{"overhead":{"cpu":"` + strings.Repeat("1", 199) + `"}}`:                                  "",
 		`{"containers":[{"env":[{"value":"1e-999999999"}],"resources":{"limits":{"cpu":"1e3"}}}]}`: "",
 	} {
 		var spec corev1.PodSpec

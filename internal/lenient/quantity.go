@@ -1,19 +1,40 @@
 package lenient
 
 import (
+	"bytes"
 	"fmt"
-	"regexp"
 
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// Parsing a quantity computes the number in full, which for "1e-999999999" takes hours.
-var unwieldy = regexp.MustCompile(`[eE][-+]?[0-9]{4}|(^|[^0-9])[0-9]{200}`)
+const (
+	tooManyDigits         = 200
+	tooManyExponentDigits = 4
+)
+
+// unwieldy finds a number that would take long to parse: a quantity is computed in full, which for
+// "1e-999999999" takes hours. Every decoded object passes here, and a regexp would double that cost.
+func unwieldy(text []byte) bool {
+	digits := 0
+	for i, char := range text {
+		if char < '0' || char > '9' {
+			digits = 0
+		} else if digits++; digits == tooManyDigits || digits == tooManyExponentDigits && endsInExponent(text[:i+1-digits]) {
+			return true
+		}
+	}
+	return false
+}
+
+func endsInExponent(text []byte) bool {
+	text = bytes.TrimRight(text, "+-")
+	return bytes.HasSuffix(text, []byte("e")) || bytes.HasSuffix(text, []byte("E"))
+}
 
 // checkQuantities looks only where a pod spec has quantities, as any other text may hold such a number.
 func checkQuantities(data []byte) error {
-	if !unwieldy.Match(data) {
+	if !unwieldy(data) {
 		return nil
 	}
 	var plain any
@@ -32,7 +53,7 @@ func findUnwieldy(at *field.Path, value any, isQuantity bool) (found error) {
 	}
 	switch value := value.(type) {
 	case string:
-		if isQuantity && unwieldy.MatchString(value) {
+		if isQuantity && unwieldy([]byte(value)) {
 			return fmt.Errorf("%s: a quantity may have under 200 digits, and at most 3 in its exponent", at)
 		}
 	case []any:
