@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	goruntime "runtime"
 	"runtime/debug"
 	"time"
 
@@ -71,6 +72,9 @@ func Main(program Program) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
+	if options.pprofAddress == "" {
+		goruntime.MemProfileRate = 0 // no one could read the samples, whose table takes memory
+	}
 	logger := zap.New(zap.UseFlagOptions(&options.log))
 	ctrl.SetLogger(logger)
 	klog.SetLogger(logger)
@@ -90,8 +94,8 @@ func Main(program Program) {
 }
 
 func newManager(program Program, options *options) (*workload.Manager, error) {
-	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), routing.AddToScheme(scheme), program.AddToScheme(scheme)); err != nil {
+	scheme := clientgoscheme.Scheme
+	if err := errors.Join(routing.AddToScheme(scheme), program.AddToScheme(scheme)); err != nil {
 		return nil, fmt.Errorf("register types: %w", err)
 	}
 	pods, err := labels.Parse(program.Pods)
