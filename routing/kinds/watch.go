@@ -42,7 +42,8 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 type Options struct {
 	// Selector limits what is watched and cached. Default everything.
 	Selector labels.Selector
-	// Transform cuts an object down before it is cached. Default only managed fields are dropped.
+	// Transform cuts an object down before it is cached, and may be given its own result again.
+	// Default only managed fields are dropped.
 	Transform toolscache.TransformFunc
 	// Handler gets the events of the watched objects. Default none.
 	Handler handler.EventHandler
@@ -179,6 +180,7 @@ func (w *Watch) follow(parent context.Context, q queue) error {
 		Mapper:               w.manager.GetRESTMapper(),
 		DefaultLabelSelector: w.options.Selector,
 		DefaultTransform:     w.options.Transform,
+		NewInformer:          w.newPagedInformer,
 		DefaultWatchErrorHandler: func(ctx context.Context, reflector *toolscache.Reflector, err error) {
 			// An outage leaves a filled cache in use, and the informer catches up afterwards.
 			if _, notFilled := w.Reader(); notFilled != nil || !errors.Is(w.confirm(ctx, err), ErrUnknown) {
