@@ -103,7 +103,12 @@ func (s *Set[T]) claim(ctx context.Context, owner client.Object, child Child[T],
 	s.ledger.doubt(owner.GetUID(), name)
 	err := meters.CountWrite(s.kind.Kind, "create", s.server.Create(ctx, created))
 	if err == nil {
-		s.ledger.made(owner.GetUID(), created)
+		// A child that admission has altered needs the reconcile that its event brings.
+		if _, altered := s.wanted(owner, child, created); altered {
+			s.ledger.saw(owner.GetUID(), created)
+		} else {
+			s.ledger.made(owner.GetUID(), created)
+		}
 		return Applied[T]{Exists: true, Object: created, Created: true}, nil
 	}
 	if !apierrors.IsAlreadyExists(err) {

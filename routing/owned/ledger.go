@@ -92,7 +92,7 @@ func (l *ledger) saw(owner types.UID, child client.Object) {
 	})
 }
 
-// made records a child that has just been created.
+// made records a child that has just been created, and whose first event is therefore no news.
 func (l *ledger) made(owner types.UID, child client.Object) {
 	l.saw(owner, child)
 	l.edit(owner, child.GetName(), func(e *entry) { e.created = child.GetResourceVersion() })

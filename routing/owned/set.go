@@ -41,7 +41,7 @@ type Options struct {
 
 // Set is the children of kind T that one kind of namespaced owner has. It is a source for the
 // owner's controller, and requeues an owner when one of its children changes, though not
-// for the echo of a child that [Set.Apply] has created and returned.
+// for the echo of a child that [Set.Apply] has created and that was stored as desired.
 //
 // While the kind is missing or forbidden, every method returns a [*kinds.UnavailableError].
 type Set[T client.Object] struct {

@@ -34,6 +34,7 @@ func TestSet(t *testing.T) {
 		"an edit requeues the owner, and our create does not": createEcho,
 		"nor does an echo that outruns the answer":            earlyEcho,
 		"but it does if the answer is lost":                   earlyEchoOfLostAnswer,
+		"or if the server has altered the child":              alteredAtCreation,
 		"pruning reads no child that is kept":                 pruneReadsNothingKept,
 		"every name is taken":                                 everyNameTaken,
 		"a predecessor's child is waited for":                 predecessorsChild,
@@ -198,18 +199,19 @@ func conflict(f *fixture) {
 	f.check(3, 1)
 }
 
-// The server puts a Secret's default type back, as a mutating webhook would put back its value.
+// untyped wants no type. The server puts the default back, as a mutating webhook would put back its value.
+func untyped(value string) owned.Child[*corev1.Secret] {
+	stubborn := child(value)
+	stubborn.Copy = func(desired, target *corev1.Secret) bool {
+		typed := target.Type != ""
+		target.Type = ""
+		return child(value).Copy(desired, target) || typed
+	}
+	return stubborn
+}
+
 func undoneChange(f *fixture) {
 	f.start()
-	untyped := func(value string) owned.Child[*corev1.Secret] {
-		stubborn := child(value)
-		stubborn.Copy = func(desired, target *corev1.Secret) bool {
-			typed := target.Type != ""
-			target.Type = ""
-			return child(value).Copy(desired, target) || typed
-		}
-		return stubborn
-	}
 	for range 10 {
 		f.apply(untyped("a"))
 	}
@@ -325,6 +327,19 @@ func earlyEchoOfLostAnswer(f *fixture) {
 		f.Fatal("the lost answer gave no error")
 	}
 	testbed.Must(f, testbed.Equal("owners requeued", f.queue.Len(), 1))
+}
+
+func alteredAtCreation(f *fixture) {
+	f.start()
+	f.apply(untyped("a"))
+	testbed.Until(f, "the owner is requeued", func() bool {
+		for f.queue.Len() > 0 {
+			if next, _ := f.queue.Get(); next.Namespace == f.owner.Namespace {
+				return true
+			}
+		}
+		return false
+	})
 }
 
 func pruneReadsNothingKept(f *fixture) {
