@@ -1,6 +1,7 @@
 package viewers_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -19,6 +20,16 @@ func useClaim(t *testing.T, namespace, name, nodeName string, phase corev1.PodPh
 	pod.Spec.NodeName = nodeName
 	harness.Create(t, pod)
 	return harness.EditStatus(t, namespace, name, func(pod *corev1.Pod) { pod.Status.Phase = phase })
+}
+
+// fillAPage adds 100 pods without the claim, whose names sort before those of its holders.
+func fillAPage(t *testing.T, namespace string) {
+	t.Helper()
+	for i := range 100 {
+		harness.Create(t, &corev1.Pod{ObjectMeta: named(namespace, fmt.Sprint("ahead-", i)), Spec: corev1.PodSpec{
+			NodeName: "node-z", Containers: []corev1.Container{{Name: "main", Image: harness.ManualImage}},
+		}})
+	}
 }
 
 // schedule puts the one Pod with the label on a node, where it has yet to start.
@@ -63,6 +74,9 @@ func TestPlacement(t *testing.T) {
 			t.Run("a new pod prefers the holder's node, and a running one stays as others come and go", func(t *testing.T) {
 				namespace := namespaceWithClaim(t)
 				useClaim(t, namespace, "finished", "node-z", corev1.PodSucceeded)
+				if kind.controller == viewers {
+					fillAPage(t, namespace)
+				}
 				holders := []*corev1.Pod{useClaim(t, namespace, "one", "node-a", corev1.PodRunning), useClaim(t, namespace, "two", "node-a", corev1.PodRunning)}
 				owner := kind.owner(namespace)
 				harness.Create(t, owner)

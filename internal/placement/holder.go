@@ -13,8 +13,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+// A page is held whole by each worker.
+const pageSize = 100
+
 // Pipelines leave thousands of finished pods in a namespace.
-var unfinished = fields.AndSelectors(
+var onANode = fields.AndSelectors(
+	fields.OneTermNotEqualSelector("spec.nodeName", ""),
 	fields.OneTermNotEqualSelector("status.phase", string(corev1.PodSucceeded)),
 	fields.OneTermNotEqualSelector("status.phase", string(corev1.PodFailed)),
 )
@@ -31,11 +35,18 @@ func FindHolder(ctx context.Context, server client.Reader, claim *corev1.Persist
 	if !singleNode(claim) {
 		return Holder{}, nil
 	}
-	var pods corev1.PodList
-	if err := server.List(ctx, &pods, client.InNamespace(claim.Namespace), client.MatchingFieldsSelector{Selector: unfinished}); err != nil {
-		return Holder{}, fmt.Errorf("list the pods that use PersistentVolumeClaim %s: %w", claim.Name, err)
+	var users []corev1.Pod
+	for next := ""; ; {
+		var page corev1.PodList
+		err := server.List(ctx, &page, client.InNamespace(claim.Namespace), client.MatchingFieldsSelector{Selector: onANode}, client.Limit(pageSize), client.Continue(next))
+		if err != nil {
+			return Holder{}, fmt.Errorf("list the pods that use PersistentVolumeClaim %s: %w", claim.Name, err)
+		}
+		users = append(users, slices.DeleteFunc(page.Items, func(pod corev1.Pod) bool { return !uses(&pod, claim.Name) })...)
+		if next = page.Continue; next == "" {
+			return holderAmong(users, claim.Name, own), nil
+		}
 	}
-	return holderAmong(pods.Items, claim.Name, own), nil
 }
 
 // singleNode trusts a bound claim's status, as the volume may allow more than was asked for.
