@@ -20,8 +20,9 @@ export KUBEBUILDER_ASSETS := $(TOOLS)/env/bin
 # Each module must build from its own go.mod, which the workspace would hide.
 export GOWORK := off
 # Images need these two. Every target uses them, so that each package is compiled once. -race needs cgo.
-export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
-export CGO_ENABLED := $(if $(filter -race,$(TESTFLAGS) $(GOFLAGS)),1,0)
+# The detector must be in the built controllers too, so it cannot stay among the tests' flags.
+export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath $(if $(RACE)$(filter -race,$(TESTFLAGS)),-race)
+export CGO_ENABLED := $(if $(filter -race,$(GOFLAGS)),1,0)
 
 .DEFAULT_GOAL := help
 .PHONY: help tools build images push apidiff demo test bench soak fuzz lint generate tidy check-generated clean
@@ -33,7 +34,7 @@ demo: $(ENV) build ## Run a local cluster with a gateway and real servers, until
 	go -C e2e build -o "$(TOOLS)/demo" ./cmd/demo
 	@exec "$(TOOLS)/demo"
 
-test: $(ENV) build ## Run every module's tests, the end-to-end ones included
+test: $(ENV) build ## Run every module's tests, the end-to-end ones included; RACE=1 adds the race detector
 	@failed=; for module in $(MODULES); do echo "== test $$module"; \
 		go -C $$module test -count=1 -p 2 -timeout 20m $(TESTFLAGS) ./... || failed="$$failed $$module"; done; \
 		test -z "$$failed" || { echo "Tests failed in:$$failed"; exit 1; }
