@@ -23,7 +23,7 @@ func (r row) String() string {
 	}
 	each := func(writes int) float64 { return float64(writes) / float64(*size) }
 	return fmt.Sprintf("| %s | %.1f s | %.2f × | %.2f (%.0f) | %d | %.0f MiB | %s | %.2f × |", r.scenario, r.floor.Seconds(),
-		r.first.took.Seconds()/r.floor.Seconds(), each(r.first.writes), each(r.floorWrites), r.restart.writes,
+		r.first.took.Seconds()/r.floor.Seconds(), each(len(r.first.writes)), each(r.floorWrites), len(r.restart.writes),
 		r.first.peakMiB, crowded, r.first.cpu.Seconds()/r.floor.Seconds())
 }
 
@@ -31,7 +31,7 @@ func (r row) String() string {
 func measureAlone(ctx context.Context, s scenario) (r row, err error) {
 	r.scenario = s
 	err = withServer(ctx, func(server *server) error {
-		owners, err := server.createOwners(ctx, s.kind, "team", *size)
+		owners, err := server.createOwners(ctx, s, "team", *size)
 		if err != nil {
 			return err
 		}
@@ -41,7 +41,16 @@ func measureAlone(ctx context.Context, s scenario) (r row, err error) {
 		if r.restart, err = server.run(ctx, s, len(owners), nil); err != nil {
 			return err
 		}
-		r.floor, r.floorWrites, err = server.floor(ctx, s, owners)
+		floor, err := server.prepareFloor(ctx, s, owners)
+		if err != nil {
+			return err
+		}
+		// Each Service slows the next one's create, so the floor must start from none too.
+		if err := server.remove(ctx, "team", owners[0]); err != nil {
+			return err
+		}
+		r.floorWrites = floor.writes
+		r.floor, err = floor.time(ctx)
 		return err
 	})
 	return r, err

@@ -16,7 +16,7 @@ func measureCrowded(ctx context.Context, rows []row) error {
 			return err
 		}
 		for i, r := range rows {
-			owners, err := server.createOwners(ctx, r.kind, "team", *size)
+			owners, err := server.createOwners(ctx, r.scenario, "team", *size)
 			if err == nil {
 				rows[i].crowded, err = server.run(ctx, r.scenario, len(owners), profile(r.kind+"-"+r.mode+"-crowded"))
 			}
@@ -40,7 +40,7 @@ func (s *server) createCrowd(ctx context.Context) error {
 	return inParallel(ctx, *crowd, func(i int) error {
 		pod := &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Namespace: namespaceOf("team", i), Name: fmt.Sprintf("step-%d", i), Labels: map[string]string{"app": "pipeline"}},
-			Spec: corev1.PodSpec{Containers: []corev1.Container{{
+			Spec: corev1.PodSpec{NodeName: "node", Containers: []corev1.Container{{
 				Name: "main", Image: "example.test/step:1", Command: []string{"python", "train.py", "--epochs=10"},
 			}}},
 		}

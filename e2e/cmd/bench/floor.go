@@ -16,44 +16,52 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
-// floor times a bare client that gives a second set of owners the children and status that the
-// controller gave the first. It fails if the controller left an owner without a route or status.
-func (s *server) floor(ctx context.Context, of scenario, served []*unstructured.Unstructured) (took time.Duration, writes int, err error) {
-	owners, err := s.createOwners(ctx, of.kind, "bare", len(served))
-	if err != nil {
-		return 0, 0, err
+// floor is a bare client's work: to give a second set of owners the children and status that the
+// controller gave the first.
+type floor struct {
+	bare     client.Client
+	owners   []*unstructured.Unstructured
+	children map[types.UID][]client.Object
+	statuses []client.Patch
+	writes   int
+}
+
+// prepareFloor fails if the controller left an owner without a route or status.
+func (s *server) prepareFloor(ctx context.Context, of scenario, served []*unstructured.Unstructured) (f floor, err error) {
+	if f.owners, err = s.createOwners(ctx, of, "bare", len(served)); err != nil {
+		return f, err
 	}
-	children, err := s.copyWork(ctx, served, owners)
-	if err != nil {
-		return 0, 0, err
+	if f.children, err = s.copyWork(ctx, served, f.owners); err != nil {
+		return f, err
+	}
+	for _, owner := range f.owners {
+		patch, err := (&unstructured.Unstructured{Object: map[string]any{"status": owner.Object["status"]}}).MarshalJSON()
+		if err != nil {
+			return f, err
+		}
+		f.statuses = append(f.statuses, client.RawPatch(types.MergePatchType, patch))
+		f.writes += len(f.children[owner.GetUID()]) + 1
 	}
 	config, err := s.ActAs(ctx, of.controller())
 	if err != nil {
-		return 0, 0, err
+		return f, err
 	}
 	config.QPS = -1
-	bare, err := client.New(config, client.Options{Scheme: s.Client.Scheme(), Mapper: s.Client.RESTMapper()})
-	if err != nil {
-		return 0, 0, err
-	}
-	statuses := make([]client.Patch, len(owners))
-	for i, owner := range owners {
-		patch, err := (&unstructured.Unstructured{Object: map[string]any{"status": owner.Object["status"]}}).MarshalJSON()
-		if err != nil {
-			return 0, 0, err
-		}
-		statuses[i], writes = client.RawPatch(types.MergePatchType, patch), writes+len(children[owner.GetUID()])+1
-	}
+	f.bare, err = client.New(config, client.Options{Scheme: s.Client.Scheme(), Mapper: s.Client.RESTMapper()})
+	return f, err
+}
+
+func (f floor) time(ctx context.Context) (time.Duration, error) {
 	began := time.Now()
-	err = inParallel(ctx, len(owners), func(i int) error {
-		for _, child := range children[owners[i].GetUID()] {
-			if err := bare.Create(ctx, child); err != nil {
+	err := inParallel(ctx, len(f.owners), func(i int) error {
+		for _, child := range f.children[f.owners[i].GetUID()] {
+			if err := f.bare.Create(ctx, child); err != nil {
 				return err
 			}
 		}
-		return bare.Status().Patch(ctx, owners[i], statuses[i])
+		return f.bare.Status().Patch(ctx, f.owners[i], f.statuses[i])
 	})
-	return time.Since(began), writes, err
+	return time.Since(began), err
 }
 
 // copyWork gives each of the owners the status of its counterpart, and returns their children by UID.
@@ -70,6 +78,9 @@ func (s *server) copyWork(ctx context.Context, served, owners []*unstructured.Un
 		}
 		for i := range found {
 			owner := counterpart[metav1.GetControllerOf(&found[i]).UID]
+			if owner == nil {
+				continue
+			}
 			child, err := s.unstored(&found[i], owner)
 			if err != nil {
 				return nil, err

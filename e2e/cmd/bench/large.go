@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -18,56 +17,95 @@ import (
 const (
 	// Among 10,000 Services, the API server creates only about ten more a second.
 	arrivalPeriod = 400 * time.Millisecond
-	maxArrivals   = 300
+	// One restart is too short for a hundred arrivals.
+	restarts = 5
 )
 
 // measureLarge prints how the baseline grows, and how new Notebooks fare during a restart.
 func measureLarge(ctx context.Context, small row) error {
 	return withServer(ctx, func(server *server) error {
 		progress("Creating %d Notebooks", *large)
-		if _, err := server.createOwners(ctx, baseline.kind, "team", *large); err != nil {
+		owners, err := server.createOwners(ctx, baseline, "team", *large)
+		if err != nil {
 			return err
 		}
 		first, err := server.run(ctx, baseline, *large, profile("large"))
 		if err != nil {
 			return err
 		}
-		fmt.Printf("\n| %d Notebooks, sidecar | |\n|---|---|\n| Start to all routed | %.0f s, %.1f × the time of %d |\n| Peak memory | %.0f MiB |\n",
-			*large, first.took.Seconds(), first.took.Seconds()/small.first.took.Seconds(), *size, first.peakMiB)
+		times := func(measured, base time.Duration) string {
+			return fmt.Sprintf("%.0f s, %.1f × that of the run with %d", measured.Seconds(), measured.Seconds()/base.Seconds(), *size)
+		}
+		fmt.Printf("\n| %d Notebooks, sidecar | |\n|---|---|\n", *large)
+		printRow("Start to all routed", "%s", times(first.took, small.first.took))
+		printRow("CPU time", "%s", times(first.cpu, small.first.cpu))
+		printRow("Peak memory", "%.0f MiB", first.peakMiB)
 
-		arrivals := &arrivals{server: server}
-		restart, err := server.run(ctx, baseline, *large, arrivals.create)
-		if err != nil {
+		if err := server.measureRestarts(ctx); err != nil {
 			return err
 		}
-		waits, err := arrivals.waits()
-		if err != nil {
-			return err
-		}
-		fmt.Printf("| A restart: caches filled, all re-read | %.0f s, %.0f s; %.0f MiB |\n| A new Notebook routed meanwhile | median %.2f s, p99 %.2f s, of %d |\n",
-			arrivals.synced.Seconds(), arrivals.reread.Seconds(), restart.peakMiB, waits[len(waits)/2].Seconds(), waits[len(waits)*99/100].Seconds(), len(waits))
-
 		if err := server.createPods(ctx); err != nil {
 			return err
 		}
 		running, err := server.run(ctx, baseline, *large, profile("large-running"))
+		if err != nil {
+			return err
+		}
+		printRow("Peak memory of a start with a running Pod for each", "%.0f MiB", running.peakMiB)
+
+		// The floor goes last, since a controller would reconcile its owners too.
+		sample := owners[:min(*size, *large)]
+		floor, err := server.prepareFloor(ctx, baseline, sample)
+		if err != nil {
+			return err
+		}
+		took, err := floor.time(ctx)
 		if err == nil {
-			fmt.Printf("| Peak memory with a running Pod for each | %.0f MiB |\n", running.peakMiB)
+			printRow(fmt.Sprintf("The last %d", len(sample)), "%s", times(first.tookForLast(len(sample)*len(first.writes) / *large), small.first.took))
+			printRow(fmt.Sprintf("The floor for %d more", len(sample)), "%s", times(took, small.floor))
 		}
 		return err
 	})
 }
 
+// measureRestarts prints the worst of each figure, and the waits of all arrivals together.
+func (s *server) measureRestarts(ctx context.Context) error {
+	var synced, reread time.Duration
+	var peakMiB float64
+	var waits []time.Duration
+	for range restarts {
+		arrivals := &arrivals{server: s}
+		restart, err := s.run(ctx, baseline, *large, arrivals.create)
+		if err != nil {
+			return err
+		}
+		waited, err := arrivals.waits(restart.writes)
+		if err != nil {
+			return err
+		}
+		synced, reread, peakMiB = max(synced, arrivals.synced), max(reread, arrivals.reread), max(peakMiB, restart.peakMiB)
+		waits = append(waits, waited...)
+	}
+	slices.Sort(waits)
+	printRow("A restart: caches synced, all re-read", "%.0f s, %.0f s", synced.Seconds(), reread.Seconds())
+	printRow("Its peak memory", "%.0f MiB", peakMiB)
+	printRow("A new Notebook routed meanwhile", "median %.2f s, p99 %.2f s, of %d", waits[len(waits)/2].Seconds(), waits[len(waits)*99/100].Seconds(), len(waits))
+	return nil
+}
+
+func printRow(name, format string, args ...any) {
+	fmt.Printf("| %s | %s |\n", name, fmt.Sprintf(format, args...))
+}
+
 // arrivals are Notebooks that users create while a restarted controller re-reads the others.
 type arrivals struct {
 	*server
-	controller     *cluster.Controller
 	created        map[string]time.Time // by the name of the route
 	synced, reread time.Duration
 }
 
 func (a *arrivals) create(ctx context.Context, controller *cluster.Controller, _ string) error {
-	a.controller, a.created = controller, map[string]time.Time{}
+	a.created = map[string]time.Time{}
 	return wait.PollUntilContextTimeout(ctx, arrivalPeriod, runTimeout, true, func(ctx context.Context) (bool, error) {
 		done, left, err := backlog(ctx, controller)
 		if err != nil || done == 0 {
@@ -75,30 +113,27 @@ func (a *arrivals) create(ctx context.Context, controller *cluster.Controller, _
 		}
 		if a.reread = time.Since(controller.Started); a.synced == 0 {
 			a.synced = a.reread
-		} else if done >= *large && left <= 1 || len(a.created) == maxArrivals {
+		} else if done >= *large && left <= 1 {
 			return true, nil
 		}
-		name := fmt.Sprintf("new-%d", len(a.created))
+		name := fmt.Sprintf("new-%d-%d", controller.PID(), len(a.created))
 		a.created["notebook-"+namespaceOf("team", 0)+"-"+name] = time.Now()
-		_, err = a.createOwner(ctx, baseline.kind, namespaceOf("team", 0), name)
+		_, err = a.createOwner(ctx, baseline, namespaceOf("team", 0), name)
 		return false, err
 	})
 }
 
-// waits returns, sorted, how long each took from the user's request to its stored route.
-func (a *arrivals) waits() ([]time.Duration, error) {
-	writes, err := a.writesOf(a.controller)
-	var waits []time.Duration
+// waits returns how long each took from the user's request to its stored route.
+func (a *arrivals) waits(writes []cluster.Request) (waits []time.Duration, err error) {
 	for _, write := range writes {
 		if asked, found := a.created[write.ObjectRef.Name]; found && write.Verb == "create" {
 			waits = append(waits, write.StageTimestamp.Sub(asked))
 		}
 	}
 	if len(waits) != len(a.created) {
-		err = errors.Join(err, fmt.Errorf("%d routes were created for %d new Notebooks", len(waits), len(a.created)))
+		return nil, fmt.Errorf("%d routes were created for %d new Notebooks", len(waits), len(a.created))
 	}
-	slices.Sort(waits)
-	return waits, err
+	return waits, nil
 }
 
 // createPods gives each StatefulSet a pod, with the status that a kubelet reports for a ready one.

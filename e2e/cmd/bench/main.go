@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	only     = flag.String("only", "sidecar|notebook/ambient", "Run the cases that match this regular expression; . also runs every ambient one, and notebook/waypoint.")
+	only     = flag.String("only", "", "Run only the cases that match this regular expression, such as notebook/sidecar.")
 	size     = flag.Int("size", 1000, "Objects that wait for the controller.")
 	crowd    = flag.Int("crowd", 10000, "Other people's Pods, with two Events each; 0 leaves that run out.")
 	large    = flag.Int("large", 10000, "Notebooks in the large run; 0 leaves it out.")
@@ -33,8 +33,17 @@ type scenario struct {
 func (s scenario) String() string     { return s.kind + "/" + s.mode }
 func (s scenario) controller() string { return s.kind + "-controller" }
 
+// claim is the volume that a PVCViewer shows. For a ReadWriteOnce one, it must find the node.
+func (s scenario) claim() string {
+	if s.mode == "placed" {
+		return "single-node"
+	}
+	return "data"
+}
+
 var modes = map[string][]string{
 	"sidecar":  {"USE_ISTIO=true"},
+	"placed":   {"USE_ISTIO=true"},
 	"ambient":  {"USE_ISTIO=false", "USE_GATEWAY_API=true"},
 	"waypoint": {"USE_ISTIO=false", "USE_GATEWAY_API=true", "AMBIENT_WAYPOINT=istio-system/waypoint"},
 }
@@ -89,7 +98,7 @@ func chosen() ([]scenario, error) {
 	for _, kind := range []string{"notebook", "tensorboard", "pvcviewer", "workspaces"} {
 		all = append(all, scenario{kind, "sidecar"}, scenario{kind, "ambient"})
 	}
-	all = append(all, scenario{"notebook", "waypoint"})
+	all = append(all, scenario{"notebook", "waypoint"}, scenario{"pvcviewer", "placed"})
 	matching := slices.DeleteFunc(slices.Clone(all), func(s scenario) bool { return !pattern.MatchString(s.String()) })
 	if len(matching) == 0 || *size < 1 {
 		return nil, fmt.Errorf("nothing to measure: -size takes at least 1, and -only must match one of %s", all)

@@ -22,7 +22,8 @@ import (
 
 const (
 	pollPeriod = time.Second
-	quietFor   = 2 * time.Second
+	// This outlasts the delay of a Warning, the last thing that a reconcile can put off for a moment.
+	quietFor   = 6 * time.Second
 	runTimeout = 20 * time.Minute
 )
 
@@ -30,8 +31,13 @@ const (
 type usage struct {
 	// took ends with its last write.
 	took, cpu time.Duration
-	writes    int
+	writes    []cluster.Request
 	peakMiB   float64
+}
+
+// tookForLast is the time that so many writes took at the end.
+func (u usage) tookForLast(writes int) time.Duration {
+	return u.writes[len(u.writes)-1].StageTimestamp.Sub(u.writes[len(u.writes)-writes].StageTimestamp)
 }
 
 // companion runs beside the controller, with the URL of its profiler if that is on.
@@ -53,16 +59,25 @@ func (s *server) run(ctx context.Context, of scenario, count int, beside compani
 			return used, err
 		}
 	}
+	var allSeen time.Duration // since the start
 	err = wait.PollUntilContextTimeout(ctx, pollPeriod, runTimeout, false, func(ctx context.Context) (bool, error) {
 		writes, err := s.writesOf(controller)
-		if used.writes = len(writes); used.writes > 0 {
+		if used.writes = writes; len(writes) > 0 {
 			used.took = writes[len(writes)-1].StageTimestamp.Sub(controller.Started)
 		}
-		if err != nil || time.Since(controller.Started) < used.took+quietFor {
+		// A scrape costs the controller time, so there is none while it writes.
+		if err != nil || time.Since(controller.Started) < max(used.took, allSeen)+quietFor {
 			return false, err
 		}
 		done, left, err := backlog(ctx, controller)
-		return done >= count && left == 0, err
+		if done < count || left > 0 {
+			return false, err
+		}
+		if allSeen == 0 && len(writes) == 0 {
+			allSeen = time.Since(controller.Started)
+			return false, err
+		}
+		return true, err
 	})
 	if err != nil {
 		return used, fmt.Errorf("%w\n%s", err, controller.Log())

@@ -50,12 +50,13 @@ func withServer(ctx context.Context, use func(*server) error) error {
 	return errors.Join(err, s.Stop())
 }
 
-func manifest(file, namespace, name string) *strings.Reader {
+// manifest fills in the namespace, the name, and any further pairs of placeholder and value.
+func manifest(file, namespace, name string, more ...string) *strings.Reader {
 	text, err := objects.ReadFile("objects/" + file + ".yaml")
 	if err != nil {
 		panic(err) // the files are part of the program
 	}
-	return strings.NewReader(strings.NewReplacer("NAMESPACE", namespace, "NAME", name).Replace(string(text)))
+	return strings.NewReader(strings.NewReplacer(append(more, "NAMESPACE", namespace, "NAME", name)...).Replace(string(text)))
 }
 
 func namespaceOf(prefix string, i int) string { return fmt.Sprintf("%s-%02d", prefix, i%namespaces) }
@@ -64,19 +65,19 @@ func (s *server) createNamespaces(ctx context.Context, prefix string) error {
 	return inParallel(ctx, namespaces, func(i int) error { return s.Create(ctx, manifest("namespace", namespaceOf(prefix, i), "")) })
 }
 
-func (s *server) createOwners(ctx context.Context, kind, prefix string, count int) ([]*unstructured.Unstructured, error) {
+func (s *server) createOwners(ctx context.Context, of scenario, prefix string, count int) ([]*unstructured.Unstructured, error) {
 	if err := s.createNamespaces(ctx, prefix); err != nil {
 		return nil, err
 	}
 	owners := make([]*unstructured.Unstructured, count)
 	return owners, inParallel(ctx, count, func(i int) (err error) {
-		owners[i], err = s.createOwner(ctx, kind, namespaceOf(prefix, i), fmt.Sprintf("server-%05d", i))
+		owners[i], err = s.createOwner(ctx, of, namespaceOf(prefix, i), fmt.Sprintf("server-%05d", i))
 		return err
 	})
 }
 
-func (s *server) createOwner(ctx context.Context, kind, namespace, name string) (*unstructured.Unstructured, error) {
-	decoded, err := cluster.Decode(manifest(kind, namespace, name))
+func (s *server) createOwner(ctx context.Context, of scenario, namespace, name string) (*unstructured.Unstructured, error) {
+	decoded, err := cluster.Decode(manifest(of.kind, namespace, name, "CLAIM", of.claim()))
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,11 @@ kind: PersistentVolumeClaim
 metadata: {namespace: NAMESPACE, name: data}
 spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}
 ---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {namespace: NAMESPACE, name: single-node}
+spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+---
 apiVersion: security.istio.io/v1
 kind: AuthorizationPolicy
 metadata:
