@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
@@ -113,7 +113,7 @@ func (r *Run) fillCaches(ctx context.Context, mgr manager.Manager, stop context.
 	patient, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 
-	unheard := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]())
+	unheard := priorityqueue.New[reconcile.Request]("dry-run")
 	unheard.ShutDown()
 	var filling errgroup.Group
 	for _, loop := range r.loops {

@@ -96,7 +96,7 @@ func (w *Watch) CreateFailed(err error) error {
 func (w *Watch) confirm(ctx context.Context, refusal error) error {
 	certain := errors.Is(refusal, errBeingRemoved)
 	refusal = w.classify(refusal)
-	if _, current := w.Reader(); certain || errors.Is(refusal, ErrUnknown) || condition(refusal) == condition(current) {
+	if certain || errors.Is(refusal, ErrUnknown) || condition(refusal) == condition(w.state.Load().err) {
 		return refusal
 	}
 	// Asking twice covers a server whose first answer about itself was that very 403.

@@ -183,7 +183,7 @@ func (w *Watch) follow(parent context.Context, q queue) error {
 		NewInformer:          w.newPagedInformer,
 		DefaultWatchErrorHandler: func(ctx context.Context, reflector *toolscache.Reflector, err error) {
 			// An outage leaves a filled cache in use, and the informer catches up afterwards.
-			if _, notFilled := w.Reader(); notFilled != nil || !errors.Is(w.confirm(ctx, err), ErrUnknown) {
+			if notFilled := w.state.Load().err; notFilled != nil || !errors.Is(w.confirm(ctx, err), ErrUnknown) {
 				stop(err)
 				return
 			}
@@ -243,11 +243,13 @@ func (w *Watch) enter(ctx context.Context, q queue, next state) {
 	case !first:
 		w.log.Info("Kind is available")
 	}
+	// A controller that was running already does not wait for the first check, and may have asked too
+	// soon. Any other is about to reconcile its owners, and a requeue would put them ahead of new ones.
+	requeue := !first || w.asked.Load()
 	if first {
 		close(w.checked)
 	}
-	// A controller that was running already does not wait for the first check, and may have asked too soon.
-	if !first || w.asked.Load() {
+	if requeue {
 		w.requeueOwners(ctx, q, metav1.NamespaceAll)
 	}
 }

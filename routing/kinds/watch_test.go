@@ -234,3 +234,15 @@ func TestAnOwnerThatAskedBeforeTheFirstCheckIsRequeued(t *testing.T) {
 	testbed.Must(t, running.Watch(watch))
 	w.owner.Await(t, "missing/", "")
 }
+
+// A controller queues its owners at a low priority when it starts, which a requeue would raise.
+func TestAKindThatIsMissingFromTheStartRequeuesNoOne(t *testing.T) {
+	w := newWidgets(t)
+	mgr := w.NewManager(t, nil, w.owner.Name)
+	watch, err := kinds.NewWatch(mgr, &corev1.ConfigMap{}, untyped.Empty(w.kind), kinds.Options{})
+	testbed.Must(t, err)
+	w.Run(t, mgr)
+	queue := testbed.Watch(t, watch)
+	w.awaitChecks(t, 1)
+	testbed.Must(t, testbed.Equal("owners requeued", queue.Len(), 0))
+}

@@ -54,11 +54,17 @@ func warningSource(mgr manager.Manager, servers *workload.StatefulSets) (source.
 	}
 	return source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 		for kind, ownerOf := range owners {
-			go events.Follow(ctx, server, "type=Warning,involvedObject.kind="+kind, func(event *corev1.Event) {
-				if name := ownerOf(ctx, client.ObjectKey{Namespace: event.Namespace, Name: event.InvolvedObject.Name}); name != "" {
-					queue.Add(reconcile.Request{NamespacedName: client.ObjectKey{Namespace: event.Namespace, Name: name}})
+			go func() {
+				// Asking the set before it is filled would requeue every Workspace ahead of new ones.
+				if servers.WaitForSync(ctx) != nil {
+					return
 				}
-			})
+				events.Follow(ctx, server, "type=Warning,involvedObject.kind="+kind, func(event *corev1.Event) {
+					if name := ownerOf(ctx, client.ObjectKey{Namespace: event.Namespace, Name: event.InvolvedObject.Name}); name != "" {
+						queue.Add(reconcile.Request{NamespacedName: client.ObjectKey{Namespace: event.Namespace, Name: name}})
+					}
+				})
+			}()
 		}
 		return nil
 	}), nil

@@ -8,7 +8,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -88,9 +91,11 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	})
 }
 
-// kindSource requeues a kind's Workspaces when its spec changes.
+// kindSource requeues a kind's Workspaces when its spec changes. There may be thousands, so they
+// give way to what users ask for meanwhile.
 func kindSource(mgr manager.Manager) source.Source {
-	workspacesOf := func(ctx context.Context, changed client.Object) []reconcile.Request {
+	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+	requeue := func(ctx context.Context, changed client.Object, q queue) {
 		workspaces, err := kind.Workspaces(ctx, mgr.GetCache(), changed.GetName())
 		if err != nil {
 			log.FromContext(ctx).Error(err, "Cannot requeue the Workspaces of a kind", "kind", changed.GetName())
@@ -99,7 +104,12 @@ func kindSource(mgr manager.Manager) source.Source {
 		for i := range workspaces {
 			requests[i].NamespacedName = client.ObjectKeyFromObject(&workspaces[i])
 		}
-		return requests
+		prioritized := q.(priorityqueue.PriorityQueue[reconcile.Request]) //nolint:forcetypeassert // the queue of a controller, and of a dry run
+		prioritized.AddWithOpts(priorityqueue.AddOpts{Priority: new(handler.LowPriority)}, requests...)
 	}
-	return source.Kind[client.Object](mgr.GetCache(), &v1beta1.WorkspaceKind{}, handler.EnqueueRequestsFromMapFunc(workspacesOf), kind.SpecChanged())
+	return source.Kind[client.Object](mgr.GetCache(), &v1beta1.WorkspaceKind{}, handler.Funcs{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { requeue(ctx, e.Object, q) },
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) { requeue(ctx, e.ObjectNew, q) },
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { requeue(ctx, e.Object, q) },
+	}, kind.SpecChanged())
 }
