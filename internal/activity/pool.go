@@ -20,6 +20,10 @@ const (
 	slowProbe = 2 * time.Second
 )
 
+// AnswerLifetime is how long a result may justify a stop. An older one, as after a backlog, may miss
+// that the user is back.
+const AnswerLifetime = 30 * time.Second
+
 // Result is a finished probe.
 type Result[R any] struct {
 	Started, Ended time.Time

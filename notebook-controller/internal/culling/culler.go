@@ -23,11 +23,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
 )
 
-const (
-	conditionType = "ActivityKnown"
-	// An older answer, as after a backlog, may miss that the user is back.
-	answerLifetime = 30 * time.Second
-)
+const conditionType = "ActivityKnown"
 
 // Culler decides when Notebooks are stopped.
 type Culler struct {
@@ -116,7 +112,7 @@ func (c *Culler) Check(ctx context.Context, notebook *v1beta1.Notebook, server S
 		plan.active = reported
 	}
 	last := lastActivity(notebook.Annotations[lastActivityAnnotation], plan.active, server.Pod, time.Now())
-	if c.options.isIdle(seen, last, idleTime, answer.Started) && time.Since(answer.Started) < answerLifetime {
+	if c.options.isIdle(seen, last, idleTime, answer.Started) && time.Since(answer.Started) < activity.AnswerLifetime {
 		c.stop(ctx, notebook, fmt.Sprintf("Stopped after an idle time of %s; its last activity was at %s", idleTime, last.Format(time.RFC3339)), report)
 		return v1.NotebookCondition{}
 	}

@@ -32,9 +32,10 @@ type Culler struct {
 // run is the time in which one pod serves a Workspace.
 type run struct {
 	pod types.UID
-	// These are its lastRunningTime, lastUpdate and lastActivity, kept in case a status write fails.
-	began, updated, active int64
-	clock                  activity.Clock
+	// These are its lastRunningTime and what its last probe left, kept in case a status write fails.
+	began  int64
+	probed v1beta1.Activity
+	clock  activity.Clock
 }
 
 // New returns a culler that gets its probes from prepare.
@@ -68,7 +69,7 @@ func (c *Culler) Track(target probe.Target, namespace options.Labels, status *v1
 
 	result, finished := c.Pool.Take(key, current.pod)
 	if finished {
-		current.record(result, &status.Activity)
+		current.record(result, spec, &status.Activity)
 	}
 	if wait := untilDue(spec, status.Activity.LastProbe, time.Now()); wait > 0 {
 		report.RecheckIn(wait)
@@ -85,8 +86,7 @@ func (c *Culler) Track(target probe.Target, namespace options.Labels, status *v1
 	}
 	eligible := eligibleAfter(rule, status)
 	status.Activity.Rules = &v1beta1.RulesStatus{PauseWorkspace: &v1beta1.RuleStatus{EligibleAfter: eligible}}
-	// The probe knows nothing of the time since it ended.
-	return finished && result.Value.Err == nil && result.Ended.UnixMilli() >= eligible
+	return finished && showsIdle(result, eligible, time.Now())
 }
 
 // runOf clears the status of an earlier pod's activity. A pod that is ready again keeps its own.
@@ -105,14 +105,19 @@ func (c *Culler) runOf(key types.NamespacedName, pod *corev1.Pod, status *v1beta
 	if status.LastRunningTime != current.began {
 		status.LastRunningTime, status.Activity = current.began, v1beta1.Activity{}
 	}
-	if status.Activity.LastUpdate < current.updated {
-		status.Activity.LastUpdate, status.Activity.LastActivity = current.updated, current.active
+	if status.Activity.LastUpdate < current.probed.LastUpdate {
+		status.Activity.LastUpdate, status.Activity.LastActivity = current.probed.LastUpdate, current.probed.LastActivity
+	}
+	// Without it, each retry of the write would probe again.
+	if kept, stored := current.probed.LastProbe, status.Activity.LastProbe; kept != nil && (stored == nil || stored.EndTime < kept.EndTime) {
+		status.Activity.LastProbe = kept.DeepCopy()
 	}
 	status.Activity.LastActivity = min(status.Activity.LastActivity, now.UnixMilli())
 	return current
 }
 
-func (r *run) record(result activity.Result[probe.Finding], status *v1beta1.Activity) {
+func (r *run) record(result activity.Result[probe.Finding], spec *v1beta1.ActivityProbe, status *v1beta1.Activity) {
+	defer status.DeepCopyInto(&r.probed)
 	finding, ended := result.Value, result.Ended.UnixMilli()
 	last := &v1beta1.LastProbe{StartTime: result.Started.UnixMilli(), EndTime: ended, Result: v1beta1.ProbeSuccess, Message: "The probe succeeded"}
 	status.LastProbe = last
@@ -123,11 +128,11 @@ func (r *run) record(result activity.Result[probe.Finding], status *v1beta1.Acti
 		}
 		return
 	}
+	unwatched := finding.LastActivity == nil && missedProbes(spec, status.LastUpdate, result.Ended)
 	status.LastUpdate = ended
-	if finding.ActiveNow {
+	if finding.ActiveNow || unwatched {
 		status.LastActivity = ended
 	} else if finding.LastActivity != nil {
 		status.LastActivity = max(0, r.clock.Latest(result.Ended, *finding.LastActivity).UnixMilli())
 	}
-	r.updated, r.active = status.LastUpdate, status.LastActivity
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/fixture"
@@ -99,8 +100,50 @@ func TestActivityOutlastsAFailedStatusWrite(t *testing.T) {
 	w := newTracked(t)
 	w.probe(t, probe.Finding{ActiveNow: true})
 	lost, _ := w.track()
+	w.target.Kind.Spec.PodTemplate.ActivityProbe.ProbeIntervalSeconds = 0 // so that the next is due
 	w.probe(t, probe.Finding{})
 	if status, pause := w.track(); pause || status.Activity.LastActivity != lost.Activity.LastActivity {
 		t.Errorf("pause is %t with %+v, just after %+v", pause, status.Activity, lost.Activity)
+	}
+}
+
+func TestAFailedStatusWriteBringsNoProbeForward(t *testing.T) {
+	w := newTracked(t)
+	w.probe(t, probe.Finding{Err: errors.New("refused")})
+	lost, _ := w.track()
+	w.culler.prepare = func(probe.Target) func(context.Context) probe.Finding {
+		t.Fatal("it is probed again at once")
+		return nil
+	}
+	if retried, _ := w.track(); retried.Activity.LastProbe == nil || *retried.Activity.LastProbe != *lost.Activity.LastProbe {
+		t.Errorf("the retry has %+v in place of %+v", retried.Activity.LastProbe, lost.Activity.LastProbe)
+	}
+}
+
+func TestAfterAGapOnlyATimeCanShowItIdle(t *testing.T) {
+	for name, c := range map[string]struct {
+		lastSuccess time.Duration
+		finding     probe.Finding
+		pause       bool
+	}{
+		"two probes missed":        {29 * time.Minute, probe.Finding{}, true},
+		"three probes missed":      {31 * time.Minute, probe.Finding{}, false},
+		"a gap, and then old news": {3 * time.Hour, probe.Finding{LastActivity: new(time.Now().Add(-24 * time.Hour))}, true},
+	} {
+		w := newTracked(t)
+		w.stored.Activity.LastUpdate = time.Now().Add(-c.lastSuccess).UnixMilli()
+		w.probe(t, c.finding)
+		if status, pause := w.track(); pause != c.pause {
+			t.Errorf("%s: pause is %t with %+v", name, pause, status.Activity)
+		}
+	}
+}
+
+func TestAResultThatHasWaitedPausesNothing(t *testing.T) {
+	idle := activity.Result[probe.Finding]{Ended: time.Now()}
+	for waited, want := range map[time.Duration]bool{29 * time.Second: true, 30 * time.Second: false} {
+		if got := showsIdle(idle, 1, idle.Ended.Add(waited)); got != want {
+			t.Errorf("after %s, idle is %t", waited, got)
+		}
 	}
 }
