@@ -132,6 +132,9 @@ func TestWhichAnswersAreIdle(t *testing.T) {
 		"a redirect to a login": {"302", "[]", false, true},
 		"a web page":            {"<html>", "[]", false, true},
 		"null":                  {"null", "[]", false, true},
+		"an object":             {"{}", "[]", false, true},
+		"1,000 kernels":         {"[" + strings.Repeat(old[1:len(old)-1]+",", 999) + old[1:], "[]", true, false},
+		"1,001 kernels":         {"[" + strings.Repeat(old[1:len(old)-1]+",", 1000) + old[1:], "[]", false, true},
 		"no time":               {`[{"execution_state":"idle"}]`, "[]", false, true},
 		"a bad time":            {`[{"execution_state":"idle","last_activity":"noon"}]`, "[]", false, true},
 	} {

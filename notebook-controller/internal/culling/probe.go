@@ -1,7 +1,9 @@
 package culling
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -46,6 +48,27 @@ type session struct {
 	LastActivity time.Time `json:"last_activity"`
 }
 
+const maxSessions = 1000
+
+// sessionList is nil unless the answer is a list. It stops one past the limit, since a megabyte of
+// empty entries would decode to many times its size.
+type sessionList []session
+
+func (l *sessionList) UnmarshalJSON(data []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	if first, err := decoder.Token(); first != json.Delim('[') {
+		return err
+	}
+	for *l = (sessionList{}); decoder.More() && len(*l) <= maxSessions; {
+		var next session
+		if err := decoder.Decode(&next); err != nil {
+			return err
+		}
+		*l = append(*l, next)
+	}
+	return nil
+}
+
 func probe(ctx context.Context, apiURL string) observation {
 	kernels, err := sessions(ctx, apiURL+"kernels")
 	if err != nil {
@@ -73,12 +96,15 @@ func probe(ctx context.Context, apiURL string) observation {
 }
 
 func sessions(ctx context.Context, url string) ([]session, error) {
-	var list []session
+	var list sessionList
 	if err := activity.GetJSON(ctx, url, &list); err != nil {
 		return nil, err
 	}
 	if list == nil {
 		return nil, errors.New("did not answer with a list")
+	}
+	if len(list) > maxSessions {
+		return nil, fmt.Errorf("answered with more than %d entries", maxSessions)
 	}
 	for _, item := range list {
 		if item.LastActivity.IsZero() && (item.State == "" || item.State == "idle") {
