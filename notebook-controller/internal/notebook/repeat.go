@@ -25,6 +25,9 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
 )
 
+// The API server keeps an Event this long by default. Retrying for longer, as under a quota, would only fill the queue.
+const eventLifetime = time.Hour
+
 // repetition is an Event of a StatefulSet or pod, to be repeated on its Notebook.
 type repetition struct {
 	notebook types.NamespacedName
@@ -112,5 +115,9 @@ func (r repeater) Reconcile(ctx context.Context, next repetition) (reconcile.Res
 			return reconcile.Result{}, err
 		}
 	}
-	return reconcile.Result{}, r.writer.Record(ctx, notebook, next.note, next.at)
+	err := r.writer.Record(ctx, notebook, next.note, next.at)
+	if err != nil && time.Since(next.at) > eventLifetime {
+		err = reconcile.TerminalError(err)
+	}
+	return reconcile.Result{}, err
 }
