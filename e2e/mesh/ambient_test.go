@@ -135,6 +135,26 @@ func TestAProfileWithBothKindsOfPodMovesToAmbientAndBack(t *testing.T) {
 	checkSamePods(t, namespace, pods)
 }
 
+func TestAContributorLosesAccessToOwnersThatAFinalizerKeeps(t *testing.T) {
+	install(t, "VirtualService", "HTTPRoute", "Gateway", policies)
+	applyPlatform(t)
+	namespace := ambientNamespace(t)
+	contributor := create(t, namespace, fmt.Sprintf(grant, "guest")+"---"+fmt.Sprintf(grant, "owner"))[0]
+	startAll(t, harness.Sidecar, waypoint)
+	owners := createOwners(t, namespace)
+	awaitOurs(t, namespace, "VirtualService", 4)
+	for _, owner := range owners {
+		patch(t, owner, `{"metadata": {"finalizers": ["example.test/backup"]}}`)
+		harness.Delete(t, owner)
+	}
+	awaitOurs(t, namespace, policies, 8, mentions("-waypoint", "guest@example.com", true))
+	harness.Delete(t, contributor)
+	awaitOurs(t, namespace, policies, 8, mentions("-waypoint", "guest@example.com", false), mentions("-waypoint", "owner@example.com", true))
+	for _, owner := range owners {
+		patch(t, owner, `{"metadata": {"finalizers": null}}`)
+	}
+}
+
 func TestAWaypointAdmitsTheWorkspacesProbeToOnePath(t *testing.T) {
 	install(t, "HTTPRoute", "Gateway", policies)
 	applyPlatform(t)

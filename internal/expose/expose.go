@@ -86,8 +86,9 @@ func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Servi
 	return exposed
 }
 
-// Keep is for an owner whose spec gives no Service or route. Both stay as they are, but someone who
-// loses access to the namespace must still lose it here. The result has no outcome for the route.
+// Keep is for an owner that is being deleted, or whose spec gives no Service or route. Both stay as
+// they are, but someone who loses access to the namespace must still lose it here. The result has no
+// outcome for the route.
 func (e *Exposer) Keep(ctx context.Context, owner client.Object, report *reconciler.Report, probes ...ambient.Probe) Exposed {
 	services, err := e.Services.List(ctx, owner)
 	if err != nil || len(services) == 0 {
@@ -97,7 +98,11 @@ func (e *Exposer) Keep(ctx context.Context, owner client.Object, report *reconci
 	kept, err := e.withWaypointLabels(ctx, owner, services[0], report, func() (publish.Outcome, error) {
 		return e.publisher.Keep(ctx, owner, []string{services[0].Name}, aimedAt(services[0], probes)...)
 	})
-	report.Route(kept.Route, err)
+	if kept.Route.Reason == "OwnerDeleted" {
+		report.Fail("PolicyFailed", err)
+	} else {
+		report.Route(kept.Route, err)
+	}
 	kept.Route = publish.Outcome{}
 	return kept
 }

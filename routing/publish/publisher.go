@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -104,8 +105,12 @@ func (p *Publisher) Keep(ctx context.Context, owner client.Object, services []st
 func (p *Publisher) guarded(ctx context.Context, owner client.Object, services []string, probes []ambient.Probe, publish func() (Outcome, error)) (Outcome, error) {
 	if owner.GetDeletionTimestamp() != nil {
 		p.tally.record(ctx, owner, nil)
-		// A new child would hold up a deletion in the foreground.
-		return Outcome{State: Pending, Reason: "OwnerDeleted", Message: "The owner is being deleted"}, nil
+		publish = func() (Outcome, error) {
+			return Outcome{State: Pending, Reason: "OwnerDeleted", Message: "The owner is being deleted"}, nil
+		}
+		if !lingers(owner) {
+			return publish()
+		}
 	}
 	verdict, guardErr := p.guard.Protect(ctx, owner, services, probes...)
 	outcome := Outcome{State: Pending, Reason: verdict.Reason, Message: verdict.Message}
@@ -126,6 +131,13 @@ func (p *Publisher) guarded(ctx context.Context, owner client.Object, services [
 	}
 	outcome.ServiceLabels = verdict.Labels
 	return outcome, errors.Join(guardErr, err, p.guard.Prune(ctx, owner, verdict))
+}
+
+// lingers reports whether someone's finalizer keeps a deleted owner, and so its pods and route, for
+// who knows how long. While the garbage collector is at work, a new child would only hold it up.
+func lingers(owner client.Object) bool {
+	held := owner.GetFinalizers()
+	return len(held) > 0 && !slices.Contains(held, metav1.FinalizerDeleteDependents) && !slices.Contains(held, metav1.FinalizerOrphanDependents)
 }
 
 func (p *Publisher) publish(ctx context.Context, owner client.Object, route routing.Route) (Outcome, error) {

@@ -30,6 +30,7 @@ type controller struct {
 func (c *controller) reconcile(ctx context.Context, notebook *v1beta1.Notebook, report *reconciler.Report) {
 	// The web app deletes in the foreground, and a repaired child would hold that up.
 	if notebook.DeletionTimestamp != nil {
+		c.exposer.Keep(ctx, notebook, report)
 		return
 	}
 	running := c.run(ctx, notebook, report)

@@ -25,6 +25,7 @@ type controller struct {
 func (c *controller) reconcile(ctx context.Context, viewer *v1alpha1.PVCViewer, report *reconciler.Report) {
 	// The web app deletes in the foreground, and a repaired child would hold that up.
 	if viewer.DeletionTimestamp != nil {
+		c.exposer.Keep(ctx, viewer, report)
 		c.writeStatus(ctx, viewer, c.deployments.Observe(ctx, viewer, report), viewer.Status.URL, nil, report)
 		return
 	}

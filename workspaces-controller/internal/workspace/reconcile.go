@@ -43,6 +43,7 @@ type controller struct {
 func (c *controller) reconcile(ctx context.Context, workspace *v1beta1.Workspace, report *reconciler.Report) {
 	// A repaired child would hold up a deletion in the foreground.
 	if workspace.DeletionTimestamp != nil {
+		c.exposer.Keep(ctx, workspace, report)
 		c.culler.Forget(client.ObjectKeyFromObject(workspace))
 		return
 	}
