@@ -2,7 +2,13 @@ package faults_test
 
 import (
 	"cmp"
+	"encoding/json"
+	"regexp"
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
@@ -14,7 +20,7 @@ const policyKind = "AuthorizationPolicy"
 func (h *history) judge(before, after object) {
 	changed := cmp.Or(after, before)
 	if changed.GetKind() == "Event" && after != nil && field(after, "reason") == `"NameTaken"` {
-		h.violate("duplicate child: %s", field(after, "message"))
+		h.violate("fallback name: %s", field(after, "message"))
 	}
 	owner := h.ownerOf(changed)
 	switch {
@@ -29,6 +35,12 @@ func (h *history) judge(before, after object) {
 		members := h.familyOf(owner)
 		h.judgeCount(owner, members, changed)
 		h.judgeRoutes(owner, members, changed)
+		if before == nil {
+			h.judgeName(owner, changed)
+		}
+		if after == nil && changed.GetKind() == "VirtualService" {
+			h.judgeHandover(owner, members)
+		}
 		if isWorkload(changed) && before != nil {
 			h.judgeWorkload(owner, before, after)
 		}
@@ -45,6 +57,29 @@ func (h *history) judgeCount(owner object, members family, changed object) {
 	if count := len(members[changed.GetKind()]); count > most {
 		h.violate("duplicate child: %s has %d of kind %s", describe(owner), count, changed.GetKind())
 	}
+}
+
+// judgeName needs no Event, which a kill or a lost answer would suppress. Policies have no fallback name.
+func (h *history) judgeName(owner, child object) {
+	usual := regexp.MustCompile(strings.NewReplacer("OWNER", owner.GetName(), "NAMESPACE", owner.GetNamespace()).Replace(ownerKindOf(owner).childName))
+	if child.GetKind() != policyKind && !usual.MatchString(child.GetName()) {
+		h.violate("fallback name: %s does not match %s", describe(child), usual)
+	}
+}
+
+// judgeHandover follows the end of a VirtualService. If no route at all is left, judgeRoutes objects.
+func (h *history) judgeHandover(owner object, members family) {
+	if len(members["VirtualService"]) == 0 && len(members["HTTPRoute"]) > 0 && !slices.ContainsFunc(members["HTTPRoute"], isAccepted) {
+		h.violate("lost route: the last VirtualService of %s went before the gateway accepted an HTTPRoute", describe(owner))
+	}
+}
+
+// isAccepted takes any generation, since the gateway's status lags behind each edit of a route that it serves.
+func isAccepted(route object) bool {
+	var status gatewayv1.RouteStatus
+	return json.Unmarshal([]byte(field(route, "status")), &status) == nil && slices.ContainsFunc(status.Parents, func(parent gatewayv1.RouteParentStatus) bool {
+		return meta.IsStatusConditionTrue(parent.Conditions, string(gatewayv1.RouteConditionAccepted))
+	})
 }
 
 // judgeRoutes relies on the stream's never asking for a route to go, and never changing a grant.

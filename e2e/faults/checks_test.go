@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -42,9 +43,9 @@ func TestEachCheckCanFail(t *testing.T) {
 		return errors.New(fmt.Sprint(recorded.takeViolations()))
 	}
 	converged := func() error { recorded.catchUp(t); return recorded.converged(f.mode) }
-	route := child("VirtualService")
-	twin := func(name string, owners []metav1.OwnerReference) object {
-		copied := route.DeepCopy()
+	route, httpRoute := child("VirtualService"), child("HTTPRoute")
+	twin := func(original object, name string, owners []metav1.OwnerReference) object {
+		copied := original.DeepCopy()
 		copied.SetName(name)
 		copied.SetResourceVersion("")
 		copied.SetOwnerReferences(owners)
@@ -52,21 +53,32 @@ func TestEachCheckCanFail(t *testing.T) {
 		return copied
 	}
 
-	duplicate := twin("duplicate", route.GetOwnerReferences())
+	duplicate := twin(route, "duplicate", route.GetOwnerReferences())
 	expect("duplicate child", violations())
-	orphan := twin("orphan", nil)
+	orphan := twin(route, "orphan", nil)
 	expect("orphaned child", converged())
 	harness.Delete(t, duplicate)
 	harness.Delete(t, orphan)
 	harness.Must(t, converged())
-
 	harness.Must(t, notebook.edit(t.Context(), notebook.kind.editRoute))
 	expect("not converged", converged())
+
+	harness.Delete(t, route)
+	fallback := twin(route, route.GetName()+"-0123abcd", route.GetOwnerReferences())
+	expect("fallback name", violations())
+
+	// No gateway answers for this parent, so the new HTTPRoute is never accepted.
+	harness.Delete(t, httpRoute)
+	harness.Must(t, unstructured.SetNestedSlice(httpRoute.Object, []any{map[string]any{"name": "absent"}}, "spec", "parentRefs"))
+	unaccepted := twin(httpRoute, httpRoute.GetName(), httpRoute.GetOwnerReferences())
+	harness.Delete(t, fallback)
+	expect("lost route: the last VirtualService", violations())
+	harness.Delete(t, unaccepted)
+	expect("lost route: HTTPRoute", violations())
+	twin(route, route.GetName(), route.GetOwnerReferences())
+
 	harness.Delete(t, child(policyKind))
 	expect("unguarded route", violations())
-	harness.Delete(t, route)
-	harness.Delete(t, child("HTTPRoute"))
-	expect("lost route", violations())
 
 	restart := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"template": {"metadata": {"labels": {"restart": "now"}}}}}`))
 	pod := child("Pod")

@@ -20,6 +20,8 @@ type ownerKind struct {
 	apiVersion, name, controller string
 	// children are those besides the Service, the routes and the policies. The first is the workload.
 	children []string
+	// childName is a pattern for the usual names of the children, apart from the policies.
+	childName string
 	// A new owner is base with editPod applied. The other edits are empty if the kind has none.
 	base, editPod, editRoute, stop, start string
 	// running and stopped are parts of the status as JSON, and troubled is part of no sound status.
@@ -36,6 +38,7 @@ const (
 
 var ownerKinds = []*ownerKind{{
 	apiVersion: "kubeflow.org/v1", name: "Notebook", controller: "notebook-controller", children: []string{"StatefulSet"},
+	childName: `^(notebook-NAMESPACE-)?OWNER$`,
 	base:      `{}`,
 	editPod:   `{"spec": {"template": {"spec": {"containers": [{"name": "server", "image": "example.test/echo:1", "args": ["edition-#"]}]}}}}`,
 	editRoute: `{"metadata": {"annotations": {"notebooks.kubeflow.org/http-rewrite-uri": "/path-#/"}}}`,
@@ -45,12 +48,14 @@ var ownerKinds = []*ownerKind{{
 	troubled: `"Reconciled"`, staleStatus: `{"status": {"readyReplicas": 0}}`,
 }, {
 	apiVersion: "tensorboard.kubeflow.org/v1alpha1", name: "Tensorboard", controller: "tensorboard-controller", children: []string{"Deployment"},
-	base:    `{}`,
-	editPod: `{"spec": {"logspath": "s3://bucket/edition-#"}}`,
-	running: []string{`"readyReplicas":1`, `"deploymentState":"Available"`}, troubled: `},{`, // a second condition
+	childName: `^OWNER$`,
+	base:      `{}`,
+	editPod:   `{"spec": {"logspath": "s3://bucket/edition-#"}}`,
+	running:   []string{`"readyReplicas":1`, `"deploymentState":"Available"`}, troubled: `},{`, // a second condition
 	staleStatus: `{"status": {"readyReplicas": 0}}`,
 }, {
 	apiVersion: "kubeflow.org/v1alpha1", name: "PVCViewer", controller: "pvcviewer-controller", children: []string{"Deployment"},
+	childName: `^pvcviewer-OWNER$`,
 	base: `{"spec": {"pvc": "data", "rwoScheduling": false, "networking": {"targetPort": 8080, "basePrefix": "/pvcviewers"},
 		"podSpec": {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}}}`,
 	editPod:   `{"spec": {"podSpec": {"containers": [{"name": "server", "image": "example.test/echo:1", "args": ["edition-#"]}]}}}`,
@@ -59,10 +64,11 @@ var ownerKinds = []*ownerKind{{
 	staleStatus: `{"status": {"ready": false}}`,
 }, {
 	apiVersion: "kubeflow.org/v1beta1", name: "Workspace", controller: "workspaces-controller",
-	children: []string{"StatefulSet", "ServiceAccount", "RoleBinding"},
-	base:     `{"spec": {"kind": "echo", "podTemplate": {"volumes": {}, "options": {"imageConfig": "standard", "podConfig": "small"}}}}`,
-	editPod:  `{"spec": {"podTemplate": {"podMetadata": {"labels": {"edit": "edition-#"}}}}}`,
-	stop:     `{"spec": {"paused": true}}`, start: `{"spec": {"paused": false}}`,
+	children:  []string{"StatefulSet", "ServiceAccount", "RoleBinding"},
+	childName: `^ws-OWNER(-[0-9a-f]{8})?$`,
+	base:      `{"spec": {"kind": "echo", "podTemplate": {"volumes": {}, "options": {"imageConfig": "standard", "podConfig": "small"}}}}`,
+	editPod:   `{"spec": {"podTemplate": {"podMetadata": {"labels": {"edit": "edition-#"}}}}}`,
+	stop:      `{"spec": {"paused": true}}`, start: `{"spec": {"paused": false}}`,
 	running: []string{`"state":"Running"`}, stopped: []string{`"state":"Paused"`}, troubled: `; `, // a problem after the state's message
 	staleStatus: `{"status": {"state": "Pending"}}`,
 }}
