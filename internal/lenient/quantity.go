@@ -2,8 +2,10 @@ package lenient
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -12,6 +14,17 @@ const (
 	tooManyDigits         = 200
 	tooManyExponentDigits = 4
 )
+
+// ErrUnwieldy refuses a quantity that would take long to parse.
+var ErrUnwieldy = errors.New("a quantity may have under 200 digits, and at most 3 in its exponent")
+
+// ParseQuantity is [resource.ParseQuantity] for text that nobody has checked.
+func ParseQuantity(text string) (resource.Quantity, error) {
+	if unwieldy([]byte(text)) {
+		return resource.Quantity{}, ErrUnwieldy
+	}
+	return resource.ParseQuantity(text)
+}
 
 // unwieldy finds a number that would take long to parse: a quantity is computed in full, which for
 // "1e-999999999" takes hours. Every decoded object passes here, and a regexp would double that cost.
@@ -54,7 +67,7 @@ func findUnwieldy(at *field.Path, value any, isQuantity bool) (found error) {
 	switch value := value.(type) {
 	case string:
 		if isQuantity && unwieldy([]byte(value)) {
-			return fmt.Errorf("%s: a quantity may have under 200 digits, and at most 3 in its exponent", at)
+			return fmt.Errorf("%s: %w", at, ErrUnwieldy)
 		}
 	case []any:
 		for i, item := range value {

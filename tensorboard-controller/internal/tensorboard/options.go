@@ -5,13 +5,14 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/lenient"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
 )
 
@@ -68,9 +69,16 @@ func parseQuantities(text string) (quantities, error) {
 	for _, item := range items {
 		key, value, _ := strings.Cut(item, "=")
 		name := corev1.ResourceName(strings.ToLower(strings.TrimSpace(key)))
-		quantity, err := resource.ParseQuantity(strings.TrimSpace(value))
+		quantity, err := lenient.ParseQuantity(strings.TrimSpace(value))
+		if errors.Is(err, lenient.ErrUnwieldy) {
+			return nil, fmt.Errorf("%w, unlike %q", err, item)
+		}
 		if _, repeated := parsed[name]; repeated || err != nil || quantity.Sign() < 0 || !slices.Contains(settableResources, name) {
 			return nil, fmt.Errorf("it takes cpu, memory and ephemeral-storage once each, as in cpu=100m,memory=512Mi, and not %q", item)
+		}
+		// Beyond its documented range, a quantity may be printed as another: 1000E as 1.
+		if quantity.CmpInt64(math.MaxInt64) > 0 {
+			return nil, fmt.Errorf("a quantity may be at most 2^63-1, unlike %q", item)
 		}
 		parsed[name] = quantity
 	}
