@@ -6,7 +6,7 @@ fuzztime=$1
 shift
 
 failed=
-for file in $(find "$@" -name '*fuzz_test.go' | sort); do
+for file in $(find "$@" -name '*_test.go' | sort); do
 	for name in $(sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\)(.*/\1/p' "$file"); do
 		package=$(dirname "$file")
 		echo "== fuzz $package $name"

@@ -26,13 +26,22 @@ func FuzzAcceptedSettingsGiveBothRoutes(f *testing.F) {
 	all.VisitAll(func(defined *flag.Flag) { names = append(names, defined.Name) })
 	for i := range names {
 		for _, text := range []string{"", "a", "A.example.", "ns/name", "./Name", "*.a.example, a.example,*", "10.0.0.1", "443", "https", "false", "mesh", "a:1"} {
-			f.Add(uint8(i), text)
+			f.Add(uint8(i), text, "", "", "")
 		}
 	}
-	f.Fuzz(func(t *testing.T, which uint8, text string) {
+	f.Add(uint8(0), "", "a.example,*.example", "kubeflow/kubeflow-gateway", "443")
+	f.Add(uint8(0), "", "*, *", "mesh", "-1")
+	f.Fuzz(func(t *testing.T, which uint8, text, routeHosts, gateways, port string) {
 		name := names[int(which)%len(names)]
+		others := []string{
+			"--use-gateway-api", "--ambient-waypoint=mesh/waypoint", "--route-hosts=" + routeHosts, "--istio-gateway=" + gateways, "--route-redirect-port=" + port,
+		}
+		// If these are bad, the error need not name the setting that is varied.
+		if _, err := readSettings(t, others...); err != nil {
+			others = others[:2]
+		}
 		read := func(text string) (routing.Settings, error) {
-			return readSettings(t, "--use-gateway-api", "--ambient-waypoint=mesh/waypoint", "--"+name+"="+text)
+			return readSettings(t, append(slices.Clip(others), "--"+name+"="+text)...)
 		}
 		settings, err := read(text)
 		if padded, paddedErr := read(" " + text + "\r\n"); (err == nil) != (paddedErr == nil) || !cmp.Equal(settings, padded) {
@@ -49,6 +58,9 @@ func FuzzAcceptedSettingsGiveBothRoutes(f *testing.F) {
 		httpRoute, routeErr := routing.BuildHTTPRoute("team", route, settings)
 		if serviceErr != nil || routeErr != nil {
 			t.Fatalf("--%s=%q is accepted, and then refused: %v, %v", name, text, serviceErr, routeErr)
+		}
+		if len(service.Spec.Gateways) == 0 {
+			t.Errorf("%+v gives a VirtualService without a gateway", settings)
 		}
 		hosts := []string{"*"}
 		if len(httpRoute.Spec.Hostnames) > 0 {

@@ -81,19 +81,3 @@ func TestABadSettingIsNamedWithWhatItTakes(t *testing.T) {
 		})
 	}
 }
-
-func FuzzAcceptedSettingsBuildBothKinds(f *testing.F) {
-	f.Add("a.example,*.example", "kubeflow/kubeflow-gateway", "443")
-	f.Add("*, *", "mesh", "-1")
-	f.Fuzz(func(t *testing.T, hosts, gateways, port string) {
-		settings, err := readSettings(t, "--use-gateway-api", "--route-hosts="+hosts, "--istio-gateway="+gateways, "--route-redirect-port="+port)
-		if err != nil {
-			return
-		}
-		service, serviceErr := routing.BuildVirtualService("team", plainRoute(), settings)
-		_, routeErr := routing.BuildHTTPRoute("team", plainRoute(), settings)
-		if serviceErr != nil || routeErr != nil || len(service.Spec.Hosts) == 0 || len(service.Spec.Gateways) == 0 {
-			t.Errorf("%+v gives %v, %v, %v", settings, service, serviceErr, routeErr)
-		}
-	})
-}

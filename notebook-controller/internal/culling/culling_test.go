@@ -30,18 +30,6 @@ func TestLimitsTakeMinutesAndDurations(t *testing.T) {
 	}
 }
 
-func FuzzParseLimit(f *testing.F) {
-	for _, seed := range []string{"1440", "2h", "never", "-1", "9223372036854775807ns"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		parsed, err := parseLimit(text)
-		if again, _ := parseLimit(parsed.String()); err == nil && (parsed <= 0 || again != parsed) {
-			t.Errorf("%q gives %s, which reads back as %s", text, parsed, again)
-		}
-	})
-}
-
 func TestABadSettingIsNamed(t *testing.T) {
 	t.Setenv("CULL_IDLE_TIME", "a day")
 	options := DefaultOptions()

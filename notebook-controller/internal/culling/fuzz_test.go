@@ -14,7 +14,9 @@ import (
 )
 
 func FuzzAnIdleTimeIsPositiveAndWithinTheCap(f *testing.F) {
-	for _, text := range []string{"", "90", " 2H\r\n", "1h 30m", "NEVER", "0", "-5", "1.5", "153722868", "9223372036854775807ns", "1d", "٣"} {
+	for _, text := range []string{
+		"", "90", "1440", "2h", " 2H\r\n", "1h 30m", "never", "NEVER", "0", "-1", "-5", "1.5", "153722868", "9223372036854775807ns", "1d", "٣",
+	} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -37,7 +39,7 @@ func FuzzAnIdleTimeIsPositiveAndWithinTheCap(f *testing.F) {
 		if minutes, err := strconv.ParseInt(text, 10, 64); err == nil && int64(time.Duration(parsed)/time.Minute) != minutes {
 			t.Errorf("%q minutes are %s", text, parsed)
 		}
-		if again, err := parseLimit(parsed.String()); err != nil || again != parsed {
+		if again, err := parseLimit(parsed.String()); parsed <= 0 || err != nil || again != parsed {
 			t.Errorf("%q is printed as %s, which gives %s, %v", text, parsed, again, err)
 		}
 	})

@@ -128,21 +128,6 @@ func TestRoutingAnnotations(t *testing.T) {
 	}
 }
 
-func FuzzAnnotationsAlwaysGiveAValidRoute(f *testing.F) {
-	f.Add("/", `{"X-RStudio-Root-Path":"/notebook/team/lab/"}`)
-	f.Add("/../a", `{"a":"1","A":"2","Host":"b","":""}`)
-	f.Add("//", `{"a":"%REQ(cookie)%\u0000"}`)
-	f.Fuzz(func(t *testing.T, rewrite, headers string) {
-		notebook := lab()
-		notebook.Annotations = map[string]string{rewriteAnnotation: rewrite, headersAnnotation: headers}
-		route := desiredRoute(notebook, routing.DefaultSettings(), func(string, string) {})
-		route.Rules[0].Service = "lab"
-		if err := route.Validate(routing.DefaultSettings()); err != nil {
-			t.Error(err)
-		}
-	})
-}
-
 func TestStatusIsReadableByTheWebAppAndStable(t *testing.T) {
 	waiting := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff"}}
 	running := workload.Running{Pod: &corev1.Pod{

@@ -17,6 +17,9 @@ func FuzzAnnotationsNeverCostTheRouteAndNothingIsDroppedSilently(f *testing.F) {
 			f.Add(rewrite, headers)
 		}
 	}
+	f.Add("/", `{"X-RStudio-Root-Path":"/notebook/team/lab/"}`)
+	f.Add("/../a", `{"a":"1","A":"2","Host":"b","":""}`)
+	f.Add("//", `{"a":"%REQ(cookie)%\u0000"}`)
 	f.Fuzz(func(t *testing.T, rewrite, headers string) {
 		settings := routing.DefaultSettings()
 		build := func(rewrite, headers string) (route routing.Route, warned warnings) {

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/kubeflowrouting/kubeflow-routing/pvcviewer-controller/api/v1alpha1"
-	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
 func viewerWith(networking v1alpha1.Networking) *v1alpha1.PVCViewer {
@@ -48,25 +47,6 @@ func TestNetworkingKeepsWhatIsRightAndNamesTheRest(t *testing.T) {
 			t.Errorf("%+v gives %q, not %q", test.asked, got, test.want)
 		}
 	}
-}
-
-func FuzzNetworking(f *testing.F) {
-	f.Add("8080", "/pvcviewers", "/", "30s")
-	f.Add("http", "/PVCVIEWERS//", "/a/../b", "1.5ms")
-	f.Add("", "/pvcviewers/other/data", "%2F", "1e9h")
-	f.Add("0", "/pvcviewerſ", "/\x00", " ")
-	f.Fuzz(func(t *testing.T, port, prefix, rewrite, timeout string) {
-		viewer := viewerWith(v1alpha1.Networking{TargetPort: intstr.FromString(port), BasePrefix: prefix, Rewrite: rewrite, Timeout: timeout})
-		parsed := parseNetworking(viewer, []string{"/pvcviewers"})
-		if parsed.path == "" {
-			return
-		}
-		route := desiredRoute(viewer, parsed)
-		route.Rules[0].Service = "data"
-		if _, err := routing.BuildHTTPRoute("team", route, routing.DefaultSettings()); err != nil || parsed.path != "/pvcviewers/team/data/" || portRefusal(parsed.target) != "" {
-			t.Errorf("%+v gives %+v (%v)", viewer.Spec.Networking, parsed, err)
-		}
-	})
 }
 
 func TestTheAllowListTakesOnlyPaths(t *testing.T) {

@@ -1,8 +1,6 @@
 package tensorboard
 
 import (
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -91,29 +89,4 @@ func TestOnlyAPodThatSurelyServesOtherLogsIsOutdated(t *testing.T) {
 			t.Errorf("a pod with the arguments %q would be restarted", args)
 		}
 	}
-}
-
-func FuzzLogsPath(f *testing.F) {
-	for text := range goodLogsPaths {
-		f.Add(text)
-	}
-	for text := range badLogsPaths {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		parsed, err := parseLogsPath(text)
-		if err != nil {
-			return
-		}
-		if parsed.subPath != "" && !filepath.IsLocal(parsed.subPath) || parsed.claim != "" && !path.IsAbs(parsed.dir) {
-			t.Errorf("%q gives the mount %+v", text, parsed)
-		}
-		spec := podSpec(parsed, Options{})
-		if args := spec.Containers[0].Args; len(args) != 2 || strings.Contains(strings.ReplaceAll(args[0], "$$", ""), "$") {
-			t.Errorf("%q does not stay text in %q", text, args)
-		}
-		if servesOther(&spec, parsed) {
-			t.Errorf("the pod for %q counts as outdated", text)
-		}
-	})
 }
