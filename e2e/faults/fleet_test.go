@@ -84,7 +84,8 @@ func (f *fleet) quiet(t *testing.T, meanwhile ...func()) error {
 	for _, step := range meanwhile {
 		step()
 	}
-	time.Sleep(length(time.Second, 20*time.Second))
+	// The long run outlasts the 30 seconds after which a waiting viewer is looked at again.
+	time.Sleep(length(time.Second, 35*time.Second))
 	over, pending := f.reconciles(t)
 	if written := writes(t)[before:]; len(written) > 0 {
 		return fmt.Errorf("not quiet: %d writes, the last of them %s", len(written), written[len(written)-1])

@@ -14,9 +14,10 @@ import (
 func TestControllersAreKilledAtRandomAndAcrossModeSwitches(t *testing.T) {
 	f, moments := begin(t), random(t, "kills")
 	users := startStream(t, residents, everyday)
-	modes := []harness.Mode{harness.Ambient, harness.Sidecar, harness.Both}
+	// From Both, these make each of the six switches. The short run makes the first three.
+	modes := []harness.Mode{harness.Sidecar, harness.Ambient, harness.Sidecar, harness.Both, harness.Ambient, harness.Both}
 	// A mode lasts two rounds: one kill starts the switch, and the next falls into it.
-	for round := range length(4, 36) {
+	for round := range length(6, 36) {
 		f.mode = modes[round/2%len(modes)]
 		if round%2 == 0 {
 			users.await(t, length(2, 10))
