@@ -61,6 +61,9 @@ func (s *Set[T]) Apply(ctx context.Context, owner client.Object, child Child[T])
 		return s.update(ctx, owner, child, existing[i])
 	}
 
+	if err := s.confirmAliveAfterLoss(ctx, owner); err != nil {
+		return Applied[T]{}, fmt.Errorf("create %s %s: %w", s.kind.Kind, child.Desired.GetName(), err)
+	}
 	var taken []string
 	for _, name := range s.namesFor(owner, child) {
 		applied, err := s.claim(ctx, owner, child, name)

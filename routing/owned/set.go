@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -51,6 +52,7 @@ type Set[T client.Object] struct {
 	ledger          ledger
 	contests        contests
 	creates         creates
+	losses          *cache.Expiring // the UIDs of owners whose child has lately gone
 	emptyOwner      client.Object
 	emptyChild      T
 	kind, ownerKind schema.GroupVersionKind
@@ -60,7 +62,10 @@ type Set[T client.Object] struct {
 
 // NewSet returns the set for two empty objects, which give the kinds of owner and child.
 func NewSet[T client.Object](mgr manager.Manager, owner client.Object, child T, options Options) (*Set[T], error) {
-	s := &Set[T]{manager: mgr, emptyOwner: owner, emptyChild: child, validName: options.ValidName, contests: newContests(clock.RealClock{})}
+	s := &Set[T]{
+		manager: mgr, emptyOwner: owner, emptyChild: child, validName: options.ValidName,
+		contests: newContests(clock.RealClock{}), losses: cache.NewExpiring(),
+	}
 	if s.validName == nil {
 		s.validName = func(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }
 	}
@@ -120,6 +125,7 @@ func (s *Set[T]) listExcept(ctx context.Context, owner client.Object, names ...s
 			children = append(children, child)
 		default:
 			s.ledger.forget(owner.GetUID(), known.name)
+			s.losses.Set(owner.GetUID(), nil, lossMemory)
 		}
 	}
 	slices.SortFunc(children, func(a, b T) int {

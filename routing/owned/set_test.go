@@ -39,6 +39,7 @@ func TestSet(t *testing.T) {
 		"every name is taken":                                 everyNameTaken,
 		"a predecessor's child is waited for":                 predecessorsChild,
 		"a deleted owner adopts nothing":                      deletedOwner,
+		"nor does it get a collected child back":              collectedChild,
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := &fixture{T: t, server: server}
@@ -348,4 +349,24 @@ func pruneReadsNothingKept(f *fixture) {
 	testbed.Must(f, f.set.Prune(f.Context(), f.owner, f.apply(child("a")).Name))
 	testbed.Must(f, testbed.Equal("reads", f.reads.Load(), 0))
 	f.check(1, 1)
+}
+
+func collectedChild(f *fixture) {
+	f.start()
+	lose := func(stored *corev1.Secret) {
+		testbed.Must(f, f.client.Delete(f.Context(), stored))
+		testbed.Eventually(f, func() error {
+			if left, err := f.set.List(f.Context(), f.owner); err != nil || len(left) > 0 {
+				return errors.Join(errors.New("the child is still listed"), err)
+			}
+			return nil
+		})
+	}
+	lose(f.apply(child("a")))
+	lose(f.apply(child("a")))
+	f.stallCache()
+	testbed.Must(f, f.client.Delete(f.Context(), f.owner))
+	if applied, err := f.set.Apply(f.Context(), f.owner, child("a")); !errors.Is(err, owned.ErrBeingDeleted) || f.writes.Load() != 2 {
+		f.Errorf("got %+v and %v, after %d writes", applied, err, f.writes.Load())
+	}
 }

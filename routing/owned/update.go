@@ -64,6 +64,7 @@ func (s *Set[T]) patch(ctx context.Context, owner client.Object, child Child[T],
 	if s.contests.holdsBack(owner.GetUID(), live.GetName(), change.patch) {
 		return live, ErrContested
 	}
+	// Adopting a child that a deleted owner has orphaned would get it collected after all.
 	if !metav1.IsControlledBy(live, owner) {
 		if err := s.confirmAlive(ctx, owner); err != nil {
 			return live, err
@@ -98,20 +99,6 @@ func (s *Set[T]) noteIfUndone(ctx context.Context, owner client.Object, child Ch
 		log.FromContext(ctx).Info("The API server did not keep a change; leaving the child as it is", "kind", s.kind.Kind, "child", stored.GetName())
 	}
 	return err
-}
-
-// confirmAlive guards adoption: an owner that was just deleted with its children orphaned may still
-// be cached, and adopting one of them would get it collected after all.
-func (s *Set[T]) confirmAlive(ctx context.Context, owner client.Object) error {
-	current := &metav1.PartialObjectMetadata{}
-	current.SetGroupVersionKind(s.ownerKind)
-	if err := s.server.Get(ctx, client.ObjectKeyFromObject(owner), current); err != nil {
-		return err
-	}
-	if current.UID != owner.GetUID() || current.DeletionTimestamp != nil {
-		return ErrBeingDeleted
-	}
-	return nil
 }
 
 type change struct {
