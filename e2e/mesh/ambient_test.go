@@ -10,7 +10,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
@@ -151,6 +153,41 @@ func TestAContributorLosesAccessToOwnersThatAFinalizerKeeps(t *testing.T) {
 	harness.Delete(t, contributor)
 	awaitOurs(t, namespace, policies, 8, mentions("-waypoint", "guest@example.com", false), mentions("-waypoint", "owner@example.com", true))
 	for _, owner := range owners {
+		patch(t, owner, `{"metadata": {"finalizers": null}}`)
+	}
+}
+
+func TestOwnersThatAFinalizerKeepsLetGoOfOrphanedChildren(t *testing.T) {
+	install(t, "VirtualService", "HTTPRoute", "Gateway", policies)
+	applyPlatform(t)
+	namespace := ambientNamespace(t)
+	create(t, namespace, fmt.Sprintf(grant, "owner"))
+	controllers := startAll(t, harness.Sidecar, waypoint)
+	owners := createOwners(t, namespace)
+	awaitOurs(t, namespace, "VirtualService", 4)
+	for _, owner := range owners {
+		patch(t, owner, `{"metadata": {"finalizers": ["example.test/backup"]}}`)
+		harness.Delete(t, owner, client.PropagationPolicy(metav1.DeletePropagationOrphan))
+	}
+	for _, owner := range owners {
+		harness.Eventually(t, func() error {
+			harness.Must(t, harness.Cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(owner), owner))
+			return harness.Expect(len(owner.GetFinalizers()) == 1, "%s has the finalizers %q", owner.GetKind(), owner.GetFinalizers())
+		})
+	}
+	// The garbage collector may not be watching a kind that was only just installed.
+	for _, policy := range awaitOurs(t, namespace, policies, 8) {
+		patch(t, &policy, `{"metadata": {"ownerReferences": null}}`)
+	}
+	for _, controller := range controllers {
+		controller.Settle(t)
+	}
+	for _, owner := range owners {
+		for _, event := range harness.Events(t, owner) {
+			if event.Reason == "RouteRefused" {
+				t.Errorf("%s is told: %s", owner.GetKind(), event.Message)
+			}
+		}
 		patch(t, owner, `{"metadata": {"finalizers": null}}`)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -93,6 +94,10 @@ func (e *Exposer) Keep(ctx context.Context, owner client.Object, report *reconci
 	services, err := e.Services.List(ctx, owner)
 	if err != nil || len(services) == 0 {
 		report.Fail(reasonService, err)
+		return Exposed{}
+	}
+	// A deletion that orphans the children leaves nothing of the owner's to guard.
+	if owner.GetDeletionTimestamp() != nil && !metav1.IsControlledBy(services[0], owner) {
 		return Exposed{}
 	}
 	kept, err := e.withWaypointLabels(ctx, owner, services[0], report, func() (publish.Outcome, error) {
