@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	crcontroller "sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
@@ -117,7 +118,9 @@ func (r repeater) Reconcile(ctx context.Context, next repetition) (reconcile.Res
 	}
 	err := r.writer.Record(ctx, notebook, next.note, next.at)
 	if err != nil && time.Since(next.at) > eventLifetime {
-		err = reconcile.TerminalError(err)
+		// After a terminal error, the rate limiter would remember the key for ever.
+		log.FromContext(ctx).Error(err, "Giving up on repeating an Event", "notebook", next.notebook)
+		return reconcile.Result{}, nil
 	}
 	return reconcile.Result{}, err
 }
