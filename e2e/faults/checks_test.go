@@ -63,6 +63,8 @@ func TestEachCheckCanFail(t *testing.T) {
 	harness.Must(t, notebook.edit(t.Context(), notebook.kind.editRoute))
 	expect("not converged", converged())
 
+	harness.Delete(t, child(policyKind))
+	expect("unguarded route", violations())
 	harness.Delete(t, route)
 	fallback := twin(route, route.GetName()+"-0123abcd", route.GetOwnerReferences())
 	expect("fallback name", violations())
@@ -75,10 +77,6 @@ func TestEachCheckCanFail(t *testing.T) {
 	expect("lost route: the last VirtualService", violations())
 	harness.Delete(t, unaccepted)
 	expect("lost route: HTTPRoute", violations())
-	twin(route, route.GetName(), route.GetOwnerReferences())
-
-	harness.Delete(t, child(policyKind))
-	expect("unguarded route", violations())
 
 	restart := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"template": {"metadata": {"labels": {"restart": "now"}}}}}`))
 	pod := child("Pod")
