@@ -2,6 +2,8 @@ package authorino
 
 import (
 	"maps"
+	"os"
+	"os/exec"
 	"strings"
 	"testing"
 )
@@ -25,4 +27,12 @@ func FuzzAcceptedLabelsAreValidAndReadBack(f *testing.F) {
 			t.Errorf("%s reads back as %s, %v", parsed, again, err)
 		}
 	})
+}
+
+func TestAFuzzWorkerStartsNoAPIServer(t *testing.T) {
+	worker := exec.CommandContext(t.Context(), os.Args[0], "-test.fuzzworker", "-test.run=^$")
+	worker.Env = append(os.Environ(), "KUBEBUILDER_ASSETS="+t.TempDir())
+	if output, err := worker.CombinedOutput(); err != nil {
+		t.Errorf("Without the API server's programs, a worker ends with %v:\n%s", err, output)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"testing"
 	"time"
 
@@ -34,6 +35,10 @@ var (
 
 // Main runs a package's tests beside an API server, which has the mesh's CRDs if asked.
 func Main(m *testing.M, withMesh bool) {
+	// A fuzz worker can be killed, and its server would outlive it and keep the fuzzer waiting.
+	if slices.Contains(os.Args, "-test.fuzzworker") {
+		os.Exit(m.Run())
+	}
 	ctrl.SetLogger(logr.Discard())
 	code := 1
 	// These tests mostly wait, so more of them can run at once than there are cores.
