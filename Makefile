@@ -8,7 +8,8 @@ CONTROLLER_GEN := .tools/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 TESTFLAGS ?=
 BENCHFLAGS ?=
-FUZZTIME ?= 20s
+# A count, since at a deadline Go's fuzzer sometimes fails with its own "context deadline exceeded".
+FUZZTIME ?= 30000x
 APIDIFF_VERSION := v0.0.0-20261211212107-2c960c75c82f
 APIDIFF := .tools/apidiff-$(APIDIFF_VERSION)/apidiff
 DIST ?= dist
