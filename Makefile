@@ -87,6 +87,9 @@ tools: $(ENV) ## Install the programs in environment.yml into .tools/
 clean: ## Remove everything that was built or installed
 	rm -rf bin dist .tools
 
+# Targets that need root or Istio keep their own tools and rules.
+include $(wildcard hack/*.mk)
+
 $(ENV):
 	$(if $(CONDA),,$(error Install micromamba, mamba or conda (https://mamba.readthedocs.io), which fetches the programs in environment.yml))
 	@echo "== install environment.yml into .tools/env"
