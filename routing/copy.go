@@ -1,9 +1,10 @@
 package routing
 
 import (
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"google.golang.org/protobuf/proto"
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
@@ -24,8 +25,7 @@ func CopyVirtualServiceFields(desired, target *istiov1.VirtualService) bool {
 // The comparison is exact, so desired must spell out the API server's defaults, as the result of
 // [BuildHTTPRoute] does.
 func CopyHTTPRouteFields(desired, target *gatewayv1.HTTPRoute) bool {
-	// Not go-cmp: it looks methods up by name, so the linker would keep every method in the importer's binary.
-	specDiffers := !equality.Semantic.DeepEqual(&desired.Spec, &target.Spec)
+	specDiffers := !cmp.Equal(&desired.Spec, &target.Spec, cmpopts.EquateEmpty())
 	if specDiffers {
 		target.Spec = *desired.Spec.DeepCopy()
 	}

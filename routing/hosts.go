@@ -29,12 +29,13 @@ func (r Route) hosts(settings Settings) []string {
 	})
 }
 
-// sharesHost reports whether the route answers on a host that other routes use by default.
+// sharesHost reports whether the route answers on a host that others use too. A wildcard among the
+// default hosts does not make every name under it shared, or no route could have a host of its own.
 func (r Route) sharesHost(settings Settings) bool {
 	return len(r.Hosts) == 0 || slices.ContainsFunc(r.Hosts, func(own string) bool {
-		return slices.ContainsFunc(settings.Hosts, func(shared string) bool {
-			return covers(canonicalName(own), canonicalName(shared))
-		})
+		coversIt := func(shared string) bool { return covers(canonicalName(own), canonicalName(shared)) }
+		overlaps := func(shared string) bool { return coversIt(shared) || covers(canonicalName(shared), canonicalName(own)) }
+		return slices.ContainsFunc(settings.Hosts, coversIt) || slices.ContainsFunc(settings.SharedHosts, overlaps)
 	})
 }
 

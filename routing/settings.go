@@ -27,6 +27,9 @@ type Settings struct {
 	GatewaySection string
 	// Hosts are the hosts of a route that has none of its own. Default "*".
 	Hosts []string
+	// SharedHosts are more hosts that no route may call its own, such as the dashboard's when Hosts is
+	// "*". Default none.
+	SharedHosts []string
 	// RedirectScheme and RedirectPort go into the redirect of a bare path. Default the request's.
 	RedirectScheme string
 	RedirectPort   int32
@@ -74,6 +77,8 @@ func (s *Settings) BindFlags(flags *flag.FlagSet) error {
 		envflag.Var(flags, &s.GatewaySection, envflag.String, "k8s-gateway-section", "Listener of that Gateway; all if unset.", "K8S_GATEWAY_SECTION"),
 		envflag.Var(flags, &s.Hosts, envflag.List, "route-hosts", "Hosts that routes answer on, comma-separated.",
 			"ROUTE_HOSTS", "ISTIO_HOSTS", "ISTIO_HOST"),
+		envflag.Var(flags, &s.SharedHosts, envflag.List, "route-shared-hosts",
+			`More hosts on which no route may take "/", comma-separated.`, "ROUTE_SHARED_HOSTS"),
 		envflag.Var(flags, &s.RedirectScheme, lowerCase, "route-redirect-scheme", "Scheme of redirects; the request's if unset.", "ROUTE_REDIRECT_SCHEME"),
 		envflag.Var(flags, &s.RedirectPort, envflag.Positive[int32], "route-redirect-port", "Port of redirects; the request's if unset.", "ROUTE_REDIRECT_PORT"),
 		envflag.Var(flags, &s.ClusterDomain, domainName, "cluster-domain", "DNS domain of the cluster.", "CLUSTER_DOMAIN"),
@@ -127,6 +132,9 @@ func (s Settings) Validate() error {
 		host = canonicalName(host)
 		require(host == anyHost || isHostName(host), "ROUTE_HOSTS", host, `"*", or DNS names without a port, each optionally after "*."`)
 		require(!isIP(host) || !s.UseGatewayAPI, "ROUTE_HOSTS", host, "no IP address for HTTPRoutes")
+	}
+	for _, host := range s.SharedHosts {
+		require(isHostName(canonicalName(host)), "ROUTE_SHARED_HOSTS", host, `DNS names without a port, each optionally after "*."`)
 	}
 	require(slices.Contains([]string{"", "http", "https"}, s.RedirectScheme), "ROUTE_REDIRECT_SCHEME", s.RedirectScheme, "http or https")
 	require(s.RedirectPort >= 0 && s.RedirectPort <= 65535, "ROUTE_REDIRECT_PORT", s.RedirectPort, "a port from 1 to 65535")

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/children"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
@@ -48,11 +49,15 @@ type Exposed struct {
 }
 
 // New returns the exposer for owners of the same kind as the empty object owner.
-func New(mgr manager.Manager, owner client.Object, settings routing.Settings) (*Exposer, error) {
+func New(mgr manager.Manager, owner client.Object, kind children.Kind, settings routing.Settings) (*Exposer, error) {
 	services, servicesErr := owned.NewSet(mgr, owner, &corev1.Service{}, owned.Options{
+		Recognize: kind.Service, NameLabel: kind.NameLabel,
 		ValidName: func(name string) bool { return len(validation.IsDNS1035Label(name)) == 0 },
 	})
-	publisher, publisherErr := publish.New(mgr, owner, settings, publish.WithAmbient(readers(mgr, services)))
+	takeover := publish.Takeover{NameLabel: kind.NameLabel, Recognize: func(owner client.Object, found routing.Route, controlled bool) (string, bool) {
+		return kind.Route(owner, found, controlled, services.FallbackName(owner, kind.Of(client.ObjectKeyFromObject(owner)).Name))
+	}}
+	publisher, publisherErr := publish.New(mgr, owner, settings, publish.WithAmbient(readers(mgr, services)), publish.WithTakeover(takeover))
 	return &Exposer{Services: services, publisher: publisher}, errors.Join(servicesErr, publisherErr)
 }
 
@@ -62,7 +67,7 @@ func (e *Exposer) Sources() []source.Source { return []source.Source{e.Services,
 // Expose applies the Service, and then publishes the route with each rule pointed at it, whatever
 // name it got.
 func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Service, route routing.Route, report *reconciler.Report) Exposed {
-	applied, err := e.Services.Apply(ctx, owner, owned.Child[*corev1.Service]{Desired: service.build(), Copy: copyService, Adopt: service.resembles})
+	applied, err := e.Services.Apply(ctx, owner, owned.Child[*corev1.Service]{Desired: service.build(), Copy: copyService})
 	report.Fail(reasonService, err)
 	if applied.Notice != "" {
 		report.Notice("NameTaken", applied.Notice)
@@ -91,13 +96,8 @@ func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Servi
 // they are, but someone who loses access to the namespace must still lose it here. The result has no
 // outcome for the route.
 func (e *Exposer) Keep(ctx context.Context, owner client.Object, report *reconciler.Report, probes ...ambient.Probe) Exposed {
-	services, err := e.Services.List(ctx, owner)
-	if err != nil || len(services) == 0 {
-		report.Fail(reasonService, err)
-		return Exposed{}
-	}
-	// A deletion that orphans the children leaves nothing of the owner's to guard.
-	if owner.GetDeletionTimestamp() != nil && !metav1.IsControlledBy(services[0], owner) {
+	services := e.adoptServices(ctx, owner, report)
+	if len(services) == 0 {
 		return Exposed{}
 	}
 	kept, err := e.withWaypointLabels(ctx, owner, services[0], report, func() (publish.Outcome, error) {
@@ -112,6 +112,21 @@ func (e *Exposer) Keep(ctx context.Context, owner client.Object, report *reconci
 	return kept
 }
 
+// adoptServices returns the owner's Services, and gives those that were restored their owner again.
+func (e *Exposer) adoptServices(ctx context.Context, owner client.Object, report *reconciler.Report) []*corev1.Service {
+	services, err := e.Services.List(ctx, owner)
+	report.Fail(reasonService, err)
+	for i, service := range services {
+		if !metav1.IsControlledBy(service, owner) {
+			adopted, err := e.Services.Update(ctx, owner, service, func(*corev1.Service) bool { return false })
+			if report.Fail(reasonService, err); adopted.Exists {
+				services[i] = adopted.Object
+			}
+		}
+	}
+	return services
+}
+
 func aimedAt(service *corev1.Service, probes []ambient.Probe) []ambient.Probe {
 	probes = slices.Clone(probes)
 	for i := range probes {
@@ -122,6 +137,7 @@ func aimedAt(service *corev1.Service, probes []ambient.Probe) []ambient.Probe {
 
 // Withdraw removes the owner's route, and then its Service.
 func (e *Exposer) Withdraw(ctx context.Context, owner client.Object, report *reconciler.Report) {
+	e.adoptServices(ctx, owner, report) // by which restored policies are found
 	report.Fail("RouteNotRemoved", e.publisher.Withdraw(ctx, owner))
 	report.Fail(reasonService, e.Services.Prune(ctx, owner))
 	// A waypoint's policy goes only after its Service.

@@ -2,12 +2,10 @@ package expose
 
 import (
 	"maps"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -36,6 +34,13 @@ func HTTPPort(suffix string, port int32, target intstr.IntOrString) corev1.Servi
 	return corev1.ServicePort{Name: name, Protocol: corev1.ProtocolTCP, Port: port, TargetPort: target}
 }
 
+// IsHTTPPort returns a test for the name and number that [HTTPPort] gives.
+func IsHTTPPort(suffix string, port int32) func(corev1.ServicePort) bool {
+	return func(found corev1.ServicePort) bool {
+		return found.Port == port && found.Name == HTTPPort(suffix, port, found.TargetPort).Name
+	}
+}
+
 func (s Service) build() *corev1.Service {
 	service := &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Name: s.Name},
@@ -43,17 +48,6 @@ func (s Service) build() *corev1.Service {
 	}
 	routing.CopyMetadata(&metav1.ObjectMeta{Labels: s.Labels}, service)
 	return service
-}
-
-// resembles says whether an ownerless Service is one that we or Kubeflow's controller made. Theirs
-// may select by fewer labels.
-func (s Service) resembles(found *corev1.Service) bool {
-	has := func(all, part map[string]string) bool {
-		return labels.SelectorFromValidatedSet(part).Matches(labels.Set(all))
-	}
-	return len(found.Spec.Selector) > 0 && has(s.Selector, found.Spec.Selector) && has(found.Labels, s.Labels) &&
-		found.Spec.Type == corev1.ServiceTypeClusterIP &&
-		slices.EqualFunc(found.Spec.Ports, s.Ports, func(a, b corev1.ServicePort) bool { return a.Name == b.Name && a.Port == b.Port })
 }
 
 func copyService(desired, target *corev1.Service) bool {

@@ -133,12 +133,8 @@ func newManager(program Program, options *options) (*workload.Manager, error) {
 	}
 
 	mgr.Manager, err = ctrl.NewManager(server, ctrl.Options{
-		Scheme: scheme,
-		Cache:  cache.Options{ByObject: cached, DefaultTransform: cache.TransformStripManagedFields(), ReaderFailOnMissingInformer: true},
-		// Without this, a child's event finds the old status in the cache and writes the new one again.
-		// A write through the manager's client now starts an informer, so it serves cached kinds only.
-		// A dry run's writes never reach the cache, and a read would wait for them forever.
-		Client:                        client.Options{Cache: &client.CacheOptions{EnableReadYourWritesConsistency: new(!options.dryRun)}},
+		Scheme:                        scheme,
+		Cache:                         cache.Options{ByObject: cached, DefaultTransform: cache.TransformStripManagedFields(), ReaderFailOnMissingInformer: true},
 		Controller:                    config.Controller{MaxConcurrentReconciles: options.workers, ReconciliationTimeout: reconcileTimeout},
 		Metrics:                       metrics,
 		PprofBindAddress:              options.pprofAddress,

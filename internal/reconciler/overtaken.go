@@ -32,9 +32,11 @@ type version struct {
 	reconciling bool
 }
 
-func (v version) overtaken() bool {
-	order, err := resourceversion.CompareResourceVersion(v.seen, v.known)
-	return !v.reconciling && err == nil && order > 0
+func (v version) overtaken() bool { return !v.reconciling && isNewer(v.seen, v.known) }
+
+func isNewer(version, than string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, than)
+	return err == nil && order > 0
 }
 
 func (v *versions) edit(key types.NamespacedName, change func(*version)) (overtaken bool) {
@@ -46,8 +48,10 @@ func (v *versions) edit(key types.NamespacedName, change func(*version)) (overta
 	return edited.overtaken()
 }
 
-func (v *versions) begin(key types.NamespacedName) {
-	v.edit(key, func(known *version) { known.reconciling = true })
+// begin returns the version that the last reconcile left, if any.
+func (v *versions) begin(key types.NamespacedName) (known string) {
+	v.edit(key, func(e *version) { known, e.reconciling = e.known, true })
+	return known
 }
 
 // end takes the object as the reconcile's last write left it.

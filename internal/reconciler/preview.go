@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/preview"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
 
 //nolint:forcetypeassert // a preview passes objects of Empty's type
@@ -33,8 +34,8 @@ func (r *Report) findings() preview.Findings {
 		found.Warnings = append(found.Warnings, preview.Warning{Reason: w.Reason, Message: w.Message, Passing: w.passing})
 	}
 	for _, err := range r.errs {
-		// A taken name is that object's problem, and a real run meets it too.
-		if !errors.Is(err, owned.ErrNameTaken) {
+		// A taken name or a protected route is that object's problem, and a real run meets it too.
+		if !errors.Is(err, owned.ErrNameTaken) && !errors.Is(err, publish.ErrProtected) {
 			found.Errors = append(found.Errors, err)
 		}
 	}

@@ -12,7 +12,6 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -51,9 +50,9 @@ func Add[T client.Object](mgr manager.Manager, loop Loop[T]) error {
 		return nil
 	}
 	warnings := &announcer{events: loop.Events, current: map[types.NamespacedName]history{}}
-	build := builder.ControllerManagedBy(mgr).For(loop.Empty, builder.WithPredicates(notOnlyStatus())).WithOptions(controller.Options{
-		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, slowestRetry),
-	})
+	options := Fair(mgr.GetControllerOptions().MaxConcurrentReconciles, func(request reconcile.Request) string { return request.Namespace })
+	options.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, slowestRetry)
+	build := builder.ControllerManagedBy(mgr).For(loop.Empty, builder.WithPredicates(notOnlyStatus())).WithOptions(options)
 	stored := &versions{byObject: map[types.NamespacedName]version{}}
 	build = build.Watches(loop.Empty, stored.handler())
 	var queue workqueue.TypedRateLimitingInterface[reconcile.Request]
@@ -65,9 +64,8 @@ func Add[T client.Object](mgr manager.Manager, loop Loop[T]) error {
 		build = build.WatchesRawSource(watched)
 	}
 	return build.Complete(reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-		stored.begin(request.NamespacedName)
-		object := loop.Empty.DeepCopyObject().(T) //nolint:forcetypeassert // a copy has its original's type
-		if err := mgr.GetClient().Get(ctx, request.NamespacedName, object); err != nil {
+		object, err := read(ctx, mgr, loop.Empty, request.NamespacedName, stored.begin(request.NamespacedName))
+		if err != nil {
 			if apierrors.IsNotFound(err) {
 				warnings.take(request.NamespacedName)
 				stored.forget(request.NamespacedName)
@@ -90,6 +88,19 @@ func Add[T client.Object](mgr manager.Manager, loop Loop[T]) error {
 		}
 		return reconcile.Result{RequeueAfter: report.recheck}, nil
 	}))
+}
+
+// read asks the API server if the cache lacks the last reconcile's write. Otherwise a child's event
+// would find the old status, and write the new one again.
+//
+//nolint:forcetypeassert // a copy has its original's type
+func read[T client.Object](ctx context.Context, mgr manager.Manager, empty T, key client.ObjectKey, lastWritten string) (T, error) {
+	object := empty.DeepCopyObject().(T)
+	if err := mgr.GetClient().Get(ctx, key, object); err != nil || !isNewer(lastWritten, object.GetResourceVersion()) {
+		return object, err
+	}
+	object = empty.DeepCopyObject().(T)
+	return object, mgr.GetAPIReader().Get(ctx, key, object)
 }
 
 // notOnlyStatus drops the echo of our own status writes, which would bypass the backoff of an

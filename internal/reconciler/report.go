@@ -28,6 +28,8 @@ const (
 // Problem is something wrong that the object's owner should see.
 type Problem struct {
 	Reason, Message string
+	// Waiting says that nothing has failed: an earlier object of the same name has yet to go.
+	Waiting bool
 }
 
 type warning struct {
@@ -50,20 +52,20 @@ type Report struct {
 
 // Warn reports a problem that only a change to the object can end.
 func (r *Report) Warn(reason, message string) {
-	r.add(warning{Problem: Problem{reason, message}})
+	r.add(warning{Problem: Problem{Reason: reason, Message: message}})
 }
 
 // Notice reports something that deserves a Warning event but has no place in status, or has its own.
 func (r *Report) Notice(reason, message string) {
-	r.add(warning{Problem: Problem{reason, message}, eventOnly: true})
+	r.add(warning{Problem: Problem{Reason: reason, Message: message}, eventOnly: true})
 }
 
 // Fail reports a failed read or write, and arranges the retry that suits it. A nil error is ignored.
 func (r *Report) Fail(reason string, err error) {
 	if r.retry(err) {
 		_, unavailable := errors.AsType[*kinds.UnavailableError](err)
-		refused := unavailable || errors.Is(err, owned.ErrNameTaken) || Rejected(err)
-		r.add(warning{Problem: Problem{reason, err.Error()}, passing: !refused})
+		refused := unavailable || errors.Is(err, owned.ErrNameTaken) || errors.Is(err, owned.ErrContested) || Rejected(err)
+		r.add(warning{Problem: Problem{Reason: reason, Message: err.Error(), Waiting: errors.Is(err, owned.ErrBeingDeleted)}, passing: !refused})
 	}
 }
 
@@ -79,8 +81,8 @@ func (r *Report) Route(outcome publish.Outcome, err error) {
 	}
 	r.retry(err)
 	// A gateway may see a new route a moment before its Service.
-	passing := outcome.State == publish.Pending || outcome.Reason == "BackendNotFound"
-	r.add(warning{Problem: Problem{"Route" + string(outcome.State), outcome.Message}, passing: passing, eventOnly: true})
+	passing := outcome.State == publish.Pending && !errors.Is(err, owned.ErrContested) || outcome.Reason == "BackendNotFound"
+	r.add(warning{Problem: Problem{Reason: "Route" + string(outcome.State), Message: outcome.Message}, passing: passing, eventOnly: true})
 }
 
 // AwaitsGateway reports whether all is well, apart from a route that has only just gone to the

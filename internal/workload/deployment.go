@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/children"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
@@ -29,8 +30,8 @@ type Deployments struct {
 
 // NewDeployments needs a manager that caches the viewers' pods, which carry their owner's name in
 // podLabel. The pods of a Deployment that was taken over without that label are read uncached.
-func NewDeployments(mgr manager.Manager, owner client.Object, podLabel string) (*Deployments, error) {
-	set, err := owned.NewSet(mgr, owner, &appsv1.Deployment{}, owned.Options{})
+func NewDeployments(mgr manager.Manager, owner client.Object, kind children.Kind, podLabel string) (*Deployments, error) {
+	set, err := owned.NewSet(mgr, owner, &appsv1.Deployment{}, owned.Options{Recognize: kind.Workload})
 	return &Deployments{
 		set: set, cache: mgr.GetClient(), server: mgr.GetAPIReader(), podLabel: podLabel, podSource: PodSource(mgr.GetCache(), podLabel),
 	}, err
@@ -48,7 +49,6 @@ func (d *Deployments) Run(ctx context.Context, owner client.Object, viewer Viewe
 	wanted := d.place(ctx, owner, viewer, before, report)
 	applied, err := d.set.Apply(ctx, owner, owned.Child[*appsv1.Deployment]{
 		Desired: viewer.initial(wanted),
-		Adopt:   viewer.Adopt,
 		Copy: func(_, target *appsv1.Deployment) bool {
 			// The pods were read for one Deployment, and say nothing of one that is adopted just now.
 			observed := before.Deployment != nil && before.Deployment.UID == target.UID

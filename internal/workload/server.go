@@ -26,8 +26,6 @@ type Server struct {
 	// Inputs is the part of the owner's spec that shapes the pod. Only a change to it restarts one.
 	Inputs  any
 	Stopped bool
-	// Adopt says whether an ownerless StatefulSet of the name is this one. Default never.
-	Adopt func(*appsv1.StatefulSet) bool
 }
 
 func (server Server) initial(wanted template) *appsv1.StatefulSet {
@@ -40,10 +38,10 @@ func (server Server) initial(wanted template) *appsv1.StatefulSet {
 }
 
 func (server Server) copy(wanted template, target *appsv1.StatefulSet, replaceable, withOwnerLabels bool) bool {
-	var changed bool
+	changed := dropTrackingLabels(&target.ObjectMeta)
 	stopped := replicas(target) == 0
 	if stopped && withOwnerLabels {
-		changed = routing.CopyMetadata(&metav1.ObjectMeta{Labels: labels.Merge(server.OwnerLabels, server.Labels)}, target)
+		changed = routing.CopyMetadata(&metav1.ObjectMeta{Labels: labels.Merge(server.OwnerLabels, server.Labels)}, target) || changed
 	} else if merged := labels.Merge(target.Labels, server.Labels); !maps.Equal(merged, target.Labels) {
 		target.Labels, changed = merged, true
 	}

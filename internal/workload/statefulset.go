@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/children"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
@@ -43,8 +44,8 @@ type StatefulSets struct {
 }
 
 // NewStatefulSets needs a manager that caches the servers' pods.
-func NewStatefulSets(mgr manager.Manager, owner client.Object) (*StatefulSets, error) {
-	set, err := owned.NewSet(mgr, owner, &appsv1.StatefulSet{}, owned.Options{ValidName: canHavePods})
+func NewStatefulSets(mgr manager.Manager, owner client.Object, kind children.Kind) (*StatefulSets, error) {
+	set, err := owned.NewSet(mgr, owner, &appsv1.StatefulSet{}, owned.Options{Recognize: kind.Workload, NameLabel: kind.NameLabel, ValidName: canHavePods})
 	return &StatefulSets{Set: set, pods: mgr.GetClient()}, err
 }
 
@@ -55,7 +56,7 @@ func canHavePods(name string) bool {
 // Run makes the owner's StatefulSet match server, as far as that restarts no pod unasked.
 func (s *StatefulSets) Run(ctx context.Context, owner client.Object, server Server, report *reconciler.Report) Running {
 	// A stop goes by itself, so that nothing else in the write can get it rejected.
-	running := s.Keep(ctx, owner, server.Stopped, report)
+	running := s.keep(ctx, owner, server.Stopped, false, report)
 	if running.Unknown || server.Stopped && running.StatefulSet != nil && replicas(running.StatefulSet) > 0 {
 		return running
 	}
@@ -71,7 +72,6 @@ func (s *StatefulSets) Run(ctx context.Context, owner client.Object, server Serv
 	child := func(withOwnerLabels bool) owned.Child[*appsv1.StatefulSet] {
 		return owned.Child[*appsv1.StatefulSet]{
 			Desired: server.initial(wanted),
-			Adopt:   server.Adopt,
 			Copy: func(_, target *appsv1.StatefulSet) bool {
 				return server.copy(wanted, target, s.replaceable(ctx, target), withOwnerLabels)
 			},
@@ -97,18 +97,23 @@ func (s *StatefulSets) Run(ctx context.Context, owner client.Object, server Serv
 	return running
 }
 
-// Keep is for an owner whose spec gives no pod. It changes nothing, except to honour a stop.
+// Keep is for an owner whose spec gives no pod. It changes nothing, except to honour a stop and to
+// adopt a StatefulSet that was restored, which would otherwise outlive its owner.
 func (s *StatefulSets) Keep(ctx context.Context, owner client.Object, stopped bool, report *reconciler.Report) Running {
+	return s.keep(ctx, owner, stopped, true, report)
+}
+
+func (s *StatefulSets) keep(ctx context.Context, owner client.Object, stopped, adopt bool, report *reconciler.Report) Running {
 	existing, err := s.List(ctx, owner)
 	if err != nil || len(existing) == 0 {
 		report.Fail(reasonStatefulSet, err)
 		return Running{Unknown: err != nil}
 	}
 	for i, live := range existing {
-		if !stopped || replicas(live) == 0 {
+		if (!stopped || replicas(live) == 0) && (!adopt || metav1.IsControlledBy(live, owner)) {
 			continue
 		}
-		applied, err := s.Update(ctx, owner, live, func(target *appsv1.StatefulSet) bool { return scale(target, 0) })
+		applied, err := s.Update(ctx, owner, live, func(target *appsv1.StatefulSet) bool { return stopped && scale(target, 0) })
 		if report.Fail(reasonStatefulSet, err); applied.Exists {
 			existing[i] = applied.Object
 		}

@@ -24,26 +24,39 @@ const (
 
 // template is a desired pod template, with the rules for when it may replace a live one.
 type template struct {
-	desired      corev1.PodTemplateSpec
-	plain        any
-	inputs, hash string
+	desired corev1.PodTemplateSpec
+	// plain and plainInputs are in the form of [toPlain], and hash and inputs are their fingerprints.
+	plain, plainInputs any
+	hash, inputs       string
 }
 
 func newTemplate(desired corev1.PodTemplateSpec, inputs any) template {
-	t := template{desired: desired, plain: toPlain(desired), inputs: fingerprint(toPlain(inputs))}
-	t.hash = fingerprint(t.plain)
+	return template{desired: desired}.with(toPlain(desired), toPlain(inputs))
+}
+
+func (t template) with(plain, inputs any) template {
+	t.plain, t.plainInputs, t.hash, t.inputs = plain, inputs, fingerprint(plain), fingerprint(inputs)
 	return t
 }
 
+// spelledAs returns the template with its quantities spelled as in the live one. Inputs that have
+// quantities are a pod spec.
+func (t template) spelledAs(live *corev1.PodTemplateSpec) template {
+	return t.with(spelledAs(toPlain(live), t.plain), spelledAs(toPlain(live.Spec), t.plainInputs))
+}
+
 // asked reports whether the owner changed the pod's inputs since the template was last written.
-func (t template) asked(workload *metav1.ObjectMeta) bool {
-	return known(workload, inputsAnnotation) && workload.Annotations[inputsAnnotation] != t.inputs
+func (t template) asked(workload *metav1.ObjectMeta, live *corev1.PodTemplateSpec) bool {
+	stored := workload.Annotations[inputsAnnotation]
+	return known(workload, inputsAnnotation) && stored != t.inputs && stored != t.spelledAs(live).inputs
 }
 
 // differs ignores what the API server and other writers have added to the live template.
 func (t template) differs(workload *metav1.ObjectMeta, live *corev1.PodTemplateSpec) bool {
-	return known(workload, templateAnnotation) && workload.Annotations[templateAnnotation] != t.hash ||
-		!contains(toPlain(live), t.plain)
+	matches := func(t template) bool {
+		return (!known(workload, templateAnnotation) || workload.Annotations[templateAnnotation] == t.hash) && contains(toPlain(live), t.plain)
+	}
+	return !matches(t) && !matches(t.spelledAs(live))
 }
 
 // sync writes the template if the owner asked, or if it differs and no one's work is at stake.
@@ -51,10 +64,10 @@ func (t template) differs(workload *metav1.ObjectMeta, live *corev1.PodTemplateS
 // anything.
 func (t template) sync(workload *metav1.ObjectMeta, live *corev1.PodTemplateSpec, replaceable bool) bool {
 	switch {
-	case t.asked(workload) || replaceable && t.differs(workload, live):
+	case t.asked(workload, live) || replaceable && t.differs(workload, live):
 		t.write(workload, live)
 	case !known(workload, inputsAnnotation):
-		t.record(workload, live)
+		t.spelledAs(live).record(workload, live)
 	default:
 		return false
 	}

@@ -31,8 +31,6 @@ type Viewer struct {
 	NearClaim bool
 	// Scalable leaves the number of replicas to others. Otherwise it is held at one.
 	Scalable bool
-	// Adopt says whether an ownerless Deployment of the name is this one. Default never.
-	Adopt func(*appsv1.Deployment) bool
 }
 
 // on returns the template that prefers the node.
@@ -52,7 +50,7 @@ func (v Viewer) asPlaced(live *appsv1.Deployment) template {
 // asked reports whether the owner wants another pod than the live template gives.
 func (v Viewer) asked(wanted template, live *appsv1.Deployment) bool {
 	if known(&live.ObjectMeta, inputsAnnotation) {
-		return wanted.asked(&live.ObjectMeta)
+		return wanted.asked(&live.ObjectMeta, &live.Spec.Template)
 	}
 	return v.Outdated != nil && v.Outdated(&live.Spec.Template)
 }

@@ -3,6 +3,7 @@ package ambient
 import (
 	"context"
 	"errors"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -46,7 +47,7 @@ func PodsFrom(reader client.Reader) func(context.Context, *corev1.Service) ([]co
 type Guard struct {
 	settings routing.Settings
 	read     Options
-	own      *owned.Set[*unstructured.Unstructured]
+	own      *policySet
 	// policies and namespaces are nil if there is no waypoint.
 	policies, namespaces *kinds.Watch
 	sources              sources.Group
@@ -73,7 +74,8 @@ func NewGuard(mgr manager.Manager, owner client.Object, settings routing.Setting
 	if g.isOn() {
 		g.policies, policiesErr = kinds.NewWatch(mgr, owner, untyped.Empty(policyKind), kinds.Options{
 			Transform: trimPolicy, Affects: g.reachOf,
-			Quiet: true, // the other watch of this kind logs
+			AlsoIn: slices.DeleteFunc([]string{settings.RootNamespace, waypointFor("", settings).namespace}, func(name string) bool { return name == "" }),
+			Quiet:  true, // the other watch of this kind logs
 		})
 		g.namespaces, namespacesErr = kinds.NewWatch(mgr, owner, emptyNamespace(), kinds.Options{
 			Affects: func(namespace client.Object) (string, bool) { return namespace.GetName(), true },

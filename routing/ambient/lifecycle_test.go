@@ -12,6 +12,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testbed"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
 func TestPoliciesComeBeforeLabelsAndRoutesAndNothingIsWrittenAgain(t *testing.T) {
@@ -81,7 +82,7 @@ func TestAPolicyThatIsWidenedSwitchedOffOrDeletedIsRepaired(t *testing.T) {
 	testbed.Patch(t, &policies[1], `{metadata: {annotations: {istio.io/dry-run: "true"}}, spec: {rules: [{}]}}`)
 	remove(t, &policies[0])
 	i.awaitObjects(t, bothRoutes, guarded)
-	testbed.Must(t, testbed.Equal("annotations", i.policies(t)[1].GetAnnotations(), map[string]string{}))
+	testbed.Must(t, testbed.Equal("annotations", i.policies(t)[1].GetAnnotations(), map[string]string{owned.ChildAnnotation: i.Name + "/lab-waypoint"}))
 }
 
 func TestAWaypointInTheProfile(t *testing.T) {

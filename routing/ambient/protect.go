@@ -3,6 +3,7 @@ package ambient
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -60,7 +61,7 @@ type planned struct {
 // The verdict is always meaningful. The error is not nil if the caller should retry.
 func (g *Guard) Protect(ctx context.Context, owner client.Object, services []string, probes ...Probe) (Verdict, error) {
 	verdict := Verdict{Action: Publish, Labels: ServiceLabels{}}
-	existing, err := g.own.List(ctx, owner)
+	existing, err := g.policiesOf(ctx, services...).List(ctx, owner)
 	// A kind that is out of reach is found again by the plans that need it.
 	if found := fault.Of(err, ""); g.isOn() && err != nil && (found.Retry != nil || !found.Lasting) {
 		return unread(err)
@@ -113,40 +114,53 @@ func (g *Guard) carryOut(ctx context.Context, owner client.Object, wish planned,
 		verdict.release(name)
 		return nil
 	}
-	exists, err := g.apply(ctx, owner, wish.atWaypoint)
-	if err == nil && wish.atPods != nil {
-		exists, err = g.apply(ctx, owner, wish.atPods)
-	}
-	found := fault.Of(err, "PolicyRejected")
-	if err != nil && exists && !found.Lasting {
-		// The stored policy may admit someone who has lost access.
-		found.Reason, found.Lasting = "PolicyOutdated", true
-	}
-	if wish.atPods == nil || found.Lasting {
-		verdict.untrusted = append(verdict.untrusted, name)
-	}
-	switch {
-	case found.Lasting:
-		verdict.object(Withdraw, &problem{found.Reason, err.Error()})
-	case err != nil:
+	var errs []error
+	trusted, stored := wish.atPods != nil, true
+	for _, desired := range []*unstructured.Unstructured{wish.atWaypoint, wish.atPods} {
+		if desired == nil {
+			break
+		}
+		applied, err := g.apply(ctx, owner, desired)
+		outdated := applied.Exists && admitsMore(applied.Object, desired)
+		if outdated && err == nil {
+			err = fmt.Errorf("%s admits more than it should, since the API server did not keep our change to it", policy{applied.Object})
+		}
+		if err == nil {
+			continue
+		}
+		found := fault.Of(err, "PolicyRejected")
+		errs = append(errs, found.Retry)
+		if outdated && !found.Lasting {
+			found.Reason = "PolicyOutdated"
+		}
+		if outdated || !applied.Exists && found.Lasting {
+			verdict.object(Withdraw, &problem{found.Reason, err.Error()})
+			trusted = false
+			break
+		}
+		// Those whom the stored policy admits still have a right to their route.
 		verdict.object(Hold, &problem{found.Reason, err.Error()})
-	case wish.atPods != nil:
+		if stored = applied.Exists; !stored {
+			break
+		}
+	}
+	if !trusted {
+		verdict.untrusted = append(verdict.untrusted, name)
+	} else if stored {
 		verdict.Labels[name] = wish.labels
 		verdict.object(checkLabels(wish.service, wish.labels))
 	}
-	return found.Retry
+	return errors.Join(errs...)
 }
 
 // apply takes no other name if this one is taken, since a policy that is not ours may well be meant
 // for the same Service.
-func (g *Guard) apply(ctx context.Context, owner client.Object, desired *unstructured.Unstructured) (exists bool, _ error) {
-	applied, err := g.own.Apply(ctx, owner, owned.Child[*unstructured.Unstructured]{
+func (g *Guard) apply(ctx context.Context, owner client.Object, desired *unstructured.Unstructured) (owned.Applied[*unstructured.Unstructured], error) {
+	return g.policiesOf(ctx, serviceOf(desired.GetName())).Apply(ctx, owner, owned.Child[*unstructured.Unstructured]{
 		Desired: desired, Copy: copyPolicy, ExactName: true,
-		Is: func(found *unstructured.Unstructured) bool { return found.GetName() == desired.GetName() },
-		// The owner was deleted with its children orphaned, and then made again.
-		Adopt: func(found *unstructured.Unstructured) bool { return found.GetLabels()[owned.OwnerKindLabel] != "" },
+		Is:     func(found *unstructured.Unstructured) bool { return found.GetName() == desired.GetName() },
+		Insist: func(live *unstructured.Unstructured) bool { return admitsMore(live, desired) },
 	})
-	return applied.Exists, err
 }
 
 func servicesOf(policies []*unstructured.Unstructured) sets.Set[string] {

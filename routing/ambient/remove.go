@@ -17,7 +17,7 @@ func (g *Guard) Prune(ctx context.Context, owner client.Object, verdict Verdict)
 	if len(verdict.released)+len(verdict.untrusted) == 0 {
 		return nil
 	}
-	existing, err := g.own.List(ctx, owner)
+	existing, err := g.policiesOf(ctx, slices.Concat(verdict.released, verdict.untrusted)...).List(ctx, owner)
 	if err != nil {
 		return fault.OfCleanUp(err, false) // the verdict has said so, if it matters
 	}
@@ -40,7 +40,7 @@ func (g *Guard) Prune(ctx context.Context, owner client.Object, verdict Verdict)
 // Revoke is for an owner whose route has been withdrawn. It removes the owner's policies, but as
 // long as a Service has its waypoint labels, it leaves a policy there that admits nobody.
 func (g *Guard) Revoke(ctx context.Context, owner client.Object) error {
-	existing, err := g.own.List(ctx, owner)
+	existing, err := g.policiesOf(ctx).List(ctx, owner)
 	errs := []error{fault.OfCleanUp(err, g.isOn())}
 	for service := range servicesOf(existing) {
 		errs = append(errs, g.remove(ctx, owner, existing, service+podsSuffix))
@@ -66,7 +66,7 @@ func (g *Guard) stillLabelled(ctx context.Context, owner client.Object, name str
 func (g *Guard) remove(ctx context.Context, owner client.Object, existing []*unstructured.Unstructured, names ...string) error {
 	for _, name := range names {
 		if i := slices.IndexFunc(existing, func(p *unstructured.Unstructured) bool { return p.GetName() == name }); i >= 0 {
-			if err := g.own.Delete(ctx, owner, existing[i]); err != nil {
+			if err := g.policiesOf(ctx, serviceOf(name)).Delete(ctx, owner, existing[i]); err != nil {
 				return err
 			}
 		}

@@ -1,6 +1,7 @@
 package authorino
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/untyped"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
 const (
@@ -40,6 +42,12 @@ func ownHosts(route routing.Route, settings routing.Settings) ([]string, error) 
 		}
 		if slices.ContainsFunc(settings.Hosts, func(shared string) bool { return canonical(shared) == canonical(host) }) {
 			return nil, field.Invalid(at.Index(i), host, "must not be one of the shared ROUTE_HOSTS: "+because)
+		}
+		if slices.ContainsFunc(settings.SharedHosts, func(shared string) bool {
+			matches, _ := path.Match(canonical(shared), canonical(host)) // a valid host is a valid pattern
+			return matches
+		}) {
+			return nil, field.Invalid(at.Index(i), host, "must not be one of ROUTE_SHARED_HOSTS: "+because)
 		}
 		hosts.Insert(canonical(host))
 	}
@@ -73,6 +81,17 @@ func buildAuthConfig(version, name string, hosts []string, about subject, settin
 		"authorization":  map[string]any{"rbac": map[string]any{"kubernetesSubjectAccessReview": review}},
 	}
 	return config
+}
+
+// recognizeAuthConfig finds a restored AuthConfig by our label and by the owner that it asks about.
+// Only this package makes them, so there is none to take over.
+func recognizeAuthConfig(owner, found client.Object) (name string, hasShape bool) {
+	config, ok := found.(*unstructured.Unstructured)
+	if !ok || found.GetLabels()[owned.OwnerKindLabel] == "" {
+		return "", false
+	}
+	about := untyped.Field[string](config.Object, "spec", "authorization", "rbac", "kubernetesSubjectAccessReview", "resourceAttributes", "name", "value")
+	return found.GetName(), about == owner.GetName()
 }
 
 // CopyAuthConfigFields gives target the spec of desired, merges their labels and annotations as

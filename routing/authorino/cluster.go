@@ -48,7 +48,7 @@ func watchCluster(mgr manager.Manager, owner client.Object) (*cluster, error) {
 		c.platforms[version], c.Group = watch, append(c.Group, watch)
 	}
 	for _, version := range authConfigVersions {
-		set, err := owned.NewSet(mgr, owner, untyped.Empty(authConfigKind(version)), owned.Options{Quiet: true})
+		set, err := owned.NewSet(mgr, owner, untyped.Empty(authConfigKind(version)), owned.Options{Recognize: recognizeAuthConfig, Quiet: true})
 		if err != nil {
 			return nil, err
 		}

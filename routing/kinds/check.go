@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 )
 
 const checkTimeout = 10 * time.Second
@@ -33,40 +34,56 @@ func (e *UnavailableError) Error() string {
 	return fmt.Sprintf("the cluster does not serve %s (%s); is its CRD installed?", e.Kind.Kind, e.Kind.GroupVersion())
 }
 
-// check returns nil if the kind is served and may be listed and watched. Asking first keeps an
-// informer from starting, failing and logging every few seconds.
-func (w *Watch) check(ctx context.Context) error {
+// check returns the namespaces to watch, or nil for all, if the kind is served and may be listed and
+// watched there. Asking first keeps an informer from starting, failing and logging every few seconds.
+func (w *Watch) check(ctx context.Context) (map[string]cache.Config, error) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-
-	served, err := w.discovery.ServerResourcesForGroupVersionWithContext(ctx, w.kind.GroupVersion().String())
-	if apierrors.IsForbidden(err) {
-		return errors.New("discovery is forbidden") // which says nothing about the kind
-	}
+	resource, err := w.discover(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, resource := range served.APIResources {
-		if resource.Kind != w.kind.Kind || strings.Contains(resource.Name, "/") {
-			continue
+	namespaces := []string{metav1.NamespaceAll}
+	if resource.Namespaced {
+		if namespaces, err = w.owners.Namespaces(ctx, w.options.AlsoIn...); err != nil {
+			return nil, err
 		}
-		// Discovery lists a CRD that is being deleted, without the verbs that store anything.
-		if slices.Contains(resource.Verbs, "delete") && !slices.Contains(resource.Verbs, "create") {
-			break
-		}
-		objects := w.metadata.Resource(w.kind.GroupVersion().WithResource(resource.Name))
+	}
+	watched := map[string]cache.Config{}
+	for _, namespace := range namespaces {
+		objects := w.metadata.Resource(w.kind.GroupVersion().WithResource(resource.Name)).Namespace(namespace)
 		list, err := objects.List(ctx, metav1.ListOptions{Limit: 1})
 		if err != nil {
-			return err
+			return nil, err
 		}
 		events, err := objects.Watch(ctx, metav1.ListOptions{ResourceVersion: list.ResourceVersion})
 		if err != nil {
-			return err
+			return nil, err
 		}
-		events.Stop()
-		return nil
+		if events.Stop(); namespace == metav1.NamespaceAll {
+			return nil, nil
+		}
+		watched[namespace] = cache.Config{}
 	}
-	return &UnavailableError{Kind: w.kind}
+	return watched, nil
+}
+
+func (w *Watch) discover(ctx context.Context) (*metav1.APIResource, error) {
+	served, err := w.discovery.ServerResourcesForGroupVersionWithContext(ctx, w.kind.GroupVersion().String())
+	if apierrors.IsForbidden(err) {
+		return nil, errors.New("discovery is forbidden") // which says nothing about the kind
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, resource := range served.APIResources {
+		// Discovery lists a CRD that is being deleted, without the verbs that store anything.
+		beingDeleted := slices.Contains(resource.Verbs, "delete") && !slices.Contains(resource.Verbs, "create")
+		if resource.Kind == w.kind.Kind && !strings.Contains(resource.Name, "/") && !beingDeleted {
+			return &resource, nil
+		}
+	}
+	return nil, &UnavailableError{Kind: w.kind}
 }
 
 // errBeingRemoved needs no confirming, and would get none: the kind can still be listed.
@@ -104,7 +121,7 @@ func (w *Watch) confirm(ctx context.Context, refusal error) error {
 		if err := w.checkReady(ctx); err != nil {
 			return w.classify(err)
 		}
-		err := w.check(ctx)
+		_, err := w.check(ctx)
 		if err == nil {
 			return w.classify(errors.New("the API server did not repeat its refusal"))
 		}

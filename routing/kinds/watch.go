@@ -3,8 +3,8 @@
 // A [Watch] starts an informer when the API server serves its kind and stops it when the kind goes.
 // Either way it requeues every owner. It needs list and watch on the kind, and no rights on CRDs.
 //
-// It follows one version of a kind in all namespaces. Installing CRDs, and choosing between
-// versions, are not goals: make one Watch for each version.
+// It follows one version of a kind, in the namespaces in which the manager caches the owners.
+// Installing CRDs, and choosing between versions, are not goals: make one Watch for each version.
 package kinds
 
 import (
@@ -25,10 +25,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/owners"
 )
 
 const (
@@ -42,6 +45,10 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 type Options struct {
 	// Selector limits what is watched and cached. Default everything.
 	Selector labels.Selector
+	// AlsoIn are more namespaces to watch, for a manager that is limited to some. Default none.
+	AlsoIn []string
+	// Indexes are the fields that the cache can be listed by. Default none.
+	Indexes map[string]client.IndexerFunc
 	// Transform cuts an object down before it is cached, and may be given its own result again.
 	// Default only managed fields are dropped.
 	Transform toolscache.TransformFunc
@@ -62,7 +69,7 @@ type Options struct {
 // Watch follows one kind, with a cache of its own. It is a source for one controller.
 type Watch struct {
 	manager   manager.Manager
-	owner     client.Object
+	owners    owners.Cache
 	object    client.Object
 	kind      schema.GroupVersionKind
 	options   Options
@@ -95,7 +102,7 @@ func NewWatch(mgr manager.Manager, owner, object client.Object, options Options)
 		return nil, fmt.Errorf("watch %T: %w", object, err)
 	}
 	w := &Watch{
-		manager: mgr, owner: owner, object: object, kind: kind, options: options,
+		manager: mgr, owners: owners.Cache{Manager: mgr, Empty: owner}, object: object, kind: kind, options: options,
 		log:     mgr.GetLogger().WithValues("kind", kind.GroupKind().String(), "version", kind.Version),
 		checked: make(chan struct{}),
 	}
@@ -168,7 +175,8 @@ func (w *Watch) String() string { return "optional kind " + w.kind.GroupKind().S
 
 // follow runs an informer for as long as the kind can be watched, and returns why it cannot.
 func (w *Watch) follow(parent context.Context, q queue) error {
-	if err := w.check(parent); err != nil {
+	namespaces, err := w.check(parent)
+	if err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancelCause(parent)
@@ -178,6 +186,7 @@ func (w *Watch) follow(parent context.Context, q queue) error {
 		HTTPClient:           w.manager.GetHTTPClient(),
 		Scheme:               w.manager.GetScheme(),
 		Mapper:               w.manager.GetRESTMapper(),
+		DefaultNamespaces:    namespaces,
 		DefaultLabelSelector: w.options.Selector,
 		DefaultTransform:     w.options.Transform,
 		NewInformer:          w.newPagedInformer,
@@ -195,6 +204,11 @@ func (w *Watch) follow(parent context.Context, q queue) error {
 	}
 	if _, err := informers.GetInformer(ctx, w.object); err != nil {
 		return err
+	}
+	for field, index := range w.options.Indexes {
+		if err := informers.IndexField(ctx, w.object, field, index); err != nil {
+			return err
+		}
 	}
 	go func() { stop(informers.Start(ctx)) }()
 
@@ -227,6 +241,21 @@ func (w *Watch) fill(ctx context.Context, informers cache.Cache, q queue) error 
 	return nil
 }
 
+func (w *Watch) affectedOwners() handler.EventHandler {
+	enqueue := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) []reconcile.Request {
+		if namespace, affected := w.options.Affects(object); affected {
+			return w.owners.Requests(ctx, namespace)
+		}
+		return nil
+	})
+	return handler.Funcs{UpdateFunc: enqueue.Update, DeleteFunc: enqueue.Delete, CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) {
+		// Every owner is reconciled anyway once the cache is filled.
+		if !e.IsInInitialList {
+			enqueue.Create(ctx, e, q)
+		}
+	}}
+}
+
 // enter records a state and, if it is news, logs it once and requeues the owners.
 func (w *Watch) enter(ctx context.Context, q queue, next state) {
 	previous := w.state.Swap(&next)
@@ -250,6 +279,8 @@ func (w *Watch) enter(ctx context.Context, q queue, next state) {
 		close(w.checked)
 	}
 	if requeue {
-		w.requeueOwners(ctx, q, metav1.NamespaceAll)
+		for _, request := range w.owners.Requests(ctx, metav1.NamespaceAll) {
+			q.Add(request)
+		}
 	}
 }

@@ -31,9 +31,14 @@ type Child[T client.Object] struct {
 	Copy func(desired, target T) bool
 	// Is picks this child among the owner's children of the kind. Default the oldest.
 	Is func(T) bool
-	// Adopt says whether an object that has the child's name and no owner is really the child.
-	// Default never.
+	// Adopt says whether an object of the child's name has its shape, if the set has no [Recognizer].
+	// By default, one without an owner is adopted only if it has the child's mark.
 	Adopt func(T) bool
+	// Check may refuse to change a child that exists. Its error is returned. Default none.
+	Check func(T) error
+	// Insist says whether the child is so wrong that a change must be repeated although a mutating
+	// webhook has undone it. Default never.
+	Insist func(T) bool
 	// ExactName forbids the hashed name.
 	ExactName bool
 }
@@ -53,103 +58,108 @@ type Applied[T client.Object] struct {
 
 // Apply creates the child, or patches it if it differs.
 func (s *Set[T]) Apply(ctx context.Context, owner client.Object, child Child[T]) (Applied[T], error) {
+	if s.recognize == nil {
+		s = s.Recognizing(s.recognizerFor(child))
+		s.partial = true
+	}
 	existing, err := s.List(ctx, owner)
 	if err != nil {
 		return Applied[T]{}, err
 	}
-	if i := slices.IndexFunc(existing, func(found T) bool { return child.Is == nil || child.Is(found) }); i >= 0 {
+	if i := slices.IndexFunc(existing, child.is); i >= 0 {
 		return s.update(ctx, owner, child, existing[i])
 	}
 
-	if err := s.confirmAliveAfterLoss(ctx, owner); err != nil {
-		return Applied[T]{}, fmt.Errorf("create %s %s: %w", s.kind.Kind, child.Desired.GetName(), err)
+	names := []string{child.Desired.GetName(), s.FallbackName(owner, child.Desired.GetName())}
+	if child.ExactName {
+		names = names[:1]
+	} else if !s.options.ValidName(names[0]) {
+		names = names[1:]
 	}
-	var taken []string
-	for _, name := range s.namesFor(owner, child) {
-		applied, err := s.claim(ctx, owner, child, name)
-		if errors.Is(err, ErrNameTaken) {
-			taken = append(taken, name)
-			continue
+	for i, name := range names {
+		applied, err := s.create(ctx, owner, child, name)
+		if applied.Created && i > 0 {
+			applied.Notice = fmt.Sprintf("%s %s belongs to something else and is left alone; using %s instead", s.kind.Kind, names[0], name)
 		}
-		if applied.Created && len(taken) > 0 {
-			applied.Notice = fmt.Sprintf("%s %s belongs to something else and is left alone; using %s instead", s.kind.Kind, taken[0], name)
+		if !errors.Is(err, ErrNameTaken) {
+			return applied, err
 		}
-		return applied, err
 	}
-	return Applied[T]{}, fmt.Errorf("create %s %s: %w", s.kind.Kind, strings.Join(taken, " or "), ErrNameTaken)
+	return Applied[T]{}, fmt.Errorf("create %s %s: %w", s.kind.Kind, strings.Join(names, " or "), ErrNameTaken)
 }
 
-func (s *Set[T]) namesFor(owner client.Object, child Child[T]) []string {
-	preferred := child.Desired.GetName()
-	hashed := hashedName(preferred, s.label+"/"+owner.GetName())
-	switch {
-	case child.ExactName:
-		return []string{preferred}
-	case s.validName(preferred):
-		return []string{preferred, hashed}
-	default:
-		return []string{hashed}
+func (c Child[T]) is(found T) bool { return c.Is == nil || c.Is(found) }
+
+func (s *Set[T]) recognizerFor(child Child[T]) Recognizer {
+	return func(owner, object client.Object) (string, bool) {
+		found, controlled := object.(T), metav1.IsControlledBy(object, owner) //nolint:forcetypeassert // as a Recognizer is promised
+		switch {
+		case controlled && (found.GetLabels()[OwnerKindLabel] == s.label && s.options.Role == "" || child.Is != nil && child.Is(found)):
+			return found.GetName(), true
+		case child.Adopt != nil:
+			return child.Desired.GetName(), child.Adopt(found)
+		}
+		return child.Desired.GetName(), controlled || found.GetAnnotations()[ChildAnnotation] != ""
 	}
 }
 
-// claim creates the child under one name, or settles whose the object of that name is.
-func (s *Set[T]) claim(ctx context.Context, owner client.Object, child Child[T], name string) (Applied[T], error) {
-	if s.contests.pausing(owner.GetUID(), name) {
-		return Applied[T]{}, fmt.Errorf("create %s %s: %w", s.kind.Kind, name, ErrContested)
+// create makes the child under one name, or settles whose the object of that name is.
+func (s *Set[T]) create(ctx context.Context, owner client.Object, child Child[T], name string) (Applied[T], error) {
+	failed := func(err error) (Applied[T], error) {
+		return Applied[T]{}, fmt.Errorf("create %s %s: %w", s.kind.Kind, name, err)
+	}
+	again, repair := s.known.of(owner).lostChild, repairKey{owner.GetUID(), name, "create"}
+	if s.backoff.holdsBack(repair, "") {
+		return failed(ErrContested)
+	}
+	// The garbage collector may have taken the child of an owner that is still cached.
+	if again && owner.GetDeletionTimestamp() == nil {
+		if err := s.confirmAlive(ctx, owner); err != nil {
+			return failed(err)
+		}
 	}
 	created := clone(child.Desired)
 	created.SetNamespace(owner.GetNamespace())
 	created.SetName(name)
 	s.mark(owner, created)
 
-	defer s.creates.begin(childKey{owner.GetUID(), name})()
-	s.ledger.doubt(owner.GetUID(), name)
-	err := meters.CountWrite(s.kind.Kind, "create", s.server.Create(ctx, created))
+	s.known.setVersion(owner, name, "") // a write can succeed and still report failure
+	err := meters.CountWrite(s.kind.Kind, "create", s.manager.GetClient().Create(ctx, created))
 	if err == nil {
-		// A child that admission has altered needs the reconcile that its event brings.
-		if _, altered := s.wanted(owner, child, created); altered {
-			s.ledger.saw(owner.GetUID(), created)
-		} else {
-			s.ledger.made(owner.GetUID(), created)
+		// A client's dry run stores nothing, and returns no version.
+		if s.known.setVersion(owner, name, created.GetResourceVersion()); again && created.GetResourceVersion() != "" {
+			s.backoff.count(repair, "")
 		}
 		return Applied[T]{Exists: true, Object: created, Created: true}, nil
 	}
 	if !apierrors.IsAlreadyExists(err) {
-		return Applied[T]{}, fmt.Errorf("create %s %s: %w", s.kind.Kind, name, s.watch.CreateFailed(err))
+		return failed(s.watch.CreateFailed(err))
 	}
 
 	found, err := s.readUncached(ctx, owner, name)
-	if err != nil && !apierrors.IsNotFound(err) {
+	if client.IgnoreNotFound(err) != nil {
 		return Applied[T]{}, err
 	}
-	if err == nil && (s.belongsTo(owner, found) || child.adopts(found)) {
+	if err == nil && s.isChild(owner, found) && child.is(found) {
 		return s.update(ctx, owner, child, found)
 	}
-	s.ledger.forget(owner.GetUID(), name)
-	// The child of a deleted owner of the same name is about to be collected.
-	if ref := s.ownerOf(found); err != nil || ref != nil && ref.Name == owner.GetName() {
-		return Applied[T]{}, fmt.Errorf("create %s %s: %w", s.kind.Kind, name, ErrBeingDeleted)
+	ref := metav1.GetControllerOfNoCopy(found)
+	ownerName, mayBeChild := s.ownerName(found)
+	if predecessors := ref != nil && mayBeChild && ownerName == owner.GetName() && ref.UID != owner.GetUID(); predecessors || err != nil {
+		return failed(ErrBeingDeleted)
 	}
 	return Applied[T]{}, ErrNameTaken
 }
 
-func (c Child[T]) adopts(found T) bool {
-	return c.Adopt != nil && len(found.GetOwnerReferences()) == 0 && found.GetDeletionTimestamp() == nil && c.Adopt(found)
-}
-
-// mark gives the child our label and owner reference, and reports whether it lacked either.
-func (s *Set[T]) mark(owner client.Object, child T) (changed bool) {
-	if labels := child.GetLabels(); labels[OwnerKindLabel] != s.label {
-		if labels == nil {
-			labels = map[string]string{}
-		}
-		labels[OwnerKindLabel] = s.label
-		child.SetLabels(labels)
-		changed = true
+// confirmAlive asks the API server, since a deleted owner may still be cached.
+func (s *Set[T]) confirmAlive(ctx context.Context, owner client.Object) error {
+	current := &metav1.PartialObjectMetadata{}
+	current.SetGroupVersionKind(s.ownerKind)
+	if err := s.manager.GetAPIReader().Get(ctx, client.ObjectKeyFromObject(owner), current); client.IgnoreNotFound(err) != nil {
+		return err
 	}
-	if !metav1.IsControlledBy(child, owner) {
-		child.SetOwnerReferences(append(child.GetOwnerReferences(), *metav1.NewControllerRef(owner, s.ownerKind)))
-		changed = true
+	if current.UID != owner.GetUID() || current.DeletionTimestamp != nil {
+		return ErrBeingDeleted
 	}
-	return changed
+	return nil
 }

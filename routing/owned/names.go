@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"regexp"
 	"strings"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // The longest name that works for every kind: a StatefulSet's name and an 11-character revision
@@ -25,4 +27,9 @@ func hashedName(name, salt string) string {
 	}
 	stem = strings.TrimRight(stem[:min(len(stem), maxHashedNameLength-hashLength-1)], "-")
 	return stem + "-" + hex.EncodeToString(sum[:])[:hashLength]
+}
+
+// FallbackName is the name that a child gets if its preferred name is invalid or taken.
+func (s *Set[T]) FallbackName(owner client.Object, preferred string) string {
+	return hashedName(preferred, s.label+"/"+owner.GetName())
 }

@@ -1,37 +1,36 @@
-// Package owned keeps an owner's children of one kind: it finds them by the owner's UID, creates
-// them under a valid and free name, writes only what differs, and never touches an object that
-// something else controls.
+// Package owned keeps an owner's children of one kind. It creates them under a valid and free name,
+// writes only what differs, and never changes, deletes or counts an object that is someone else's,
+// even if the same owner controls it.
 //
-// A [Set] caches only objects that carry [OwnerKindLabel]. Children that an earlier controller made
-// without it are found once at start, and get the label with their first change.
+// A [Set] marks its children with [OwnerKindLabel] and [ChildAnnotation], and caches only objects with
+// that label. A [Recognizer] tells it which other objects are children too: those that an earlier
+// controller made, and those that were restored from a backup. Each is marked with its first change.
 package owned
 
 import (
-	"context"
 	"fmt"
-	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/meters"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/owners"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
 )
 
-// OwnerKindLabel marks every child with its owner's kind and group, as in "notebook.kubeflow.org".
-const OwnerKindLabel = "routing.kubeflow.org/owner-kind"
-
 // Options are the optional parts of a [Set].
 type Options struct {
+	// Role tells apart several sets with the same kinds of owner and child. Default none.
+	Role string
+	// Recognize lets every method find the children that are not marked, or have no owner. By default
+	// only [Set.Apply] finds them, by what its [Child] says.
+	Recognize Recognizer
+	// NameLabel holds the owner's name on children whose names an earlier controller generated. Default none.
+	NameLabel string
 	// ValidName says which names a child can have. Default any DNS subdomain.
 	ValidName func(name string) bool
 	// Unwanted marks a kind whose children are only being cleaned up; see [kinds.Options].
@@ -41,55 +40,49 @@ type Options struct {
 }
 
 // Set is the children of kind T that one kind of namespaced owner has. It is a source for the
-// owner's controller, and requeues an owner when one of its children changes, though not
-// for the echo of a child that [Set.Apply] has created and that was stored as desired.
+// owner's controller, and requeues an owner when one of its children changes. It writes with the
+// manager's client, and watches the namespaces in which the manager caches the owners.
 //
 // While the kind is missing or forbidden, every method returns a [*kinds.UnavailableError].
 type Set[T client.Object] struct {
 	manager         manager.Manager
-	server          client.Client // never reads from a cache
-	watch           *kinds.Watch
-	ledger          ledger
-	contests        contests
-	creates         creates
-	losses          *cache.Expiring // the UIDs of owners whose child has lately gone
-	emptyOwner      client.Object
-	emptyChild      T
+	options         Options
+	owners          owners.Cache
+	empty           T
 	kind, ownerKind schema.GroupVersionKind
 	label           string
-	validName       func(string) bool
+	watch           *kinds.Watch
+	known           *knownChildren
+	backoff         repairBackoff
+	// recognize may be nil. If it is partial, it speaks for one child and not for the whole set.
+	recognize Recognizer
+	partial   bool
 }
 
 // NewSet returns the set for two empty objects, which give the kinds of owner and child.
 func NewSet[T client.Object](mgr manager.Manager, owner client.Object, child T, options Options) (*Set[T], error) {
 	s := &Set[T]{
-		manager: mgr, emptyOwner: owner, emptyChild: child, validName: options.ValidName,
-		contests: newContests(clock.RealClock{}), losses: cache.NewExpiring(),
+		manager: mgr, options: options, owners: owners.Cache{Manager: mgr, Empty: owner}, empty: child,
+		known: &knownChildren{byOwner: map[client.ObjectKey]*ownerRecord{}}, backoff: newRepairBackoff(clock.RealClock{}),
+		recognize: options.Recognize, partial: options.Recognize == nil,
 	}
-	if s.validName == nil {
-		s.validName = func(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }
+	if options.ValidName == nil {
+		s.options.ValidName = func(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }
 	}
 	var err error
-	if s.ownerKind, err = apiutil.GVKForObject(owner, mgr.GetScheme()); err != nil {
+	if s.ownerKind, err = mgr.GetClient().GroupVersionKindFor(owner); err != nil {
 		return nil, fmt.Errorf("look up the owner's kind: %w", err)
 	}
-	if s.kind, err = apiutil.GVKForObject(child, mgr.GetScheme()); err != nil {
+	if s.kind, err = mgr.GetClient().GroupVersionKindFor(child); err != nil {
 		return nil, fmt.Errorf("look up the child's kind: %w", err)
 	}
 	if s.label = strings.ToLower(s.ownerKind.GroupKind().String()); len(s.label) > validation.DNS1123LabelMaxLength {
 		s.label = hashedName(s.label, "")
 	}
-	s.server, err = client.New(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()})
-	if err != nil {
-		return nil, fmt.Errorf("make a client for %s: %w", s.kind.Kind, err)
-	}
 	s.watch, err = kinds.NewWatch(mgr, owner, child, kinds.Options{
-		Selector:  labels.SelectorFromSet(labels.Set{OwnerKindLabel: s.label}),
-		Transform: s.pack,
-		Handler:   s.childEvents(),
-		Prepare:   s.findUnlabelled,
-		Unwanted:  options.Unwanted,
-		Quiet:     options.Quiet,
+		Selector: labels.SelectorFromSet(labels.Set{OwnerKindLabel: s.label}),
+		Indexes:  map[string]client.IndexerFunc{ownerIndex: s.indexByOwner},
+		Handler:  s.childEvents(), Prepare: s.scanUnlabelled, Unwanted: options.Unwanted, Quiet: options.Quiet,
 	})
 	if err != nil {
 		return nil, err
@@ -97,98 +90,12 @@ func NewSet[T client.Object](mgr manager.Manager, owner client.Object, child T, 
 	return s, nil
 }
 
-// List returns the owner's children, oldest first. It shows the set's own writes at once, however
-// far the cache lags.
-func (s *Set[T]) List(ctx context.Context, owner client.Object) ([]T, error) {
-	return s.listExcept(ctx, owner)
-}
-
-// listExcept does not read the named children, for one that was just written would cost a request.
-func (s *Set[T]) listExcept(ctx context.Context, owner client.Object, names ...string) ([]T, error) {
-	cached, err := s.watch.Reader()
-	if err != nil {
-		return nil, err
-	}
-	var children []T
-	for _, known := range s.ledger.childrenOf(owner.GetUID()) {
-		if slices.Contains(names, known.name) {
-			continue
-		}
-		key, child := client.ObjectKey{Namespace: owner.GetNamespace(), Name: known.name}, clone(s.emptyChild)
-		if err = cached.Get(ctx, key, child); err != nil || known.newerThan(child) || unpack(child) != nil {
-			child, err = s.readUncached(ctx, owner, known.name)
-		}
-		switch {
-		case client.IgnoreNotFound(err) != nil:
-			return nil, err
-		case err == nil && s.belongsTo(owner, child):
-			children = append(children, child)
-		default:
-			s.ledger.forget(owner.GetUID(), known.name)
-			s.losses.Set(owner.GetUID(), nil, lossMemory)
-		}
-	}
-	slices.SortFunc(children, func(a, b T) int {
-		if byAge := a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time); byAge != 0 {
-			return byAge
-		}
-		return strings.Compare(a.GetName(), b.GetName())
-	})
-	return children, nil
-}
-
-// CachedOwner returns the name of the owner of a child that is in the cache, or else "".
-func (s *Set[T]) CachedOwner(ctx context.Context, key client.ObjectKey) string {
-	child := clone(s.emptyChild)
-	if cached, err := s.watch.Reader(); err != nil || cached.Get(ctx, key, child) != nil || s.ownerOf(child) == nil {
-		return ""
-	}
-	return s.ownerOf(child).Name
-}
-
-// Delete removes a child that [Set.List] returned, unless it has been replaced or has no owner.
-func (s *Set[T]) Delete(ctx context.Context, owner client.Object, child T) error {
-	if !metav1.IsControlledBy(child, owner) || child.GetDeletionTimestamp() != nil {
-		return nil
-	}
-	s.ledger.doubt(owner.GetUID(), child.GetName())
-	err := s.server.Delete(ctx, child, client.Preconditions{UID: new(child.GetUID())}, client.PropagationPolicy(metav1.DeletePropagationBackground))
-	if meters.CountWrite(s.kind.Kind, "delete", err) != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("delete %s %s: %w", s.kind.Kind, child.GetName(), err)
-	}
-	return nil
-}
-
-// Prune removes the owner's children, except those with the names to keep.
-func (s *Set[T]) Prune(ctx context.Context, owner client.Object, keep ...string) error {
-	children, err := s.listExcept(ctx, owner, keep...)
-	if err != nil {
-		return err
-	}
-	for _, child := range children {
-		if err := s.Delete(ctx, owner, child); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Set[T]) readUncached(ctx context.Context, owner client.Object, name string) (T, error) {
-	child := clone(s.emptyChild)
-	if err := s.server.Get(ctx, client.ObjectKey{Namespace: owner.GetNamespace(), Name: name}, child); err != nil {
-		return child, fmt.Errorf("read %s %s: %w", s.kind.Kind, name, err)
-	}
-	if s.belongsTo(owner, child) {
-		s.ledger.saw(owner.GetUID(), child)
-	}
-	return child, nil
-}
-
-// belongsTo is asked only about names that the owner uses. A child whose owner reference was
-// stripped still counts, or a second one would be made beside it.
-func (s *Set[T]) belongsTo(owner client.Object, child T) bool {
-	return metav1.IsControlledBy(child, owner) ||
-		len(child.GetOwnerReferences()) == 0 && child.GetLabels()[OwnerKindLabel] == s.label && s.ledger.hadUID(owner.GetUID(), child)
+// Recognizing returns the same set with another [Options.Recognize], for a caller that learns its
+// children's names only in a reconcile.
+func (s *Set[T]) Recognizing(recognize Recognizer) *Set[T] {
+	view := *s
+	view.recognize, view.partial = recognize, false
+	return &view
 }
 
 func clone[T client.Object](object T) T {

@@ -20,32 +20,33 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testbed"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/routingtest"
 )
 
+func TestMain(m *testing.M) { testbed.Main(m, false) }
+
 func TestSet(t *testing.T) {
-	server := routingtest.Start(t)
 	for name, test := range map[string]func(*fixture){
-		"a stalled cache causes no second write":              stalledCache,
-		"a write that succeeds but reports failure":           lostAnswer,
-		"a conflict is settled within the call":               conflict,
-		"a change that the server undoes is not sent again":   undoneChange,
-		"a randomly named child survives losing its label":    randomNameWithoutLabel,
-		"an edit requeues the owner, and our create does not": createEcho,
-		"nor does an echo that outruns the answer":            earlyEcho,
-		"but it does if the answer is lost":                   earlyEchoOfLostAnswer,
-		"or if the server has altered the child":              alteredAtCreation,
-		"pruning reads no child that is kept":                 pruneReadsNothingKept,
-		"every name is taken":                                 everyNameTaken,
-		"a predecessor's child is waited for":                 predecessorsChild,
-		"a deleted owner adopts nothing":                      deletedOwner,
-		"nor does it get a collected child back":              collectedChild,
+		"a stalled cache causes no second write":                stalledCache,
+		"a write that succeeds but reports failure":             lostAnswer,
+		"a conflict is settled within the call":                 conflict,
+		"a change that the server undoes is not sent again":     undoneChange,
+		"a randomly named child survives losing its label":      randomNameWithoutLabel,
+		"an edit requeues the owner":                            editRequeues,
+		"a child that keeps being deleted is made again slowly": keepsBeingDeleted,
+		"a copy in another namespace changes nothing":           copyElsewhere,
+		"sets with different roles leave each other alone":      roles,
+		"a released child is kept without a write":              releasedChild,
+		"a restored child is adopted, or pruned":                restoredChild,
+		"a generated name is found although the cache lags":     restoredWhileCacheLags,
+		"a change that must stick is sent again":                insisted,
+		"pruning reads no child that is kept":                   pruneReadsNothingKept,
+		"every name is taken":                                   everyNameTaken,
+		"a predecessor's child is waited for":                   predecessorsChild,
+		"a deleted owner adopts nothing":                        deletedOwner,
+		"nor does it get a collected child back":                collectedChild,
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := &fixture{T: t, server: server}
-			_, f.client = testbed.Manager(t, server)
-			f.owner = testbed.Owner(t, f.client)
-			test(f)
+			test(newFixture(t))
 		})
 	}
 }
@@ -53,25 +54,27 @@ func TestSet(t *testing.T) {
 // fixture has a set of Secrets, whose requests pass through it.
 type fixture struct {
 	*testing.T
-	server *rest.Config
-	client client.Client
-	owner  *corev1.ConfigMap
-	set    *owned.Set[*corev1.Secret]
-	queue  workqueue.TypedInterface[reconcile.Request]
+	client  client.Client
+	owner   *corev1.ConfigMap
+	set     *owned.Set[*corev1.Secret]
+	options owned.Options
+	queue   workqueue.TypedInterface[reconcile.Request]
 
 	reads, writes atomic.Int64
 	loseAnswer    atomic.Bool
-	// beforeAnswer runs between a write and its answer.
-	beforeAnswer func()
-	stall        sync.RWMutex
+	stall         sync.RWMutex
+}
+
+func newFixture(t *testing.T) *fixture {
+	return &fixture{T: t, client: testbed.Client, owner: testbed.Owner(t, testbed.Client)}
 }
 
 func (f *fixture) start() {
-	watched := rest.CopyConfig(f.server)
+	watched := rest.CopyConfig(testbed.Environment.Config)
 	watched.Wrap(func(next http.RoundTripper) http.RoundTripper { return transport{f, next} })
 	mgr, _ := testbed.Manager(f, watched)
 	var err error
-	f.set, err = owned.NewSet(mgr, &corev1.ConfigMap{}, &corev1.Secret{}, owned.Options{})
+	f.set, err = owned.NewSet(mgr, &corev1.ConfigMap{}, &corev1.Secret{}, f.options)
 	testbed.Must(f, err)
 	f.queue = testbed.Watch(f, f.set)
 }
@@ -92,9 +95,6 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 			t.fixture.reads.Add(1)
 		}
 	default:
-		if t.fixture.beforeAnswer != nil {
-			t.fixture.beforeAnswer()
-		}
 		if t.fixture.writes.Add(1); t.fixture.loseAnswer.Swap(false) {
 			return nil, errors.Join(errors.New("the answer was lost"), response.Body.Close())
 		}
@@ -224,6 +224,7 @@ func undoneChange(f *fixture) {
 
 func randomNameWithoutLabel(f *fixture) {
 	f.create(testbed.OwnedBy(f.owner, "lab-x7k2p"))
+	f.options.Recognize = generatedNames
 	f.start()
 	secret := f.apply(child("a"))
 	f.check(1, 1)
@@ -236,6 +237,10 @@ func randomNameWithoutLabel(f *fixture) {
 		f.Errorf("got %v", got)
 	}
 	f.check(2, 1)
+}
+
+func generatedNames(owner, found client.Object) (string, bool) {
+	return found.GetName(), strings.HasPrefix(found.GetName(), owner.GetName()+"-x")
 }
 
 func everyNameTaken(f *fixture) {
@@ -275,72 +280,123 @@ func deletedOwner(f *fixture) {
 	}
 }
 
-func createEcho(f *fixture) {
+func editRequeues(f *fixture) {
 	f.start()
-	other := testbed.Owner(f, f.client)
-	f.stall.Lock() // so that the create returns before its event arrives
-	_, firstErr := f.set.Apply(f.Context(), f.owner, child("a"))
-	edited, secondErr := f.set.Apply(f.Context(), other, child("a"))
-	f.stall.Unlock()
-	testbed.Must(f, errors.Join(firstErr, secondErr))
-	edited.Object.Data["key"] = []byte("edited")
-	testbed.Must(f, f.client.Update(f.Context(), edited.Object))
-	// Events keep their order, so an earlier one of the first owner would be ahead.
-	if slices.Contains(f.requeuedUntil(other), f.owner.Namespace) {
-		f.Error("our own create requeued its owner")
-	}
-}
-
-// holdAnswersForTheirEvents lets a write return only once the set has handled its event. Events keep
-// their order, so that is when a later child has requeued another owner.
-func (f *fixture) holdAnswersForTheirEvents() {
-	other := testbed.Owner(f, f.client)
-	f.beforeAnswer = func() {
-		later := &corev1.Secret{ObjectMeta: testbed.OwnedBy(other, "later")}
-		later.Labels = map[string]string{owned.OwnerKindLabel: "configmap"}
-		testbed.Must(f, f.client.Create(f.Context(), later))
-		if slices.Contains(f.requeuedUntil(other), f.owner.Namespace) {
-			f.Error("the owner was requeued before its create was answered")
-		}
-	}
-}
-
-// requeuedUntil returns the namespaces of the owners that are in the queue before the given one.
-func (f *fixture) requeuedUntil(owner *corev1.ConfigMap) (namespaces []string) {
-	for next, _ := f.queue.Get(); next.Namespace != owner.Namespace; next, _ = f.queue.Get() {
-		namespaces = append(namespaces, next.Namespace)
-	}
-	return namespaces
-}
-
-func earlyEcho(f *fixture) {
-	f.holdAnswersForTheirEvents()
-	f.start()
-	f.apply(child("a"))
-	testbed.Must(f, testbed.Equal("owners requeued", f.queue.Len(), 0))
-}
-
-func earlyEchoOfLostAnswer(f *fixture) {
-	f.holdAnswersForTheirEvents()
-	f.start()
-	f.loseAnswer.Store(true)
-	if _, err := f.set.Apply(f.Context(), f.owner, child("a")); err == nil {
-		f.Fatal("the lost answer gave no error")
-	}
-	testbed.Must(f, testbed.Equal("owners requeued", f.queue.Len(), 1))
-}
-
-func alteredAtCreation(f *fixture) {
-	f.start()
-	f.apply(untyped("a"))
-	testbed.Until(f, "the owner is requeued", func() bool {
-		for f.queue.Len() > 0 {
-			if next, _ := f.queue.Get(); next.Namespace == f.owner.Namespace {
-				return true
+	secret := f.apply(child("a"))
+	for range 2 {
+		for next, _ := f.queue.Get(); ; next, _ = f.queue.Get() {
+			if f.queue.Done(next); next.Namespace == f.owner.Namespace {
+				break
 			}
 		}
-		return false
+		secret.Data["key"] = append(secret.Data["key"], '!')
+		testbed.Must(f, f.client.Update(f.Context(), secret))
+	}
+	f.check(1, 1)
+}
+
+func (f *fixture) awaitChildren(count int) {
+	f.Helper()
+	testbed.Eventually(f, func() error {
+		children, err := f.set.List(f.Context(), f.owner)
+		return errors.Join(err, testbed.Equal("children", len(children), count))
 	})
+}
+
+func keepsBeingDeleted(f *fixture) {
+	f.start()
+	for range 6 {
+		testbed.Must(f, f.client.Delete(f.Context(), f.apply(child("a"))))
+		f.awaitChildren(0)
+	}
+	// A slow machine may outlast a pause, but each is twice as long.
+	for range 5 {
+		applied, err := f.set.Apply(f.Context(), f.owner, child("a"))
+		if errors.Is(err, owned.ErrContested) {
+			return
+		}
+		testbed.Must(f, errors.Join(err, f.client.Delete(f.Context(), applied.Object)))
+		f.awaitChildren(0)
+	}
+	f.Error("it is made again at full speed")
+}
+
+func copyElsewhere(f *fixture) {
+	f.start()
+	copied := f.apply(child("a"))
+	copied.Namespace, copied.ResourceVersion = testbed.Namespace(f, nil), ""
+	testbed.Must(f, f.client.Create(f.Context(), copied))
+	key := client.ObjectKeyFromObject(copied)
+	testbed.Until(f, "the copy is cached", func() bool { return f.set.CachedOwner(f.Context(), key) == "lab" })
+	testbed.Must(f, f.client.Delete(f.Context(), copied))
+	testbed.Until(f, "the copy is gone", func() bool { return f.set.CachedOwner(f.Context(), key) == "" })
+	testbed.Must(f, f.set.Prune(f.Context(), f.owner))
+	f.check(2, 0)
+}
+
+func roles(f *fixture) {
+	var sets []*owned.Set[*corev1.Secret]
+	for _, role := range []string{"", "second"} {
+		f.options.Role = role
+		f.start()
+		f.apply(child(role))
+		sets = append(sets, f.set)
+	}
+	for i, set := range sets {
+		testbed.Must(f, set.Prune(f.Context(), f.owner))
+		f.check(int64(4+i), 1-i) // one create met the other's name
+	}
+}
+
+func releasedChild(f *fixture) {
+	released := child("a").Desired
+	released.ObjectMeta = testbed.OwnedBy(f.owner, "lab")
+	released.Labels = map[string]string{owned.OwnerKindLabel: "configmap"}
+	testbed.Must(f, f.client.Create(f.Context(), released))
+	f.start()
+	f.apply(child("a"))
+	f.check(0, 1)
+	testbed.Must(f, testbed.Equal("mark", f.apply(child("b")).Annotations[owned.ChildAnnotation], "lab/lab"))
+}
+
+func restoredChild(f *fixture) {
+	f.start()
+	restore := func(secret *corev1.Secret) {
+		secret.OwnerReferences = nil
+		testbed.Must(f, f.client.Update(f.Context(), secret))
+		f.start()
+	}
+	restore(f.apply(child("a")))
+	adopted := f.apply(child("a"))
+	testbed.Must(f, testbed.Equal("adopted", metav1.IsControlledBy(adopted, f.owner), true))
+	restore(adopted)
+	testbed.Must(f, f.set.Prune(f.Context(), f.owner))
+	f.check(3, 0)
+}
+
+func restoredWhileCacheLags(f *fixture) {
+	f.options = owned.Options{Recognize: generatedNames, NameLabel: "owner"}
+	f.start()
+	f.stallCache()
+	f.owner = testbed.Owner(f, f.client)
+	f.create(metav1.ObjectMeta{Name: "lab-x7k2p", Labels: map[string]string{"owner": "lab", owned.OwnerKindLabel: "configmap"}})
+	testbed.Eventually(f, func() error {
+		var stored corev1.SecretList
+		err := f.client.List(f.Context(), &stored, &client.ListOptions{Namespace: f.owner.Namespace, Raw: &metav1.ListOptions{ResourceVersion: "0"}})
+		return errors.Join(err, testbed.Equal("Secrets in the API server's cache", len(stored.Items), 1))
+	})
+	f.apply(child("a"))
+	f.check(1, 1)
+}
+
+func insisted(f *fixture) {
+	f.start()
+	stubborn := untyped("a")
+	stubborn.Insist = func(*corev1.Secret) bool { return true }
+	for range 4 {
+		f.apply(stubborn)
+	}
+	f.check(4, 1)
 }
 
 func pruneReadsNothingKept(f *fixture) {
@@ -355,12 +411,7 @@ func collectedChild(f *fixture) {
 	f.start()
 	lose := func(stored *corev1.Secret) {
 		testbed.Must(f, f.client.Delete(f.Context(), stored))
-		testbed.Eventually(f, func() error {
-			if left, err := f.set.List(f.Context(), f.owner); err != nil || len(left) > 0 {
-				return errors.Join(errors.New("the child is still listed"), err)
-			}
-			return nil
-		})
+		f.awaitChildren(0)
 	}
 	lose(f.apply(child("a")))
 	lose(f.apply(child("a")))

@@ -1,11 +1,10 @@
 package owned
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,27 +15,24 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/meters"
 )
 
-// Update patches a child that [Set.List] returned, if change reports that it changed it.
+// Update patches a child that [Set.List] returned, if change reports that it changed it or if it has
+// yet to be adopted.
 func (s *Set[T]) Update(ctx context.Context, owner client.Object, live T, change func(target T) bool) (Applied[T], error) {
 	return s.update(ctx, owner, Child[T]{Copy: func(_, target T) bool { return change(target) }}, live)
 }
 
 func (s *Set[T]) update(ctx context.Context, owner client.Object, child Child[T], live T) (Applied[T], error) {
 	name := live.GetName()
-	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		stored, err := s.patch(ctx, owner, child, live)
-		if err == nil {
-			live = stored
+	err := retry.RetryOnConflict(retry.DefaultRetry, func() (err error) {
+		if !s.isChild(owner, live) {
+			return ErrNameTaken
 		}
-		if !apierrors.IsConflict(err) {
+		if live, err = s.patch(ctx, owner, child, live); !apierrors.IsConflict(err) {
 			return err
 		}
 		fresh, readErr := s.readUncached(ctx, owner, name)
 		if readErr != nil {
 			return readErr
-		}
-		if !s.belongsTo(owner, fresh) && !child.adopts(fresh) {
-			return ErrNameTaken
 		}
 		live = fresh
 		return err
@@ -47,21 +43,26 @@ func (s *Set[T]) update(ctx context.Context, owner client.Object, child Child[T]
 	if err != nil {
 		err = fmt.Errorf("update %s %s: %w", s.kind.Kind, name, err)
 	}
+	if !s.isChild(owner, live) {
+		return Applied[T]{}, err
+	}
 	return Applied[T]{Exists: true, Object: live}, err
 }
 
 // patch sends only the difference. An update would also erase the fields of a newer API server
 // that our types lack, and in a pod template that restarts the pod.
 func (s *Set[T]) patch(ctx context.Context, owner client.Object, child Child[T], live T) (T, error) {
-	wanted, differs := s.wanted(owner, child, live)
-	if !differs {
-		return live, nil
+	if child.Check != nil {
+		if err := child.Check(live); err != nil {
+			return live, err
+		}
 	}
-	change, err := changeBetween(live, wanted)
-	if err != nil || change.id == s.ledger.get(owner.GetUID(), live.GetName()).undone {
+	name, repair := live.GetName(), repairKey{owner.GetUID(), live.GetName(), "patch"}
+	wanted, sent, err := s.changeTo(owner, child, live)
+	if err != nil || sent.sets == "" || sent == s.known.of(owner).child(name).undone {
 		return live, err
 	}
-	if s.contests.holdsBack(owner.GetUID(), live.GetName(), change.patch) {
+	if s.backoff.holdsBack(repair, sent.sets) {
 		return live, ErrContested
 	}
 	// Adopting a child that a deleted owner has orphaned would get it collected after all.
@@ -70,49 +71,35 @@ func (s *Set[T]) patch(ctx context.Context, owner client.Object, child Child[T],
 			return live, err
 		}
 	}
-	s.ledger.doubt(owner.GetUID(), live.GetName())
-	err = s.server.Patch(ctx, wanted, client.MergeFromWithOptions(live, client.MergeFromWithOptimisticLock{}))
+	s.known.setVersion(owner, name, "")
+	err = s.manager.GetClient().Patch(ctx, wanted, client.MergeFromWithOptions(live, client.MergeFromWithOptimisticLock{}))
 	if meters.CountWrite(s.kind.Kind, "patch", err) != nil {
 		return live, err
 	}
-	s.ledger.saw(owner.GetUID(), wanted)
-	return wanted, s.noteIfUndone(ctx, owner, child, wanted, change)
+	s.known.setVersion(owner, name, wanted.GetResourceVersion())
+
+	_, left, err := s.changeTo(owner, child, wanted)
+	switch {
+	case left.sets == sent.sets && (child.Insist == nil || !child.Insist(wanted)):
+		s.known.edit(client.ObjectKeyFromObject(owner), func(r *ownerRecord) { r.child(name).undone = left })
+		log.FromContext(ctx).Info("The API server did not keep a change; leaving the child as it is", "kind", s.kind.Kind, "child", name)
+	case wanted.GetResourceVersion() != live.GetResourceVersion():
+		s.backoff.count(repair, sent.sets)
+	}
+	return wanted, err
 }
 
-func (s *Set[T]) wanted(owner client.Object, child Child[T], live T) (T, bool) {
+// change identifies a patch, by hashes of the values that it sets and of those that it replaces.
+type change struct{ sets, replaces string }
+
+// changeTo returns the child as it should be. The change is empty if that needs no write.
+func (s *Set[T]) changeTo(owner client.Object, child Child[T], live T) (T, change, error) {
 	wanted := clone(live)
-	copied := child.Copy(child.Desired, wanted)
-	return wanted, s.mark(owner, wanted) || copied
-}
-
-// noteIfUndone remembers a change that a mutating webhook reverses, so that it is not sent again
-// until either side changes. One that was kept is counted, in case it is undone afterwards.
-func (s *Set[T]) noteIfUndone(ctx context.Context, owner client.Object, child Child[T], stored T, sent change) error {
-	wanted, differs := s.wanted(owner, child, stored)
-	if !differs {
-		s.contests.stored(owner.GetUID(), stored.GetName(), sent.patch)
-		return nil
+	if copied := child.Copy(child.Desired, wanted); !s.mark(owner, wanted) && !copied {
+		return live, change{}, nil
 	}
-	left, err := changeBetween(stored, wanted)
-	if err == nil && bytes.Equal(left.patch, sent.patch) {
-		s.ledger.edit(owner.GetUID(), stored.GetName(), func(e *entry) { e.undone = left.id })
-		log.FromContext(ctx).Info("The API server did not keep a change; leaving the child as it is", "kind", s.kind.Kind, "child", stored.GetName())
-	}
-	return err
-}
-
-type change struct {
-	patch []byte
-	// id covers the values that the patch replaces as well as those that it sets.
-	id string
-}
-
-func changeBetween(from, to client.Object) (change, error) {
-	forward, err := client.MergeFrom(from).Data(to)
-	if err != nil {
-		return change{}, err
-	}
-	back, err := client.MergeFrom(to).Data(from)
-	sum := sha256.Sum256(slices.Concat(forward, back))
-	return change{patch: forward, id: string(sum[:])}, err
+	forward, forwardErr := client.MergeFrom(live).Data(wanted)
+	back, backErr := client.MergeFrom(wanted).Data(live)
+	sets, replaces := sha256.Sum256(forward), sha256.Sum256(back)
+	return wanted, change{string(sets[:]), string(replaces[:])}, errors.Join(forwardErr, backErr)
 }

@@ -1,12 +1,11 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -17,6 +16,9 @@ import (
 
 type backend interface {
 	source.SyncingSource
+	// takingOver returns the same back end, which also finds what the takeover recognizes.
+	takingOver(Takeover) backend
+	checkExisting(ctx context.Context, owner client.Object, route routing.Route) error
 	publish(ctx context.Context, owner client.Object, route routing.Route) (Outcome, error)
 	withdraw(ctx context.Context, owner client.Object) error
 	superseded(ctx context.Context, owner client.Object) []Object
@@ -31,8 +33,11 @@ type routeKind[T client.Object] struct {
 	settings routing.Settings
 	build    func(namespace string, route routing.Route, settings routing.Settings) (T, error)
 	copy     func(desired, target T) bool
-	// targets lists which prefix goes to which Service.
-	targets func(T) sets.Set[string]
+	spec     func(T) any
+	// rules lists which prefix goes to which Service.
+	rules func(T) []routing.Rule
+	// unsupported names what the object has that may restrict requests, and that no Route can express.
+	unsupported func(T) []string
 	// verdict says whether the stored object stands.
 	verdict func(T) Outcome
 }
@@ -43,7 +48,7 @@ type routeObjects[T client.Object] struct {
 }
 
 func addBackend[T client.Object](p *Publisher, mgr manager.Manager, owner client.Object, kind routeKind[T]) error {
-	set, err := owned.NewSet(mgr, owner, kind.empty, owned.Options{Unwanted: !kind.on})
+	set, err := owned.NewSet(mgr, owner, kind.empty, owned.Options{Recognize: kind.recognizer(p.takeover), NameLabel: p.takeover.NameLabel, Unwanted: !kind.on})
 	if err != nil {
 		return err
 	}
@@ -55,19 +60,32 @@ func addBackend[T client.Object](p *Publisher, mgr manager.Manager, owner client
 	return nil
 }
 
+func (r routeObjects[T]) takingOver(takeover Takeover) backend {
+	return routeObjects[T]{r.Recognizing(r.recognizer(takeover)), r.routeKind}
+}
+
+// checkExisting leaves a kind that is out of reach for publish to report.
+func (r routeObjects[T]) checkExisting(ctx context.Context, owner client.Object, route routing.Route) error {
+	existing, err := r.List(ctx, owner)
+	for _, found := range existing {
+		err = cmp.Or(err, r.checkTakeover(owner, route, found))
+	}
+	return fault.OfCleanUp(err, false)
+}
+
 func (r routeObjects[T]) publish(ctx context.Context, owner client.Object, route routing.Route) (Outcome, error) {
 	desired, err := r.build(owner.GetNamespace(), route, r.settings)
 	if err != nil {
 		return Outcome{State: Refused, Reason: "InvalidRoute", Message: err.Error()}, nil //nolint:nilerr // a retry cannot help
 	}
-	applied, err := r.Apply(ctx, owner, owned.Child[T]{
-		Desired: desired,
-		Copy:    r.copy,
-		Adopt: func(found T) bool {
-			return r.targets(found).Equal(r.targets(desired)) &&
-				labels.SelectorFromValidatedSet(desired.GetLabels()).Matches(labels.Set(found.GetLabels()))
-		},
-	})
+	var before T
+	applied, err := r.Apply(ctx, owner, owned.Child[T]{Desired: desired, Copy: r.copy, Check: func(found T) error {
+		before = found
+		return r.checkTakeover(owner, route, found)
+	}})
+	if debug := log.FromContext(ctx).V(1); debug.Enabled() && err == nil && !applied.Created && before.GetGeneration() != applied.Object.GetGeneration() {
+		debug.Info("Repaired a route", "kind", r.kind, "child", before.GetName(), "fields", differingFields(r.spec(before), r.spec(applied.Object)))
+	}
 	if err == nil {
 		err = r.Prune(ctx, owner, applied.Object.GetName())
 	}
@@ -90,7 +108,7 @@ func (r routeObjects[T]) withdraw(ctx context.Context, owner client.Object) erro
 func (r routeObjects[T]) superseded(ctx context.Context, owner client.Object) (objects []Object) {
 	children, _ := r.List(ctx, owner)
 	for _, child := range children {
-		if metav1.IsControlledBy(child, owner) && child.GetDeletionTimestamp() == nil {
+		if child.GetDeletionTimestamp() == nil {
 			objects = append(objects, Object{Kind: r.kind, Name: child.GetName(), Superseded: true})
 		}
 	}

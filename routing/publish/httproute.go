@@ -6,7 +6,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -15,28 +14,56 @@ import (
 
 func httpRoutes(settings routing.Settings) routeKind[*gatewayv1.HTTPRoute] {
 	return routeKind[*gatewayv1.HTTPRoute]{
-		kind:     "HTTPRoute",
-		on:       settings.UseGatewayAPI,
-		empty:    &gatewayv1.HTTPRoute{},
-		settings: settings,
-		build:    routing.BuildHTTPRoute,
-		copy:     routing.CopyHTTPRouteFields,
-		targets:  httpRouteTargets,
-		verdict:  func(stored *gatewayv1.HTTPRoute) Outcome { return gatewayVerdict(stored, settings) },
+		kind:        "HTTPRoute",
+		on:          settings.UseGatewayAPI,
+		empty:       &gatewayv1.HTTPRoute{},
+		settings:    settings,
+		build:       routing.BuildHTTPRoute,
+		copy:        routing.CopyHTTPRouteFields,
+		spec:        func(route *gatewayv1.HTTPRoute) any { return &route.Spec },
+		rules:       httpRouteRules,
+		unsupported: httpRouteRestrictions,
+		verdict:     func(stored *gatewayv1.HTTPRoute) Outcome { return gatewayVerdict(stored, settings) },
 	}
 }
 
-func httpRouteTargets(route *gatewayv1.HTTPRoute) sets.Set[string] {
-	targets := sets.New[string]()
+func httpRouteRules(route *gatewayv1.HTTPRoute) (rules []routing.Rule) {
 	for _, rule := range route.Spec.Rules {
 		for _, match := range rule.Matches {
 			prefix := ptr.Deref(ptr.Deref(match.Path, gatewayv1.HTTPPathMatch{}).Value, "/")
 			for _, backend := range rule.BackendRefs {
-				targets.Insert(strings.TrimSuffix(prefix, "/") + " " + string(backend.Name))
+				rules = append(rules, routing.Rule{Prefix: strings.TrimSuffix(prefix, "/") + "/", Service: string(backend.Name)})
 			}
 		}
 	}
-	return targets
+	return rules
+}
+
+func httpRouteRestrictions(route *gatewayv1.HTTPRoute) (found []string) {
+	for _, rule := range route.Spec.Rules {
+		for _, filter := range rule.Filters {
+			switch filter.Type {
+			case gatewayv1.HTTPRouteFilterURLRewrite, gatewayv1.HTTPRouteFilterRequestHeaderModifier, gatewayv1.HTTPRouteFilterRequestRedirect:
+			default:
+				found = append(found, "a filter of type "+string(filter.Type))
+			}
+		}
+		for _, backend := range rule.BackendRefs {
+			for _, filter := range backend.Filters {
+				found = append(found, "a filter of type "+string(filter.Type))
+			}
+		}
+		for _, match := range rule.Matches {
+			how := ptr.Deref(ptr.Deref(match.Path, gatewayv1.HTTPPathMatch{}).Type, gatewayv1.PathMatchPathPrefix)
+			if len(match.Headers)+len(match.QueryParams) > 0 || match.Method != nil || how == gatewayv1.PathMatchRegularExpression {
+				found = append(found, narrowMatch)
+			}
+			if len(rule.BackendRefs) == 0 && (how != gatewayv1.PathMatchExact || !isBarePath(*match.Path.Value, httpRouteRules(route))) {
+				found = append(found, closedPath)
+			}
+		}
+	}
+	return found
 }
 
 // gatewayVerdict reads what our Gateway says of the route's current generation. Controllers of

@@ -1,6 +1,8 @@
 package publish
 
 import (
+	"errors"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
@@ -64,6 +66,9 @@ func (o Outcome) worseThan(other Outcome) bool {
 func failure(err error) (Outcome, error) {
 	found := fault.Of(err, "RouteRejected")
 	outcome := Outcome{State: Pending, Reason: found.Reason, Message: err.Error()}
+	if errors.Is(err, ErrProtected) {
+		outcome.Reason, found.Lasting = "RouteProtected", true
+	}
 	if found.Lasting {
 		outcome.State = Refused
 	}

@@ -31,16 +31,20 @@ import (
 
 // Publisher publishes one route for each owner of one kind.
 type Publisher struct {
-	on, off []backend
-	guard   *ambient.Guard
-	tally   *tally
-	sources sources.Group
+	on, off  []backend
+	guard    *ambient.Guard
+	tally    *tally
+	sources  sources.Group
+	takeover Takeover
 }
 
 // Option is an optional part of a [Publisher].
 type Option func(*options)
 
-type options struct{ ambient ambient.Options }
+type options struct {
+	ambient  ambient.Options
+	takeover Takeover
+}
 
 // WithAmbient says where ambient authorization reads Services and pods. Default the API server.
 func WithAmbient(readers ambient.Options) Option {
@@ -60,7 +64,7 @@ func New(mgr manager.Manager, owner client.Object, settings routing.Settings, wi
 		option(&chosen)
 	}
 	guard, err := ambient.NewGuard(mgr, owner, settings, chosen.ambient)
-	p := &Publisher{guard: guard, sources: sources.Group{guard}}
+	p := &Publisher{guard: guard, sources: sources.Group{guard}, takeover: chosen.takeover}
 	if err := errors.Join(err, addBackend(p, mgr, owner, virtualServices(settings)), addBackend(p, mgr, owner, httpRoutes(settings))); err != nil {
 		return nil, fmt.Errorf("set up routing (is routing.AddToScheme called?): %w", err)
 	}
@@ -78,7 +82,7 @@ func New(mgr manager.Manager, owner client.Object, settings routing.Settings, wi
 
 // Publish creates or repairs the owner's route objects. The object of a back end that is off stays,
 // unchanged, until every back end that is on has accepted the route. So do the objects of an
-// earlier route when the new one is invalid.
+// earlier route when the new one is invalid, and any that [ErrProtected] keeps from being taken over.
 //
 // Behind a waypoint, the route waits for its policies and for [Outcome.ServiceLabels], and is removed
 // from every back end when access control is lost. The probes are let through that waypoint.
@@ -89,7 +93,20 @@ func (p *Publisher) Publish(ctx context.Context, owner client.Object, route rout
 	for i, rule := range route.Rules {
 		services[i] = rule.Service
 	}
+	if p.takeover.Recognize == nil {
+		p = p.takingOver(takeoverOf(route))
+	}
 	return p.guarded(ctx, owner, services, probes, func() (Outcome, error) { return p.publish(ctx, owner, route) })
+}
+
+func (p Publisher) takingOver(takeover Takeover) *Publisher {
+	p.on, p.off = slices.Clone(p.on), slices.Clone(p.off)
+	for _, backends := range [][]backend{p.on, p.off} {
+		for i := range backends {
+			backends[i] = backends[i].takingOver(takeover)
+		}
+	}
+	return &p
 }
 
 // Keep is for an owner whose route must stay as it is, such as one whose spec has become unusable.
@@ -123,14 +140,18 @@ func (p *Publisher) guarded(ctx context.Context, owner client.Object, services [
 	case ambient.Hold:
 	}
 	if verdict.Action != ambient.Publish {
-		all := states{}
-		for _, backend := range p.on {
-			all[backend.name()] = outcome.State
-		}
-		p.tally.record(ctx, owner, all)
+		p.countAll(ctx, owner, outcome.State)
 	}
 	outcome.ServiceLabels = verdict.Labels
 	return outcome, errors.Join(guardErr, err, p.guard.Prune(ctx, owner, verdict))
+}
+
+func (p *Publisher) countAll(ctx context.Context, owner client.Object, state State) {
+	all := states{}
+	for _, backend := range p.on {
+		all[backend.name()] = state
+	}
+	p.tally.record(ctx, owner, all)
 }
 
 // lingers reports whether someone's finalizer keeps a deleted owner, and so its pods and route, for
@@ -141,6 +162,14 @@ func lingers(owner client.Object) bool {
 }
 
 func (p *Publisher) publish(ctx context.Context, owner client.Object, route routing.Route) (Outcome, error) {
+	// A route on one back end would let requests around the protection on the other.
+	for _, backend := range p.backends() {
+		if err := backend.checkExisting(ctx, owner, route); err != nil {
+			outcome, err := failure(err)
+			p.countAll(ctx, owner, outcome.State)
+			return outcome, err
+		}
+	}
 	result := Outcome{State: Ready, Reason: "RoutingOff", Message: "No routing back end is on"}
 	var messages, notices []string
 	var objects []Object

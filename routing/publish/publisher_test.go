@@ -29,6 +29,10 @@ func TestPublisher(t *testing.T) {
 		"a foreign route is left alone":          foreignRouteIsLeftAlone,
 		"an ownerless twin is adopted":           ownerlessTwinIsAdopted,
 		"an earlier controller's route is taken": earlierRouteIsTakenOver,
+		"a companion's routes are left alone":    companionIsLeftAlone,
+		"a restored route is withdrawn":          restoredRouteIsWithdrawn,
+		"a protected route is not taken over":    protectedRouteStays,
+		"a repair logs its fields":               repairIsLogged,
 		"the gauge of routes follows owners":     gaugeFollowsOwners,
 		"the example works":                      exampleWorks,
 	} {
@@ -53,10 +57,10 @@ func newFixture(t *testing.T, server *rest.Config) *fixture {
 	return f
 }
 
-func (f *fixture) publisher(istio, gatewayAPI bool) *publish.Publisher {
+func (f *fixture) publisher(istio, gatewayAPI bool, options ...publish.Option) *publish.Publisher {
 	settings := routing.DefaultSettings()
 	settings.UseIstio, settings.UseGatewayAPI = istio, gatewayAPI
-	publisher, err := publish.New(f.manager, &corev1.ConfigMap{}, settings)
+	publisher, err := publish.New(f.manager, &corev1.ConfigMap{}, settings, options...)
 	testbed.Must(f, err)
 	testbed.Watch(f, publisher)
 	return publisher
@@ -190,17 +194,6 @@ func ownerlessTwinIsAdopted(f *fixture) {
 		f.Error("it has no owner")
 	}
 	f.checkCounts(1, 0)
-}
-
-func earlierRouteIsTakenOver(f *fixture) {
-	kept := f.store(testbed.OwnedBy(f.owner, "lab-abcde"), "outdated")
-	f.store(testbed.OwnedBy(f.owner, "lab-vwxyz"), "outdated")
-	f.publishUntil(f.publisher(true, false), publish.Ready, "Published")
-	f.checkCounts(1, 0)
-	testbed.Must(f, f.client.Get(f.Context(), client.ObjectKeyFromObject(kept), kept))
-	if host := kept.Spec.Http[0].Route[0].Destination.Host; !strings.HasPrefix(host, "lab.") {
-		f.Errorf("it leads to %s", host)
-	}
 }
 
 func exampleWorks(f *fixture) {

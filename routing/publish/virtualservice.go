@@ -1,21 +1,27 @@
 package publish
 
 import (
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
 func virtualServices(settings routing.Settings) routeKind[*istiov1.VirtualService] {
 	return routeKind[*istiov1.VirtualService]{
-		kind:     "VirtualService",
-		on:       settings.UseIstio,
-		empty:    &istiov1.VirtualService{},
-		settings: settings,
-		build:    routing.BuildVirtualService,
-		copy:     routing.CopyVirtualServiceFields,
-		targets:  virtualServiceTargets,
+		kind:        "VirtualService",
+		on:          settings.UseIstio,
+		empty:       &istiov1.VirtualService{},
+		settings:    settings,
+		build:       routing.BuildVirtualService,
+		copy:        routing.CopyVirtualServiceFields,
+		spec:        func(service *istiov1.VirtualService) any { return &service.Spec },
+		rules:       virtualServiceRules,
+		unsupported: virtualServiceRestrictions,
 		// Istio writes no status to rely on.
 		verdict: func(stored *istiov1.VirtualService) Outcome {
 			return Outcome{State: Ready, Reason: "Published", Message: "VirtualService " + stored.Name + " is stored"}
@@ -23,14 +29,50 @@ func virtualServices(settings routing.Settings) routeKind[*istiov1.VirtualServic
 	}
 }
 
-func virtualServiceTargets(service *istiov1.VirtualService) sets.Set[string] {
-	targets := sets.New[string]()
+func virtualServiceRules(service *istiov1.VirtualService) (rules []routing.Rule) {
 	for _, rule := range service.Spec.GetHttp() {
 		for _, match := range rule.GetMatch() {
 			for _, route := range rule.GetRoute() {
-				targets.Insert(match.GetUri().GetPrefix() + " " + route.GetDestination().GetHost())
+				host := route.GetDestination().GetHost()
+				if parts := strings.Split(host, "."); len(parts) > 2 && parts[2] == "svc" {
+					host = parts[0]
+				}
+				rules = append(rules, routing.Rule{Prefix: match.GetUri().GetPrefix(), Service: host})
 			}
 		}
 	}
-	return targets
+	return rules
+}
+
+func virtualServiceRestrictions(service *istiov1.VirtualService) []string {
+	found := fieldsBesides(&service.Spec, "hosts", "gateways", "http", "exportTo")
+	for _, rule := range service.Spec.GetHttp() {
+		found = append(found, fieldsBesides(rule, "name", "match", "route", "redirect", "rewrite", "timeout", "retries", "headers")...)
+		found = append(found, fieldsBesides(rule.GetHeaders(), "request")...)
+		for _, route := range rule.GetRoute() {
+			found = append(found, fieldsBesides(route, "destination", "weight")...)
+		}
+		if len(rule.GetMatch())+len(rule.GetRoute()) == 0 {
+			found = append(found, closedPath)
+		}
+		for _, match := range rule.GetMatch() {
+			if len(fieldsBesides(match, "name", "uri")) > 0 || match.GetUri().GetRegex() != "" {
+				found = append(found, narrowMatch)
+			}
+			if len(rule.GetRoute()) == 0 && !isBarePath(match.GetUri().GetExact(), virtualServiceRules(service)) {
+				found = append(found, closedPath)
+			}
+		}
+	}
+	return found
+}
+
+func fieldsBesides(message proto.Message, harmless ...string) (found []string) {
+	message.ProtoReflect().Range(func(field protoreflect.FieldDescriptor, _ protoreflect.Value) bool {
+		if !slices.Contains(harmless, field.JSONName()) {
+			found = append(found, "the field "+field.JSONName())
+		}
+		return true
+	})
+	return found
 }

@@ -60,10 +60,13 @@ func (c *Culler) stop(ctx context.Context, notebook *v1beta1.Notebook, why strin
 }
 
 func (c *Culler) patch(ctx context.Context, notebook *v1beta1.Notebook, metadata metadataPatch) error {
+	patched := notebook.DeepCopy()
 	patch, err := json.Marshal(map[string]metadataPatch{"metadata": metadata})
 	if err == nil {
-		err = c.client.Patch(ctx, notebook.DeepCopy(), client.RawPatch(types.MergePatchType, patch))
+		err = c.client.Patch(ctx, patched, client.RawPatch(types.MergePatchType, patch))
 	}
+	// The next reconcile must not start from a cached copy that is older than this write.
+	notebook.ResourceVersion = patched.ResourceVersion
 	if err != nil {
 		return fmt.Errorf("annotate the Notebook: %w", err)
 	}

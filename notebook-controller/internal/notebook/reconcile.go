@@ -63,6 +63,7 @@ func (c *controller) run(ctx context.Context, notebook *v1beta1.Notebook, report
 		return c.servers.Keep(ctx, notebook, isStopped(notebook), report)
 	}
 	running := c.servers.Run(ctx, notebook, desiredServer(notebook, c.options.addFSGroup, report.Warn), report)
+	running.WarnOfStalePath(notebook, routing.NotebookPath(notebook.Namespace, notebook.Name), report)
 	c.counters.countCreation(notebook.Namespace, running)
 	return running
 }

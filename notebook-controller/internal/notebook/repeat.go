@@ -22,12 +22,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
 )
 
 // The API server keeps an Event this long by default. Retrying for longer, as under a quota, would only fill the queue.
 const eventLifetime = time.Hour
+
+const repeatWorkers = 2
 
 // repetition is an Event of a StatefulSet or pod, to be repeated on its Notebook.
 type repetition struct {
@@ -52,7 +55,9 @@ func addRepeater(mgr manager.Manager, servers *workload.StatefulSets, writer *ev
 		return err
 	}
 	r := repeater{cache: mgr.GetCache(), servers: servers, writer: writer}
-	loop, err := crcontroller.NewTyped("notebook-events", mgr, crcontroller.TypedOptions[repetition]{Reconciler: r, MaxConcurrentReconciles: 2})
+	options := reconciler.Fair(repeatWorkers, func(next repetition) string { return next.notebook.Namespace })
+	options.Reconciler = r
+	loop, err := crcontroller.NewTyped("notebook-events", mgr, options)
 	if err != nil {
 		return err
 	}

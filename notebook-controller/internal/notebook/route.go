@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
@@ -70,7 +71,7 @@ func desiredRoute(notebook *v1beta1.Notebook, settings routing.Settings, warn wa
 		maps.Copy(changed.Headers.Set, rule.Headers.Set)
 		try(headersAnnotation, changed)
 	}
-	return routing.Route{Name: "notebook-" + notebook.Namespace + "-" + notebook.Name, Rules: []routing.Rule{rule}}
+	return routing.Route{Name: routeName(client.ObjectKeyFromObject(notebook)), Rules: []routing.Rule{rule}}
 }
 
 func parseHeaders(text string) (map[string]string, error) {

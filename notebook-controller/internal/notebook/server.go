@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -54,9 +53,9 @@ func unusable(notebook *v1beta1.Notebook) (problem reconciler.Problem, found boo
 func desiredServer(notebook *v1beta1.Notebook, addFSGroup bool, warn warnFunc) workload.Server {
 	selector := map[string]string{selectorLabel: notebook.Name}
 	ownerLabels := workload.PassedLabels(notebook.Labels)
-	annotations := maps.Clone(notebook.Annotations)
+	annotations := workload.PassedAnnotations(notebook.Annotations)
 	maps.DeleteFunc(annotations, func(key, _ string) bool {
-		return key == v1.StopAnnotation || strings.Contains(key, "kubectl") || strings.Contains(key, "notebook") || strings.HasPrefix(key, workload.OwnKeyPrefix)
+		return key == v1.StopAnnotation || strings.Contains(key, "kubectl") || strings.Contains(key, "notebook")
 	})
 	return workload.Server{
 		Name:        notebook.Name,
@@ -71,10 +70,6 @@ func desiredServer(notebook *v1beta1.Notebook, addFSGroup bool, warn warnFunc) w
 		},
 		Inputs:  notebook.Spec.Template.Spec,
 		Stopped: isStopped(notebook),
-		Adopt: func(found *appsv1.StatefulSet) bool {
-			return maps.Equal(found.Spec.Selector.MatchLabels, selector) && len(found.Spec.Selector.MatchExpressions) == 0 &&
-				found.Spec.Template.Labels[NameLabel] == notebook.Name
-		},
 	}
 }
 

@@ -48,8 +48,8 @@ func (o *Options) BindFlags(flags *flag.FlagSet) error {
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1beta1.Notebook{}
 	writer, writerErr := events.NewWriter(mgr, Component)
-	servers, serversErr := workload.NewStatefulSets(mgr, owner)
-	exposer, exposerErr := expose.New(mgr, owner, settings)
+	servers, serversErr := workload.NewStatefulSets(mgr, owner, childrenOfNotebooks)
+	exposer, exposerErr := expose.New(mgr, owner, childrenOfNotebooks, settings)
 	counters, countersErr := registerMetrics(mgr.GetCache())
 	culler, cullerErr := culling.New(mgr.GetClient(), writer, o.culling, settings.ClusterDomain)
 	if err := errors.Join(writerErr, serversErr, exposerErr, countersErr, cullerErr); err != nil {

@@ -1,15 +1,14 @@
 package pvcviewer
 
 import (
-	"maps"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/children"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/pvcviewer-controller/api/v1alpha1"
@@ -27,19 +26,27 @@ const (
 	PodSelector = partOfLabel + "=" + partOf
 )
 
-func childName(viewer *v1alpha1.PVCViewer) string { return "pvcviewer-" + viewer.Name }
+var childrenOfViewers = children.Kind{Of: func(viewer client.ObjectKey) children.Description {
+	name, labels := childName(viewer.Name), childLabels(viewer.Name)
+	return children.Description{
+		Name: name, RouteName: name, Labels: labels, Selector: labels, IsPort: expose.IsHTTPPort("", servicePort),
+		Path: routing.PVCViewerPath("", viewer.Namespace, viewer.Name), // under any base prefix
+	}
+}}
+
+func childName(viewer string) string { return "pvcviewer-" + viewer }
 
 // childLabels cuts the instance to the length of a label. nameLabel still tells viewers apart.
-func childLabels(viewer *v1alpha1.PVCViewer) map[string]string {
+func childLabels(viewer string) map[string]string {
 	instance := childName(viewer)
 	instance = strings.TrimRight(instance[:min(len(instance), validation.DNS1123LabelMaxLength)], ".-")
-	return map[string]string{nameLabel: viewer.Name, instanceLabel: instance, partOfLabel: partOf}
+	return map[string]string{nameLabel: viewer, instanceLabel: instance, partOfLabel: partOf}
 }
 
 func desiredViewer(viewer *v1alpha1.PVCViewer) workload.Viewer {
-	own := childLabels(viewer)
+	own := childLabels(viewer.Name)
 	return workload.Viewer{
-		Name:      childName(viewer),
+		Name:      childName(viewer.Name),
 		Labels:    own,
 		Selector:  own,
 		Template:  corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: own}, Spec: viewer.Spec.PodSpec},
@@ -47,10 +54,6 @@ func desiredViewer(viewer *v1alpha1.PVCViewer) workload.Viewer {
 		Claim:     claimName(viewer),
 		NearClaim: viewer.Spec.RWOScheduling,
 		Scalable:  true,
-		Adopt: func(found *appsv1.Deployment) bool {
-			return labels.SelectorFromValidatedSet(own).Matches(labels.Set(found.Labels)) &&
-				maps.Equal(found.Spec.Selector.MatchLabels, own) && len(found.Spec.Selector.MatchExpressions) == 0
-		},
 	}
 }
 
@@ -61,17 +64,17 @@ func claimName(viewer *v1alpha1.PVCViewer) string {
 
 func desiredService(viewer *v1alpha1.PVCViewer, network networking) expose.Service {
 	return expose.Service{
-		Name:     childName(viewer),
-		Labels:   childLabels(viewer),
-		Selector: childLabels(viewer),
+		Name:     childName(viewer.Name),
+		Labels:   childLabels(viewer.Name),
+		Selector: childLabels(viewer.Name),
 		Ports:    []corev1.ServicePort{expose.HTTPPort("", servicePort, network.target)},
 	}
 }
 
 func desiredRoute(viewer *v1alpha1.PVCViewer, network networking) routing.Route {
 	return routing.Route{
-		Name:   childName(viewer),
-		Labels: childLabels(viewer),
+		Name:   childName(viewer.Name),
+		Labels: childLabels(viewer.Name),
 		Rules:  []routing.Rule{{Prefix: network.path, Port: servicePort, Rewrite: network.rewrite, Timeout: network.timeout}},
 	}
 }

@@ -4,10 +4,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-
-	"github.com/kubeflowrouting/kubeflow-routing/pvcviewer-controller/api/v1alpha1"
 )
 
 func TestEveryNameGivesValidLabelsAndKubeflowsWhereThoseFit(t *testing.T) {
@@ -17,7 +14,7 @@ func TestEveryNameGivesValidLabelsAndKubeflowsWhereThoseFit(t *testing.T) {
 		for length := 1 + random.IntN(62); len(name) < length; {
 			name += []string{"b", "7", "-c", ".d"}[random.IntN(4)]
 		}
-		got := childLabels(&v1alpha1.PVCViewer{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		got := childLabels(name)
 		if faults := metavalidation.ValidateLabels(got, nil); len(faults) > 0 || got[nameLabel] != name || len(name) <= 53 && got[instanceLabel] != "pvcviewer-"+name {
 			t.Fatalf("%s gives %v: %v", name, got, faults)
 		}

@@ -72,6 +72,10 @@ func (c *controller) route(ctx context.Context, viewer *v1alpha1.PVCViewer, repo
 	for _, fault := range network.ignored {
 		report.Warn("InvalidNetworking", "Ignoring "+fault.Error())
 	}
+	// The path is in the viewer's own spec, so a restart alone would not help.
+	if stale := workload.StalePath(&viewer.Spec.PodSpec, network.path, viewer.Namespace, viewer.Name); stale != "" {
+		report.Warn("PrefixMismatch", "spec.podSpec was made for "+stale+", in another namespace. Change that to "+network.path+", or close the viewer and open it again")
+	}
 	return network.path, c.exposer.Expose(ctx, viewer, desiredService(viewer, network), desiredRoute(viewer, network), report).Route
 }
 

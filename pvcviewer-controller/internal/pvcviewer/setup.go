@@ -33,8 +33,8 @@ const Component = "pvcviewer-controller"
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1alpha1.PVCViewer{}
 	writer, writerErr := events.NewWriter(mgr, Component)
-	deployments, deploymentsErr := workload.NewDeployments(mgr, owner, nameLabel)
-	exposer, exposerErr := expose.New(mgr, owner, settings)
+	deployments, deploymentsErr := workload.NewDeployments(mgr, owner, childrenOfViewers, nameLabel)
+	exposer, exposerErr := expose.New(mgr, owner, childrenOfViewers, settings)
 	if err := errors.Join(writerErr, deploymentsErr, exposerErr); err != nil {
 		return err
 	}

@@ -33,8 +33,8 @@ const Component = "tensorboard-controller"
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1alpha1.Tensorboard{}
 	writer, writerErr := events.NewWriter(mgr, Component)
-	deployments, deploymentsErr := workload.NewDeployments(mgr, owner, NameLabel)
-	exposer, exposerErr := expose.New(mgr, owner, settings)
+	deployments, deploymentsErr := workload.NewDeployments(mgr, owner, childrenOfTensorboards, NameLabel)
+	exposer, exposerErr := expose.New(mgr, owner, childrenOfTensorboards, settings)
 	if err := errors.Join(o.validate(), writerErr, deploymentsErr, exposerErr); err != nil {
 		return err
 	}

@@ -5,7 +5,20 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/children"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
+
+var childrenOfTensorboards = children.Kind{Of: func(board client.ObjectKey) children.Description {
+	return children.Description{
+		Name: board.Name, RouteName: board.Name, Path: routing.TensorboardPath(board.Namespace, board.Name),
+		Selector: map[string]string{appLabel: board.Name}, IsPort: expose.IsHTTPPort(board.Name, servicePort),
+		IsPod: func(pod *corev1.PodTemplateSpec) bool { return pod.Spec.Containers[0].Name == containerName },
+	}
+}}
 
 // servesOther reports whether a pod shows other logs than wanted, as Kubeflow's controller never
 // applies a changed logspath. In doubt the answer is false, which restarts nothing.

@@ -1,10 +1,8 @@
 package tensorboard
 
 import (
-	"maps"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -37,11 +35,6 @@ func desiredViewer(board *v1alpha1.Tensorboard, source logs, options Options) wo
 		Outdated:  func(live *corev1.PodTemplateSpec) bool { return servesOther(&live.Spec, source) },
 		Claim:     source.claim,
 		NearClaim: options.rwoScheduling,
-		Adopt: func(found *appsv1.Deployment) bool {
-			selector := found.Spec.Selector
-			return len(selector.MatchExpressions) == 0 && found.Spec.Template.Spec.Containers[0].Name == containerName &&
-				(maps.Equal(selector.MatchLabels, podSelector(board.Name)) || maps.Equal(selector.MatchLabels, labels.Set{appLabel: board.Name}))
-		},
 	}
 }
 

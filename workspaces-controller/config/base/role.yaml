@@ -15,7 +15,6 @@ rules:
   - ""
   resources:
   - events
-  - serviceaccounts
   verbs:
   - create
   - get
@@ -48,6 +47,7 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - serviceaccounts
   - services
   verbs:
   - create

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/options"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/render"
@@ -20,8 +21,8 @@ import (
 const Container = "main"
 
 // Selector picks the Workspace's pod, and no v1 Notebook's.
-func Selector(workspace *v1beta1.Workspace) map[string]string {
-	return map[string]string{v1beta1.WorkspaceNameLabel: workspace.Name, "statefulset": workspace.Name}
+func Selector(workspace string) map[string]string {
+	return map[string]string{v1beta1.WorkspaceNameLabel: workspace, "statefulset": workspace}
 }
 
 // Build needs a choice with both options. The result shares no memory with it.
@@ -38,8 +39,8 @@ func Build(choice options.Choice, serviceAccount string) (corev1.PodTemplateSpec
 	storage := storageFor(own.Volumes, kind)
 	template := corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{
-			Labels:      labels.Merge(labels.Merge(kind.PodMetadata.Labels, own.PodMetadata.Labels), Selector(choice.Workspace)),
-			Annotations: labels.Merge(kind.PodMetadata.Annotations, own.PodMetadata.Annotations),
+			Labels:      labels.Merge(labels.Merge(kind.PodMetadata.Labels, workload.PassedLabels(own.PodMetadata.Labels)), Selector(choice.Workspace.Name)),
+			Annotations: labels.Merge(kind.PodMetadata.Annotations, workload.PassedAnnotations(own.PodMetadata.Annotations)),
 		},
 		Spec: corev1.PodSpec{
 			ServiceAccountName: serviceAccount,

@@ -17,7 +17,10 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 )
 
-// +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=get;list;watch;create;patch
+// Adopting an ownerless ServiceAccount takes the right to delete it, where the API server enforces
+// OwnerReferencesPermissionEnforcement.
+//
+// +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=rolebindings,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=clusterroles,verbs=bind
 
@@ -33,7 +36,7 @@ func (c *controller) grantAccess(ctx context.Context, p plan, report *reconciler
 	account, err := c.applyAccount(ctx, p)
 	if errors.Is(err, owned.ErrNameTaken) {
 		// Its roles must not pass to whoever has the name now.
-		report.Warn(reasonAccountTaken, fmt.Sprintf("ServiceAccount %s belongs to something else", accountName(workspace)))
+		report.Warn(reasonAccountTaken, fmt.Sprintf("ServiceAccount %s belongs to something else", accountName(workspace.Name)))
 		report.RecheckIn(provisionalRecheck)
 	} else {
 		report.Fail(reasonAccount, err)
@@ -64,7 +67,7 @@ func (c *controller) applyAccount(ctx context.Context, p plan) (string, error) {
 		return "", owned.ErrNameTaken
 	}
 	applied, err := c.accounts.Apply(ctx, p.Workspace, owned.Child[*corev1.ServiceAccount]{
-		Desired: &corev1.ServiceAccount{ObjectMeta: childMeta(p.Workspace, accountName(p.Workspace))},
+		Desired: &corev1.ServiceAccount{ObjectMeta: childMeta(p.Workspace.Name, accountName(p.Workspace.Name))},
 		Copy:    func(desired, target *corev1.ServiceAccount) bool { return routing.CopyMetadata(desired, target) },
 		// Cloud identities and policies refer to the account by this name.
 		ExactName: true,
@@ -79,11 +82,14 @@ func (c *controller) applyAccount(ctx context.Context, p plan) (string, error) {
 // left in doubt, such as a predecessor's account, is settled by that create.
 func (c *controller) accountIsForeign(ctx context.Context, workspace *v1beta1.Workspace) bool {
 	found := &corev1.ServiceAccount{}
-	if c.server.Get(ctx, client.ObjectKey{Namespace: workspace.Namespace, Name: accountName(workspace)}, found) != nil {
+	if c.server.Get(ctx, client.ObjectKey{Namespace: workspace.Namespace, Name: accountName(workspace.Name)}, found) != nil {
 		return false
 	}
 	owner := metav1.GetControllerOfNoCopy(found)
-	return owner == nil || owner.Kind != "Workspace" || owner.Name != workspace.Name
+	if owner == nil {
+		return !hasNameLabel(workspace, found)
+	}
+	return owner.Kind != "Workspace" || owner.Name != workspace.Name
 }
 
 // revokeAllBut also removes a binding whose name says one role and whose roleRef, which cannot be
@@ -103,7 +109,7 @@ func (c *controller) revokeAllBut(ctx context.Context, workspace *v1beta1.Worksp
 
 func desiredBinding(workspace *v1beta1.Workspace, account, role string) *rbacv1.RoleBinding {
 	return &rbacv1.RoleBinding{
-		ObjectMeta: childMeta(workspace, bindingName(workspace, role)),
+		ObjectMeta: childMeta(workspace.Name, bindingName(workspace.Name, role)),
 		RoleRef:    rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role},
 		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Name: account, Namespace: workspace.Namespace}},
 	}

@@ -18,15 +18,15 @@ const maxStemLength = 43
 
 // childName is for the StatefulSet, the Service and the route. A v1 Notebook's children have the
 // Notebook's own name, which may well be "ws-<name>", so this one ends in a digest.
-func childName(workspace *v1beta1.Workspace) string {
-	stem := "ws-" + strings.ReplaceAll(workspace.Name, ".", "-")
-	return withDigest(strings.TrimRight(stem[:min(len(stem), maxStemLength)], "-"), workspace.Name)
+func childName(workspace string) string {
+	stem := "ws-" + strings.ReplaceAll(workspace, ".", "-")
+	return withDigest(strings.TrimRight(stem[:min(len(stem), maxStemLength)], "-"), workspace)
 }
 
-func accountName(workspace *v1beta1.Workspace) string { return "ws-" + workspace.Name }
+func accountName(workspace string) string { return "ws-" + workspace }
 
-func bindingName(workspace *v1beta1.Workspace, role string) string {
-	return withDigest(accountName(workspace), workspace.Name+"/"+role)
+func bindingName(workspace, role string) string {
+	return withDigest(accountName(workspace), workspace+"/"+role)
 }
 
 func withDigest(stem, of string) string {
@@ -34,11 +34,11 @@ func withDigest(stem, of string) string {
 	return fmt.Sprintf("%s-%x", stem, sum[:4])
 }
 
-func childLabels(workspace *v1beta1.Workspace) map[string]string {
-	return map[string]string{v1beta1.WorkspaceNameLabel: workspace.Name}
+func childLabels(workspace string) map[string]string {
+	return map[string]string{v1beta1.WorkspaceNameLabel: workspace}
 }
 
-func childMeta(workspace *v1beta1.Workspace, name string) metav1.ObjectMeta {
+func childMeta(workspace, name string) metav1.ObjectMeta {
 	meta := metav1.ObjectMeta{Name: name}
 	routing.CopyMetadata(&metav1.ObjectMeta{Labels: childLabels(workspace)}, &meta)
 	return meta

@@ -28,12 +28,14 @@ func (c *controller) run(ctx context.Context, p plan, account string, report *re
 		p.reportInvalidKind(err, report)
 		return c.servers.Keep(ctx, workspace, workspace.Spec.Paused, report)
 	}
-	return c.servers.Run(ctx, workspace, workload.Server{
-		Name: childName(workspace), Labels: childLabels(workspace), Selector: podtemplate.Selector(workspace),
+	running := c.servers.Run(ctx, workspace, workload.Server{
+		Name: childName(workspace.Name), Labels: childLabels(workspace.Name), Selector: podtemplate.Selector(workspace.Name),
 		Template: template, Stopped: workspace.Spec.Paused,
 		// Nothing of the kind is in here, so that editing it restarts no pod.
 		Inputs: workspace.Spec.PodTemplate,
 	}, report)
+	running.WarnOfStalePath(workspace, pathOf(client.ObjectKeyFromObject(workspace)), report)
+	return running
 }
 
 // expose returns no outcome if it leaves the route as it is.
@@ -51,8 +53,8 @@ func (c *controller) expose(ctx context.Context, p plan, running workload.Runnin
 		c.exposer.Withdraw(ctx, workspace, report)
 		return expose.Exposed{}
 	case route.Serves(ports, rules):
-		name, labels := childName(workspace), childLabels(workspace)
-		service := expose.Service{Name: name, Labels: labels, Selector: podtemplate.Selector(workspace), Ports: ports, Probes: probes}
+		name, labels := childName(workspace.Name), childLabels(workspace.Name)
+		service := expose.Service{Name: name, Labels: labels, Selector: podtemplate.Selector(workspace.Name), Ports: ports, Probes: probes}
 		return c.exposer.Expose(ctx, workspace, service, routing.Route{Name: name, Labels: labels, Rules: rules}, report)
 	}
 	// The kind no longer describes the pod, whose user must still reach it.

@@ -62,10 +62,10 @@ func (o *Options) BindFlags(flags *flag.FlagSet) error {
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1beta1.Workspace{}
 	writer, writerErr := events.NewWriter(mgr, Component)
-	servers, serversErr := workload.NewStatefulSets(mgr, owner)
-	exposer, exposerErr := expose.New(mgr, owner, settings)
-	accounts, accountsErr := owned.NewSet(mgr, owner, &corev1.ServiceAccount{}, owned.Options{})
-	bindings, bindingsErr := owned.NewSet(mgr, owner, &rbacv1.RoleBinding{}, owned.Options{})
+	servers, serversErr := workload.NewStatefulSets(mgr, owner, childrenOfWorkspaces)
+	exposer, exposerErr := expose.New(mgr, owner, childrenOfWorkspaces, settings)
+	accounts, accountsErr := owned.NewSet(mgr, owner, &corev1.ServiceAccount{}, owned.Options{Recognize: recognizeAccount, NameLabel: v1beta1.WorkspaceNameLabel})
+	bindings, bindingsErr := owned.NewSet(mgr, owner, &rbacv1.RoleBinding{}, owned.Options{Recognize: recognizeBinding, NameLabel: v1beta1.WorkspaceNameLabel})
 	executor, executorErr := probe.NewExecutor(mgr.GetConfig())
 	warnings, warningsErr := warningSource(mgr, servers)
 	if err := errors.Join(writerErr, serversErr, exposerErr, accountsErr, bindingsErr, executorErr, warningsErr); err != nil {

@@ -11,7 +11,6 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/state"
@@ -60,7 +59,7 @@ func withTrouble(summary state.Summary, problems []reconciler.Problem, route pub
 	}
 	for _, problem := range problems {
 		summary.Message += "; " + problem.Message
-		if waits := strings.HasSuffix(problem.Message, owned.ErrBeingDeleted.Error()); summary.State == v1beta1.StatePending && !waits {
+		if summary.State == v1beta1.StatePending && !problem.Waiting {
 			summary.State = v1beta1.StateError
 		}
 	}

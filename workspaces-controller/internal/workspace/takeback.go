@@ -16,7 +16,7 @@ func (c *controller) takeBack(ctx context.Context, workspace *v1beta1.Workspace,
 	check.Fail(err)
 	// Where no template can be built, the reconcile has warned, and Kubeflow's controller writes none either.
 	if p := planFor(workspace, kind, &reconciler.Report{}); live != nil && p.buildable {
-		if theirs, err := podtemplate.Build(p.Choice, accountName(workspace)); err == nil {
+		if theirs, err := podtemplate.Build(p.Choice, accountName(workspace.Name)); err == nil {
 			check.Template(live, &theirs)
 		}
 	}

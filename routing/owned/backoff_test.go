@@ -10,27 +10,27 @@ import (
 
 func TestARepeatedPatchSlowsDownAndDelaysNoOther(t *testing.T) {
 	clock := clocktesting.NewFakeClock(time.Now())
-	c, repair := newContests(clock), []byte("repair")
+	b, key := newRepairBackoff(clock), repairKey{"owner", "child", "patch"}
 	var pauses []int
 	for range 13 {
 		seconds := 0
-		for ; c.holdsBack("owner", "child", repair); seconds++ {
-			if c.holdsBack("owner", "child", []byte("edit")) || c.pausing("owner", "sibling") || c.pausing("successor", "child") {
-				t.Fatal("the contest holds back another write")
+		for ; b.holdsBack(key, "repair"); seconds++ {
+			if b.holdsBack(key, "edit") || b.holdsBack(repairKey{"owner", "sibling", "patch"}, "repair") || b.holdsBack(repairKey{"successor", "child", "patch"}, "repair") {
+				t.Fatal("another write is held back")
 			}
 			clock.Step(time.Second)
 		}
 		pauses = append(pauses, seconds)
-		c.stored("owner", "child", repair)
+		b.count(key, "repair")
 	}
 	if want := []int{0, 0, 0, 0, 0, 1, 2, 4, 8, 16, 32, 60, 60}; !slices.Equal(pauses, want) {
 		t.Errorf("the pauses are %v, not %v", pauses, want)
 	}
 
-	clock.Step(longestPause + contestMemory + time.Second)
+	clock.Step(longestPause + repairMemory + time.Second)
 	for range 10 {
 		for _, patch := range []string{"repair", "stop", "start"} {
-			if c.stored("owner", "child", []byte(patch)); c.pausing("owner", "child") {
+			if b.count(key, patch); b.holdsBack(key, patch) {
 				t.Fatalf("%s leads to a pause, though nobody undoes it", patch)
 			}
 		}

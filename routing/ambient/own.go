@@ -1,0 +1,33 @@
+package ambient
+
+import (
+	"context"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+)
+
+type policySet = owned.Set[*unstructured.Unstructured]
+
+// policiesOf returns the set that also finds an owner's restored policies: those with our label that
+// are named after one of the given Services, or after one that is the owner's.
+func (g *Guard) policiesOf(ctx context.Context, services ...string) *policySet {
+	return g.own.Recognizing(func(owner, found client.Object) (name string, hasShape bool) {
+		service := serviceOf(found.GetName())
+		hasShape = service != found.GetName() && found.GetLabels()[owned.OwnerKindLabel] != ""
+		if hasShape && (metav1.IsControlledBy(found, owner) || slices.Contains(services, service) || g.ownsService(ctx, owner, service)) {
+			name = found.GetName()
+		}
+		return name, hasShape
+	})
+}
+
+// ownsService answers no after a failed read, which leaves the policy alone.
+func (g *Guard) ownsService(ctx context.Context, owner client.Object, name string) bool {
+	service, _ := g.readService(ctx, owner, name)
+	return service != nil && (service.UID == owner.GetUID() || metav1.IsControlledBy(service, owner))
+}

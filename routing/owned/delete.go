@@ -1,0 +1,43 @@
+package owned
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/meters"
+)
+
+// Delete removes a child that [Set.List] returned, unless it has been replaced. One that a deleted
+// owner has orphaned stays.
+func (s *Set[T]) Delete(ctx context.Context, owner client.Object, child T) error {
+	if !s.isChild(owner, child) || child.GetDeletionTimestamp() != nil {
+		return nil
+	}
+	var err error
+	unchanged := client.Preconditions{UID: new(child.GetUID())}
+	if !metav1.IsControlledBy(child, owner) {
+		unchanged.ResourceVersion, err = new(child.GetResourceVersion()), s.confirmAlive(ctx, owner)
+	}
+	if err == nil {
+		s.known.setVersion(owner, child.GetName(), "")
+		err = meters.CountWrite(s.kind.Kind, "delete", s.manager.GetClient().Delete(ctx, child, unchanged, client.PropagationPolicy(metav1.DeletePropagationBackground)))
+	}
+	if client.IgnoreNotFound(err) != nil && !errors.Is(err, ErrBeingDeleted) {
+		return fmt.Errorf("delete %s %s: %w", s.kind.Kind, child.GetName(), err)
+	}
+	return nil
+}
+
+// Prune removes the owner's children, except those with the names to keep.
+func (s *Set[T]) Prune(ctx context.Context, owner client.Object, keep ...string) error {
+	children, err := s.listExcept(ctx, owner, keep...)
+	errs := []error{err}
+	for _, child := range children {
+		errs = append(errs, s.Delete(ctx, owner, child))
+	}
+	return errors.Join(errs...)
+}

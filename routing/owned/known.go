@@ -1,0 +1,86 @@
+package owned
+
+import (
+	"slices"
+	"strconv"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// knownChildren makes up for what the cache misses: a child that was just written, or that lacks our
+// label. Without it, a second child would be created.
+type knownChildren struct {
+	mutex   sync.Mutex
+	byOwner map[client.ObjectKey]*ownerRecord
+}
+
+type ownerRecord struct {
+	children []childRecord
+	// searched is the UID of the owner, once its unlabelled children have been looked for.
+	searched types.UID
+	// lostChild is set once a child has turned out to be gone.
+	lostChild bool
+}
+
+type childRecord struct {
+	name string
+	// version is the latest resourceVersion read or written. It is empty while a write's result is unknown.
+	version string
+	// undone is a change that the API server accepted and then left out of what it stored.
+	undone change
+}
+
+// isIn reports whether the cached copy is at least as new as the record.
+func (r childRecord) isIn(cached client.Object) bool {
+	known, knownErr := strconv.ParseUint(r.version, 10, 64)
+	has, err := strconv.ParseUint(cached.GetResourceVersion(), 10, 64)
+	return knownErr == nil && err == nil && has >= known
+}
+
+func (r *ownerRecord) child(name string) *childRecord {
+	i := slices.IndexFunc(r.children, func(child childRecord) bool { return child.name == name })
+	if i < 0 {
+		i, r.children = len(r.children), append(r.children, childRecord{name: name})
+	}
+	return &r.children[i]
+}
+
+// add records a child, unless more is known of it already.
+func (r *ownerRecord) add(name, version string) {
+	if !slices.ContainsFunc(r.children, func(child childRecord) bool { return child.name == name }) {
+		r.child(name).version = version
+	}
+}
+
+func (r *ownerRecord) remove(name string) {
+	r.children = slices.DeleteFunc(r.children, func(child childRecord) bool { return child.name == name })
+}
+
+// edit changes an owner's record, and returns a copy of the result.
+func (k *knownChildren) edit(owner client.ObjectKey, change func(*ownerRecord)) ownerRecord {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	if k.byOwner[owner] == nil {
+		k.byOwner[owner] = &ownerRecord{}
+	}
+	change(k.byOwner[owner])
+	result := *k.byOwner[owner]
+	result.children = slices.Clone(result.children)
+	return result
+}
+
+func (k *knownChildren) of(owner client.Object) *ownerRecord {
+	return new(k.edit(client.ObjectKeyFromObject(owner), func(*ownerRecord) {}))
+}
+
+func (k *knownChildren) setVersion(owner client.Object, name, version string) {
+	k.edit(client.ObjectKeyFromObject(owner), func(r *ownerRecord) { r.child(name).version = version })
+}
+
+func (k *knownChildren) forget(owner client.ObjectKey) {
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	delete(k.byOwner, owner)
+}

@@ -1,0 +1,109 @@
+package publish
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+)
+
+// ErrProtected means that an existing route object is not taken over, because that would remove
+// something that may protect it, such as an authorization filter. Retry now and then.
+var ErrProtected = errors.New("taking it over would remove that, so the route is left as it is")
+
+// Takeover says which existing objects are an owner's route, although a publisher has not marked them
+// or they have no owner: those of an earlier controller, and those restored from a backup.
+//
+// Without it, [Publisher.Publish] goes by the name, prefixes and Services of the route that it is
+// given, and [Publisher.Withdraw] and [Publisher.Keep] find only objects that a publisher has marked.
+type Takeover struct {
+	// Recognize returns the name that the found object would have if it were the owner's, and whether
+	// it has that route's shape. Only the name, the labels, and each rule's prefix and Service are set.
+	Recognize func(owner client.Object, found routing.Route, controlled bool) (name string, hasShape bool)
+	// NameLabel holds the owner's name on routes whose names were generated. Default none.
+	NameLabel string
+}
+
+// WithTakeover lets publishing and withdrawing find the same existing objects.
+func WithTakeover(takeover Takeover) Option {
+	return func(o *options) { o.takeover = takeover }
+}
+
+// takeoverOf is the default for one route.
+func takeoverOf(route routing.Route) Takeover {
+	return Takeover{Recognize: func(_ client.Object, found routing.Route, controlled bool) (string, bool) {
+		same := targetsOf(found).Equal(targetsOf(route)) && labels.SelectorFromValidatedSet(route.Labels).Matches(labels.Set(found.Labels))
+		sharesService := servicesOf(found).Intersection(servicesOf(route)).Len() > 0
+		name := route.Name
+		if controlled && (isLabelled(found.Labels) || same && len(route.Labels) > 0) {
+			name = found.Name
+		}
+		return name, same || sharesService && (controlled || isLabelled(found.Labels))
+	}}
+}
+
+func isLabelled(objectLabels map[string]string) bool { return objectLabels[owned.OwnerKindLabel] != "" }
+
+func (k routeKind[T]) recognizer(takeover Takeover) owned.Recognizer {
+	if takeover.Recognize == nil {
+		return nil
+	}
+	return func(owner, found client.Object) (string, bool) {
+		route := routing.Route{Name: found.GetName(), Labels: found.GetLabels(), Rules: k.rules(found.(T))} //nolint:forcetypeassert // as a Recognizer is promised
+		return takeover.Recognize(owner, route, metav1.IsControlledBy(found, owner))
+	}
+}
+
+// Restrictions that either back end can have.
+const (
+	narrowMatch = "a match on more than a path's prefix"
+	closedPath  = "a rule that keeps some requests from the Service"
+)
+
+// isBarePath is true of the path that a route redirects to its prefix.
+func isBarePath(path string, rules []routing.Rule) bool {
+	return path != "" && slices.ContainsFunc(rules, func(rule routing.Rule) bool { return rule.Prefix == path+"/" })
+}
+
+// checkTakeover lets every change to a route of ours pass, since that is drift to repair.
+func (k routeKind[T]) checkTakeover(owner client.Object, route routing.Route, found T) error {
+	if metav1.IsControlledBy(found, owner) && (isLabelled(found.GetLabels()) || found.GetAnnotations()[owned.ChildAnnotation] != "") {
+		return nil
+	}
+	unsupported := k.unsupported(found)
+	// Some of its paths may go through a proxy that authorizes them.
+	if services := servicesOf(routing.Route{Rules: k.rules(found)}); services.Len() > 1 {
+		for _, service := range sets.List(services.Difference(servicesOf(route))) {
+			unsupported = append(unsupported, "a rule for Service "+service)
+		}
+	}
+	if len(unsupported) == 0 {
+		return nil
+	}
+	slices.Sort(unsupported)
+	return fmt.Errorf("%s %s has %s; %w", k.kind, found.GetName(), strings.Join(slices.Compact(unsupported), " and "), ErrProtected)
+}
+
+func targetsOf(route routing.Route) sets.Set[[2]string] {
+	targets := sets.New[[2]string]()
+	for _, rule := range route.Rules {
+		targets.Insert([2]string{strings.TrimSuffix(rule.Prefix, "/"), rule.Service})
+	}
+	return targets
+}
+
+func servicesOf(route routing.Route) sets.Set[string] {
+	services := sets.New[string]()
+	for _, rule := range route.Rules {
+		services.Insert(rule.Service)
+	}
+	return services
+}
