@@ -45,6 +45,8 @@ type Cluster struct {
 	GatewayURL string
 	// Dir holds the logs and every other file of the cluster, until it stops.
 	Dir string
+	// Checkout is where [Cluster.StartController] finds the binaries and their roles. Default this checkout.
+	Checkout string
 	// Environment is the API server and etcd.
 	Environment *envtest.Environment
 
@@ -58,7 +60,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig")}
+	c := &Cluster{Checkout: process.Root(), Dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig")}
 	c.OnStop(func() error { return os.RemoveAll(dir) })
 
 	err = c.startAPIServer(options)

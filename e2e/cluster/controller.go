@@ -46,11 +46,11 @@ func (c *Cluster) StartController(ctx context.Context, name string, settings ...
 		User:       fmt.Sprintf("%s-%d", name, controllerRuns.Add(1)),
 		MetricsURL: "http://" + metrics, ProbeURL: "http://" + probes, cluster: c,
 	}
-	kubeconfig, err := c.addUser(ctx, controller.User, process.Root(name, "config", "base", "role.yaml"))
+	kubeconfig, err := c.addUser(ctx, controller.User, filepath.Join(c.Checkout, name, "config", "base", "role.yaml"))
 	if err != nil {
 		return nil, fmt.Errorf("give %s its rights: %w", name, err)
 	}
-	command := exec.Command(process.Root("bin", name), "--metrics-bind-address="+metrics, "--health-probe-bind-address="+probes)
+	command := exec.Command(filepath.Join(c.Checkout, "bin", name), "--metrics-bind-address="+metrics, "--health-probe-bind-address="+probes)
 	command.Env = []string{"KUBECONFIG=" + kubeconfig, "TMPDIR=" + os.TempDir()}
 	for _, setting := range settings {
 		if strings.HasPrefix(setting, "-") {
@@ -59,7 +59,7 @@ func (c *Cluster) StartController(ctx context.Context, name string, settings ...
 			command.Env = append(command.Env, setting)
 		}
 	}
-	manifests := process.Root(name, "config", "base", "manifests.yaml")
+	manifests := filepath.Join(c.Checkout, name, "config", "base", "manifests.yaml")
 	if _, err := os.Stat(manifests); err == nil && !slices.Contains(settings, "ENABLE_WEBHOOKS=false") {
 		hooks := &envtest.WebhookInstallOptions{Paths: []string{manifests}, LocalServingHost: process.Loopback}
 		controller.webhooks = hooks

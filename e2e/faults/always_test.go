@@ -29,6 +29,10 @@ func (h *history) judge(before, after object) {
 		if before != nil && !isStopped(before) && isStopped(owner) {
 			h.allowances[owner.GetUID()]++
 		}
+	case isForeign(changed):
+		if before != nil && (after == nil || content(before) != content(after)) {
+			h.violate("foreign object: %s was changed or deleted", describe(before))
+		}
 	case changed.GetKind() == "Pod":
 		h.judgePod(owner, before, after)
 	case isOurs(changed):
@@ -47,7 +51,20 @@ func (h *history) judge(before, after object) {
 	}
 }
 
-func isOurs(o object) bool { return o.GetLabels()[owned.OwnerKindLabel] != "" }
+func isOurs(o object) bool { return o.GetLabels()[owned.OwnerKindLabel] != "" && !isForeign(o) }
+
+// foreignLabel is how the tests know what they made on someone else's behalf.
+const foreignLabel = "example.test/foreign"
+
+func isForeign(o object) bool { return o.GetLabels()[foreignLabel] != "" }
+
+// content is all of an object that a controller of ours could change.
+func content(o object) (text string) {
+	for _, path := range []string{"metadata.labels", "metadata.ownerReferences", "spec", "subjects"} {
+		text += field(o, path)
+	}
+	return text
+}
 
 func (h *history) judgeCount(owner object, members family, changed object) {
 	most := 1

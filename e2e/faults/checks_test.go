@@ -29,9 +29,7 @@ func TestEachCheckCanFail(t *testing.T) {
 		eventually(t, func() error { return harness.Expect(len(writes(t)) > before, "the edit has led to no write") })
 	}))
 	f.checkInvariants(t)
-	for _, controller := range f.running {
-		controller.Kill()
-	}
+	f.kill()
 
 	child := func(kind string) object {
 		return recorded.find(func(o object) bool {
@@ -60,6 +58,10 @@ func TestEachCheckCanFail(t *testing.T) {
 	harness.Delete(t, duplicate)
 	harness.Delete(t, orphan)
 	harness.Must(t, converged())
+	companion := companionsOf(t, notebook.get(t))[0]
+	harness.Create(t, companion)
+	harness.Delete(t, companion)
+	expect("foreign object", violations())
 	harness.Must(t, notebook.edit(t.Context(), notebook.kind.editRoute))
 	expect("not converged", converged())
 

@@ -49,6 +49,18 @@ func (f *fleet) start(t *testing.T, i int) *harness.Controller {
 	return &harness.Controller{Controller: started}
 }
 
+func (f *fleet) restart(t *testing.T, i int) {
+	t.Helper()
+	f.running[i].Kill()
+	f.running[i] = f.start(t, i)
+}
+
+func (f *fleet) kill() {
+	for _, controller := range f.running {
+		controller.Kill()
+	}
+}
+
 // writes returns every write of the controllers so far, except those that hold a lease.
 func writes(t *testing.T) (all []cluster.Request) {
 	t.Helper()

@@ -123,7 +123,7 @@ type family map[string][]object
 func (h *history) familyOf(owner object) family {
 	members := family{}
 	for _, o := range h.byUID {
-		if o != owner && h.ownerOf(o) == owner {
+		if o != owner && !isForeign(o) && h.ownerOf(o) == owner {
 			members[o.GetKind()] = append(members[o.GetKind()], o)
 		}
 	}

@@ -17,8 +17,9 @@ import (
 )
 
 var (
-	soak = flag.Bool("soak", false, "Run each test at length.")
-	seed = flag.Uint64("seed", rand.Uint64N(1e9), "Seed of the edits and faults; random if unset.")
+	soak    = flag.Bool("soak", false, "Run each test at length.")
+	seed    = flag.Uint64("seed", rand.Uint64N(1e9), "Seed of the edits and faults; random if unset.")
+	release = flag.String("release", "", "Run the controllers of this commit in place of those in bin/.")
 )
 
 const (
@@ -60,6 +61,9 @@ func begin(t *testing.T, settings ...func(controller string) string) *fleet {
 	t.Helper()
 	t.Logf("Repeat with -seed %d", *seed)
 	setUp.Do(func() {
+		if *release != "" {
+			useRelease(t, *release)
+		}
 		harness.Must(t, harness.Cluster.Follow(recorded.add))
 		createFrom(t, "testdata/platform.yaml", "")
 		createFrom(t, "testdata/profile.yaml", home)
@@ -69,6 +73,13 @@ func begin(t *testing.T, settings ...func(controller string) string) *fleet {
 	recorded.catchUp(t)
 	eventually(t, func() error { return recorded.converged(f.mode) })
 	return f
+}
+
+func useRelease(t *testing.T, commit string) {
+	t.Helper()
+	built, err := cluster.BuildRelease(t.Context(), commit)
+	harness.Must(t, err)
+	harness.Cluster.Checkout = built
 }
 
 func createFrom(t *testing.T, file, namespace string) {

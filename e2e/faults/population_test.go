@@ -62,9 +62,10 @@ func (s *slot) owner() object {
 	return owner
 }
 
-func (s *slot) create(ctx context.Context) error {
+// create applies the patches to the new owner first.
+func (s *slot) create(ctx context.Context, patches ...string) error {
 	owner := s.owner()
-	for _, patch := range []string{s.kind.base, s.kind.editPod} {
+	for _, patch := range append([]string{s.kind.base, s.kind.editPod}, patches...) {
 		var fields map[string]any
 		if err := json.Unmarshal(numbered(patch), &fields); err != nil {
 			return err

@@ -24,8 +24,7 @@ func TestControllersAreKilledAtRandomAndAcrossModeSwitches(t *testing.T) {
 		}
 		for _, i := range moments.Perm(len(f.running)) {
 			time.Sleep(time.Duration(moments.Int64N(int64(300 * time.Millisecond))))
-			f.running[i].Kill()
-			f.running[i] = f.start(t, i)
+			f.restart(t, i)
 		}
 	}
 	users.await(t, 3)

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -34,7 +35,13 @@ func TestAWebhookKeepsChangingTheChildren(t *testing.T) {
 	const namespace = namespacePrefix + "mutated"
 	createFrom(t, "testdata/profile.yaml", namespace)
 	t.Cleanup(func() { deleteOwners(t, namespace) })
-	startWebhook(t, namespace)
+	var calls atomic.Int64
+	startWebhook(t, namespace, "*", func(_ context.Context, child, _ object) error {
+		stamp := strconv.FormatInt(calls.Add(1), 10)
+		child.SetLabels(labels.Merge(child.GetLabels(), labels.Set{stampLabel: stamp}))
+		addDefaults(child, stamp)
+		return nil
+	})
 	slots, before := newPopulation(namespace, "kept", "a"), childWrites(t)
 	slots.fill(t)
 	users := startStream(t, slots, everyday)
@@ -64,12 +71,6 @@ func childWrites(t *testing.T) (count int) {
 	return count
 }
 
-func deleteOwners(t *testing.T, namespace string) {
-	for _, owner := range recorded.find(func(o object) bool { return o.GetNamespace() == namespace && ownerKindOf(o) != nil }) {
-		harness.Must(t, harness.Cluster.Client.Delete(context.Background(), owner))
-	}
-}
-
 // addDefaults changes what the controllers compare exactly. A new stamp gives another result.
 func addDefaults(child object, stamp string) {
 	each := func(path string, change func(item map[string]any)) {
@@ -90,7 +91,10 @@ func addDefaults(child object, stamp string) {
 		each("spec.rules", func(rule map[string]any) { rule["timeouts"] = map[string]any{"request": "1h"} })
 	case policyKind:
 		each("spec.rules", func(rule map[string]any) {
-			rule["to"] = []any{map[string]any{"operation": map[string]any{"notMethods": []any{"TRACE"}}}}
+			// It only narrows a rule. One that it widened would cost the route.
+			if rule["to"] == nil {
+				rule["to"] = []any{map[string]any{"operation": map[string]any{"notMethods": []any{"TRACE"}}}}
+			}
 		})
 	case "StatefulSet", "Deployment":
 		each("spec.template.spec.containers", func(container map[string]any) {
@@ -99,47 +103,56 @@ func addDefaults(child object, stamp string) {
 	}
 }
 
-// startWebhook has the API server send each write of a child in the namespace to a server of ours,
-// which adds a label that is new each time, and defaults.
-func startWebhook(t *testing.T, namespace string) {
-	var calls atomic.Int64
-	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, request admission.Request) admission.Response {
-		child, stamp := &unstructured.Unstructured{}, strconv.FormatInt(calls.Add(1), 10)
-		if err := child.UnmarshalJSON(request.Object.Raw); err != nil {
-			return admission.Errored(http.StatusBadRequest, err)
+// startWebhook has the API server send each write of a child of that resource in the namespace to
+// mutate, until the test ends or stop is called. For a new child, old is nil. An error is a 500.
+func startWebhook(t *testing.T, namespace, resource string, mutate func(ctx context.Context, child, old object) error) (stop func()) {
+	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(ctx context.Context, request admission.Request) admission.Response {
+		if request.Name == "trial" {
+			return admission.Denied("the webhook is called")
 		}
-		child.SetLabels(labels.Merge(child.GetLabels(), labels.Set{stampLabel: stamp}))
-		addDefaults(child, stamp)
-		changed, err := json.Marshal(child)
-		if err != nil {
+		child, old := &unstructured.Unstructured{}, &unstructured.Unstructured{}
+		if old.UnmarshalJSON(request.OldObject.Raw) != nil {
+			old = nil
+		}
+		err := child.UnmarshalJSON(request.Object.Raw)
+		if err == nil {
+			err = mutate(ctx, child, old)
+		}
+		changed, marshalErr := json.Marshal(child)
+		if err = errors.Join(err, marshalErr); err != nil {
 			return admission.Errored(http.StatusInternalServerError, err)
 		}
 		return admission.PatchResponseFromRaw(request.Object.Raw, changed)
 	})})
 	t.Cleanup(server.Close)
 
+	writesOf := func(resource string) admissionv1.RuleWithOperations {
+		return admissionv1.RuleWithOperations{
+			Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
+			Rule:       admissionv1.Rule{APIGroups: []string{"*"}, APIVersions: []string{"*"}, Resources: []string{resource}},
+		}
+	}
 	configuration := &admissionv1.MutatingWebhookConfiguration{
 		ObjectMeta: metav1.ObjectMeta{Name: namespace},
 		Webhooks: []admissionv1.MutatingWebhook{{
-			Name: "defaults.example.test", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(admissionv1.SideEffectClassNone),
+			Name: "defaults.example.test", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(admissionv1.SideEffectClassNone), TimeoutSeconds: new(int32(30)),
 			ClientConfig: admissionv1.WebhookClientConfig{
 				URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
 			},
 			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"kubernetes.io/metadata.name": namespace}},
 			ObjectSelector:    &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: owned.OwnerKindLabel, Operator: metav1.LabelSelectorOpExists}}},
-			Rules: []admissionv1.RuleWithOperations{{
-				Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
-				Rule:       admissionv1.Rule{APIGroups: []string{"*"}, APIVersions: []string{"*"}, Resources: []string{"*"}},
-			}},
+			Rules:             []admissionv1.RuleWithOperations{writesOf(resource), writesOf("configmaps")},
 		}},
 	}
 	harness.Create(t, configuration)
-	t.Cleanup(func() { harness.Must(t, harness.Cluster.Client.Delete(context.Background(), configuration)) })
+	stop = sync.OnceFunc(func() { harness.Must(t, harness.Cluster.Client.Delete(context.Background(), configuration)) })
+	t.Cleanup(stop)
 	eventually(t, func() error {
 		trial := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{
 			"namespace": namespace, "name": "trial", "labels": map[string]any{owned.OwnerKindLabel: "trial"},
 		}}}
 		err := harness.Cluster.Client.Create(t.Context(), trial, client.DryRunAll)
-		return errors.Join(err, harness.Expect(trial.GetLabels()[stampLabel] != "", "the webhook is not called yet"))
+		return harness.Expect(err != nil && strings.Contains(err.Error(), "the webhook is called"), "the webhook is not called yet: %v", err)
 	})
+	return stop
 }

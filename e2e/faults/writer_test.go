@@ -2,7 +2,6 @@ package faults_test
 
 import (
 	"errors"
-	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -89,9 +88,8 @@ func TestAnotherWriterKeepsPuttingItsDefaultsBack(t *testing.T) {
 			repairs[target.Resource+" "+target.Name]++
 		}
 	}
-	// Five repairs come at once, and then the pause doubles from a second to a minute.
 	lasted := time.Since(began)
-	most := 5 + int(math.Log2(1+lasted.Seconds())+lasted.Minutes())
+	most := mostRepairs(lasted)
 	t.Logf("Repairs in %s: %v", lasted.Round(time.Second), repairs)
 	for _, child := range recorded.find(contested) {
 		if count := repairs[strings.ToLower(child.GetKind())+"s "+child.GetName()]; count > most {

@@ -42,7 +42,12 @@ func TestChildren(t *testing.T) {
 	harness.Create(t, &rbacv1.RoleBinding{ObjectMeta: ownedBy(misbound, "ws-my-ws-decf05de"), RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: "view"}})
 	doubled := create(t, k, paused)
 	for _, name := range []string{"ws-mine-aaaaa", "ws-mine-bbbbb"} {
-		harness.Create(t, &corev1.Service{ObjectMeta: ownedBy(doubled, name), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 1, TargetPort: intstr.FromInt32(1)}}}})
+		service := &corev1.Service{ObjectMeta: ownedBy(doubled, name), Spec: corev1.ServiceSpec{
+			Selector: map[string]string{nameLabel: doubled.Name, "statefulset": doubled.Name},
+			Ports:    []corev1.ServicePort{{Name: "http-1", Port: 1, TargetPort: intstr.FromInt32(1)}},
+		}}
+		service.Labels = map[string]string{nameLabel: doubled.Name}
+		harness.Create(t, service)
 	}
 	controller := harness.Start(t, binary, harness.Sidecar, noWebhooks)
 

@@ -21,6 +21,7 @@ spec:
   podTemplate:
     serviceAccount: {clusterRoles: [{name: workspace-user}]}
     ports: [{id: web, protocol: HTTP, defaultDisplayName: Web}]
+    extraEnv: [{name: PREFIX, value: '{{ httpPathPrefix "web" }}'}]
     volumeMounts: {home: /home/jovyan}
     options:
       imageConfig:
