@@ -26,7 +26,7 @@ export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath $(if
 export CGO_ENABLED := $(if $(filter -race,$(GOFLAGS)),1,0)
 
 .DEFAULT_GOAL := help
-.PHONY: help tools build images push apidiff demo test bench soak fuzz lint generate tidy check-generated clean
+.PHONY: help tools build images push apidiff demo unit test bench soak fuzz lint generate tidy check-generated clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -34,6 +34,13 @@ help: ## List the targets
 demo: $(ENV) build ## Run a local cluster with a gateway and real servers, until Ctrl-C
 	go -C e2e build -o "$(TOOLS)/demo" ./cmd/demo
 	@exec "$(TOOLS)/demo"
+
+# The tag leaves out the files that need a cluster, and the filter the packages that run on a local one.
+unit: export GOWORK := $(CURDIR)/go.work
+unit: export KUBEBUILDER_ASSETS := /nonexistent
+unit: ## Run the tests that need no cluster, through go.work
+	@set -e; packages=$$(go list -tags unit -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}} {{.TestImports}} {{.XTestImports}}{{end}}' work); \
+		go test -tags unit -count=1 $(TESTFLAGS) $$(echo "$$packages" | awk '!/e2e\/harness/ { print $$1 }')
 
 test: $(ENV) build ## Run every module's tests, the end-to-end ones included; RACE=1 adds the race detector
 	@failed=; for module in $(MODULES); do echo "== test $$module"; \

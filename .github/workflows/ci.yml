@@ -19,7 +19,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 0 # apidiff reads the base commit
+          fetch-depth: 0 # apidiff and the upgrade test read earlier commits
           persist-credentials: false
       - uses: actions/setup-go@v5
         with:
@@ -28,6 +28,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: make check-generated
       - run: make lint
+      - run: make unit
       - run: make test
       - if: github.event_name == 'pull_request'
         run: make apidiff BASE="$BASE"

@@ -2,6 +2,7 @@ package faults_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -28,7 +29,7 @@ func stall(t *testing.T) (checkStillStalled func()) {
 			timedOut.Add(1)
 		case <-t.Context().Done():
 		}
-		return ctx.Err()
+		return errors.New("no answer")
 	})
 	t.Cleanup(func() { deleteOwners(t, p.name) }) // before the webhook goes, so that they get no pods
 	for i := range 60 {

@@ -125,6 +125,7 @@ func startWebhook(t *testing.T, namespace, resource string, mutate func(ctx cont
 		return admission.PatchResponseFromRaw(request.Object.Raw, changed)
 	})})
 	t.Cleanup(server.Close)
+	t.Cleanup(server.CloseClientConnections)
 
 	writesOf := func(resource string) admissionv1.RuleWithOperations {
 		return admissionv1.RuleWithOperations{

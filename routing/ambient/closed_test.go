@@ -1,3 +1,5 @@
+//go:build !unit
+
 package ambient_test
 
 import (

@@ -1,3 +1,5 @@
+//go:build !unit
+
 package kinds_test
 
 import (

@@ -1,3 +1,5 @@
+//go:build !unit
+
 package owned_test
 
 import (

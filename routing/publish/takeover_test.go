@@ -1,3 +1,5 @@
+//go:build !unit
+
 package publish_test
 
 import (

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-const heading = `| Case | Floor | Start to all routed | Writes each (floor's) | Writes after a restart | Peak memory | In a crowd | CPU time |
-|---|---|---|---|---|---|---|---|`
+const heading = `| Case | Floor | Start to all routed | Writes each (floor's) | Writes after a restart | Anonymous memory (after a restart) | Peak memory | In a crowd | CPU time |
+|---|---|---|---|---|---|---|---|---|`
 
 type row struct {
 	scenario
@@ -22,9 +22,9 @@ func (r row) String() string {
 		crowded = fmt.Sprintf("%.0f MiB (%+.0f%%)", r.crowded.peakMiB, 100*(r.crowded.peakMiB/r.first.peakMiB-1))
 	}
 	each := func(writes int) float64 { return float64(writes) / float64(*size) }
-	return fmt.Sprintf("| %s | %.1f s | %.2f × | %.2f (%.0f) | %d | %.0f MiB | %s | %.2f × |", r.scenario, r.floor.Seconds(),
+	return fmt.Sprintf("| %s | %.1f s | %.2f × | %.2f (%.0f) | %d | %.0f (%.0f) MiB | %.0f MiB | %s | %.2f × |", r.scenario, r.floor.Seconds(),
 		r.first.took.Seconds()/r.floor.Seconds(), each(len(r.first.writes)), each(r.floorWrites), len(r.restart.writes),
-		r.first.peakMiB, crowded, r.first.cpu.Seconds()/r.floor.Seconds())
+		r.first.anonymousMiB, r.restart.anonymousMiB, r.first.peakMiB, crowded, r.first.cpu.Seconds()/r.floor.Seconds())
 }
 
 // measureAlone uses a fresh server. The floor goes last, and so gets the warmer one.

@@ -32,7 +32,8 @@ type usage struct {
 	// took ends with its last write.
 	took, cpu time.Duration
 	writes    []cluster.Request
-	peakMiB   float64
+	// peakMiB counts the pages of the program's own file too. anonymousMiB leaves them out.
+	peakMiB, anonymousMiB float64
 }
 
 // tookForLast is the time that so many writes took at the end.
@@ -59,8 +60,18 @@ func (s *server) run(ctx context.Context, of scenario, count int, beside compani
 			return used, err
 		}
 	}
+	proc, err := procfs.NewProc(controller.PID())
+	if err != nil {
+		return used, err
+	}
 	var allSeen time.Duration // since the start
 	err = wait.PollUntilContextTimeout(ctx, pollPeriod, runTimeout, false, func(ctx context.Context) (bool, error) {
+		status, err := proc.NewStatus()
+		if err != nil {
+			return false, err
+		}
+		// The kernel keeps no peak of the anonymous memory.
+		used.peakMiB, used.anonymousMiB = float64(status.VmHWM)/(1<<20), max(used.anonymousMiB, float64(status.RssAnon)/(1<<20))
 		writes, err := s.writesOf(controller)
 		if used.writes = writes; len(writes) > 0 {
 			used.took = writes[len(writes)-1].StageTimestamp.Sub(controller.Started)
@@ -82,14 +93,9 @@ func (s *server) run(ctx context.Context, of scenario, count int, beside compani
 	if err != nil {
 		return used, fmt.Errorf("%w\n%s", err, controller.Log())
 	}
-	proc, err := procfs.NewProc(controller.PID())
-	if err != nil {
-		return used, err
-	}
-	stat, statErr := proc.Stat()
-	status, statusErr := proc.NewStatus()
-	used.cpu, used.peakMiB = time.Duration(stat.CPUTime()*float64(time.Second)), float64(status.VmHWM)/(1<<20)
-	return used, errors.Join(statErr, statusErr)
+	stat, err := proc.Stat()
+	used.cpu = time.Duration(stat.CPUTime() * float64(time.Second))
+	return used, err
 }
 
 func (s *server) writesOf(controller *cluster.Controller) ([]cluster.Request, error) {

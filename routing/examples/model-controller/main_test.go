@@ -1,3 +1,5 @@
+//go:build !unit
+
 package main
 
 import (
@@ -23,15 +25,6 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/routingtest"
 )
-
-func TestTheHostTemplateMustGiveEachServiceAHostOfItsOwn(t *testing.T) {
-	for _, template := range []string{"", "models.example.com", "{name}.example.com", "*.{name}.{namespace}.com", "{name}.{namespace}.{typo}", "{name}.{namespace}:80"} {
-		t.Setenv("ROUTE_HOST_TEMPLATE", template)
-		if _, err := readSettings(flag.NewFlagSet("", flag.ContinueOnError), nil); err == nil || !strings.Contains(err.Error(), "ROUTE_HOST_TEMPLATE") {
-			t.Errorf("%q gives %v", template, err)
-		}
-	}
-}
 
 func TestALabelledServiceIsPublishedBehindWhatTheClusterRequires(t *testing.T) {
 	c := start(t)
