@@ -7,6 +7,8 @@ import (
 	"time"
 
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/feature"
 )
 
 // BuildHTTPRoute returns the route as an HTTPRoute in the given namespace, or an error that names
@@ -15,7 +17,7 @@ func BuildHTTPRoute(namespace string, route Route, settings Settings) (*gatewayv
 	if err := route.Validate(settings); err != nil {
 		return nil, err
 	}
-	if err := beyondHTTPRoute(route).ToAggregate(); err != nil {
+	if err := append(beyondHTTPRoute(route), beyondGateway(route, settings)...).ToAggregate(); err != nil {
 		return nil, err
 	}
 	httpRoute := &gatewayv1.HTTPRoute{ObjectMeta: route.objectMeta(namespace)}
@@ -35,12 +37,12 @@ func BuildHTTPRoute(namespace string, route Route, settings Settings) (*gatewayv
 		if rule.Prefix != "/" {
 			httpRoute.Spec.Rules = append(httpRoute.Spec.Rules, gatewayRedirect(rule.Prefix, settings))
 		}
-		httpRoute.Spec.Rules = append(httpRoute.Spec.Rules, gatewayForward(rule))
+		httpRoute.Spec.Rules = append(httpRoute.Spec.Rules, gatewayForward(rule, settings))
 	}
 	return httpRoute, nil
 }
 
-func gatewayForward(rule Rule) gatewayv1.HTTPRouteRule {
+func gatewayForward(rule Rule, settings Settings) gatewayv1.HTTPRouteRule {
 	forward := gatewayv1.HTTPRouteRule{
 		Matches: gatewayMatch(gatewayv1.PathMatchPathPrefix, rule.Prefix),
 		BackendRefs: []gatewayv1.HTTPBackendRef{{BackendRef: gatewayv1.BackendRef{
@@ -52,8 +54,10 @@ func gatewayForward(rule Rule) gatewayv1.HTTPRouteRule {
 			},
 			Weight: new(int32(1)),
 		}}},
+	}
+	if !feature.Lacks(settings.GatewayFeatures, feature.RequestTimeout) {
 		// "No limit" is spelled out, because each gateway picks its own default.
-		Timeouts: &gatewayv1.HTTPRouteTimeouts{Request: new(gatewayDuration(rule.Timeout))},
+		forward.Timeouts = &gatewayv1.HTTPRouteTimeouts{Request: new(gatewayDuration(rule.Timeout))}
 	}
 	if rule.Rewrite != "" {
 		forward.Filters = append(forward.Filters, gatewayv1.HTTPRouteFilter{

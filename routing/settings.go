@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/feature"
 )
 
 // Settings are the operator's choices, which hold for every route. Start from [DefaultSettings].
@@ -25,6 +27,13 @@ type Settings struct {
 	GatewayName, GatewayNamespace string
 	// GatewaySection picks one listener of that Gateway. Default all.
 	GatewaySection string
+	// GatewayFeatures says which optional features that Gateway has, by names such as
+	// HTTPRouteRequestTimeout. For one that is not named, a publisher goes by the GatewayClass if that
+	// lists its features. Default all of them.
+	GatewayFeatures map[string]bool
+	// RemoveVirtualServices has a publisher with UseIstio off remove its VirtualServices at once, and
+	// not wait until HTTPRoutes serve the same hosts and ports. Default false.
+	RemoveVirtualServices bool
 	// Hosts are the hosts of a route that has none of its own. Default "*".
 	Hosts []string
 	// SharedHosts are more hosts that no route may call its own, such as the dashboard's when Hosts is
@@ -75,6 +84,10 @@ func (s *Settings) BindFlags(flags *flag.FlagSet) error {
 		envflag.Var(flags, &s.GatewayNamespace, envflag.String, "k8s-gateway-namespace", "Namespace of the HTTPRoutes' Gateway.",
 			"K8S_GATEWAY_NAMESPACE", "EXPERIMENTAL_K8S_GATEWAY_NAMESPACE"),
 		envflag.Var(flags, &s.GatewaySection, envflag.String, "k8s-gateway-section", "Listener of that Gateway; all if unset.", "K8S_GATEWAY_SECTION"),
+		envflag.Var(flags, &s.GatewayFeatures, parseFeatures, "k8s-gateway-features",
+			"Optional features of that Gateway as Name=true or Name=false, comma-separated; its class's if unset.", "K8S_GATEWAY_FEATURES"),
+		envflag.Var(flags, &s.RemoveVirtualServices, envflag.Bool, "remove-virtual-services",
+			"Without --use-istio, remove VirtualServices even where no HTTPRoute serves in their place.", "REMOVE_VIRTUAL_SERVICES"),
 		envflag.Var(flags, &s.Hosts, envflag.List, "route-hosts", "Hosts that routes answer on, comma-separated.",
 			"ROUTE_HOSTS", "ISTIO_HOSTS", "ISTIO_HOST"),
 		envflag.Var(flags, &s.SharedHosts, envflag.List, "route-shared-hosts",
@@ -125,6 +138,9 @@ func (s Settings) Validate() error {
 	require(isName(s.GatewayName), "K8S_GATEWAY_NAME", s.GatewayName, "the name of a Gateway, without its namespace")
 	require(isNamespace(s.GatewayNamespace), "K8S_GATEWAY_NAMESPACE", s.GatewayNamespace, "the name of a namespace")
 	require(s.GatewaySection == "" || isName(s.GatewaySection), "K8S_GATEWAY_SECTION", s.GatewaySection, "the name of a listener")
+	for _, name := range slices.Sorted(maps.Keys(s.GatewayFeatures)) {
+		require(slices.Contains(feature.All, name), "K8S_GATEWAY_FEATURES", name, "the names "+strings.Join(feature.All, ", "))
+	}
 
 	require(len(s.Hosts) > 0, "ROUTE_HOSTS", "", `at least one host, or "*"`)
 	require(len(s.Hosts) <= httpRouteMaxItems || !s.UseGatewayAPI, "ROUTE_HOSTS", s.Hosts, "at most 16 hosts for HTTPRoutes")

@@ -48,6 +48,12 @@ func TestSettings(t *testing.T) {
 				s.UseGatewayAPI, s.GatewayName, s.GatewayNamespace, s.GatewaySection = true, "a", "b", "c"
 			},
 		},
+		"the gateway's features": {
+			[]string{"K8S_GATEWAY_FEATURES= httprouterequesttimeout = FALSE, HTTPRoutePathRewrite=true,", "REMOVE_VIRTUAL_SERVICES=True"},
+			func(s *routing.Settings) {
+				s.GatewayFeatures, s.RemoveVirtualServices = map[string]bool{"HTTPRouteRequestTimeout": false, "HTTPRoutePathRewrite": true}, true
+			},
+		},
 		"redirects and the domain": {
 			[]string{"ROUTE_REDIRECT_SCHEME=HTTPS", "ROUTE_REDIRECT_PORT= 443", "CLUSTER_DOMAIN=Corp.Example."},
 			func(s *routing.Settings) {
@@ -70,6 +76,7 @@ func TestABadSettingIsNamedWithWhatItTakes(t *testing.T) {
 	for _, given := range [][]string{
 		{"USE_ISTIO=yes"}, {"EXPERIMENTAL_USE_GATEWAY_API=on"}, {"ISTIO_GATEWAY=a/b/c"}, {"ISTIO_GATEWAY=,"}, {"ISTIO_GATEWAY=mesh"},
 		{"K8S_GATEWAY_NAME=kubeflow/gateway"}, {"K8S_GATEWAY_NAMESPACE=a.b"}, {"K8S_GATEWAY_SECTION=a b"},
+		{"K8S_GATEWAY_FEATURES=HTTPRoutePathRewrite"}, {"K8S_GATEWAY_FEATURES=Timeouts=false"}, {"REMOVE_VIRTUAL_SERVICES=now"},
 		{"ROUTE_HOSTS=https://a.example"}, {"ROUTE_HOSTS=,"}, {"ROUTE_HOSTS=192.0.2.1", "USE_GATEWAY_API=true"},
 		{"ROUTE_REDIRECT_SCHEME=ftp"}, {"ROUTE_REDIRECT_PORT=http"}, {"ROUTE_REDIRECT_PORT=65536"}, {"CLUSTER_DOMAIN=a_b"}, {"ROUTE_IDENTITY_HEADERS=a:b"},
 	} {

@@ -34,7 +34,7 @@ func (r Route) Validate(settings Settings) error {
 func (r Route) Check(settings Settings) error {
 	errs := r.validate(settings)
 	if len(errs) == 0 && settings.UseGatewayAPI {
-		errs = beyondHTTPRoute(r)
+		errs = append(beyondHTTPRoute(r), beyondGateway(r, settings)...)
 	}
 	return errs.ToAggregate()
 }

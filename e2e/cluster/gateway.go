@@ -30,7 +30,14 @@ metadata: {name: kubeflow-gateway, namespace: kubeflow}
 spec:
   gatewayClassName: traefik
   listeners:
-    - {name: web, protocol: HTTP, port: %d, allowedRoutes: {namespaces: {from: All}}}
+    - {name: web, protocol: HTTP, port: %[1]d, allowedRoutes: {namespaces: {from: All}}}
+---
+# No Istio runs, but without this its VirtualServices would be reported as not served.
+apiVersion: networking.istio.io/v1
+kind: Gateway
+metadata: {name: kubeflow-gateway, namespace: kubeflow}
+spec:
+  servers: [{port: {name: http, protocol: HTTP, number: %[1]d}, hosts: ["*"]}]
 `
 
 func (c *Cluster) startGateway(ctx context.Context) error {

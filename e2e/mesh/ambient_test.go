@@ -16,6 +16,8 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/routingtest"
 )
 
 const (
@@ -50,6 +52,10 @@ func applyPlatform(t *testing.T) {
 		t.Fatalf("%v: %s", err, built)
 	}
 	harness.Must(t, harness.Cluster.Create(t.Context(), strings.NewReader("{apiVersion: v1, kind: Namespace, metadata: {name: istio-system}}\n---\n"+string(built))))
+	// No istiod runs here to report the waypoint, and Kubeflow's own gateway is not in the component.
+	settings := routing.DefaultSettings()
+	settings.Waypoint = "istio-system/waypoint"
+	harness.Must(t, routingtest.CreateGateways(t.Context(), harness.Cluster.Config, settings))
 }
 
 func ambientNamespace(t *testing.T) string {

@@ -45,6 +45,7 @@ type Options struct {
 
 type node struct {
 	client  client.Client
+	server  client.Reader
 	options Options
 	dir     string
 	running sync.WaitGroup
@@ -63,7 +64,7 @@ func Start(c *cluster.Cluster, options Options) error {
 		return fmt.Errorf("start the stand-in node: %w", err)
 	}
 	n := &node{
-		client: mgr.GetClient(), options: options, dir: filepath.Join(c.Dir, "pods"), pods: map[types.NamespacedName]*Pod{},
+		client: mgr.GetClient(), server: mgr.GetAPIReader(), options: options, dir: filepath.Join(c.Dir, "pods"), pods: map[types.NamespacedName]*Pod{},
 		// Clusters that run side by side should not share addresses.
 		lastIP: netip.AddrFrom4([4]byte{127, byte(1 + rand.IntN(250)), byte(rand.IntN(200)), 0}),
 	}
@@ -127,8 +128,11 @@ func (n *node) run(ctx context.Context, pod *Pod) {
 	reported.ResourceVersion = "" // the UID still keeps this off a successor
 	// Like a kubelet, it keeps trying through an outage of the API server.
 	_ = wait.PollUntilContextCancel(ctx, reportRetry, true, func(ctx context.Context) (bool, error) {
-		err := client.IgnoreNotFound(n.client.Status().Update(ctx, reported))
-		if err != nil && ctx.Err() == nil {
+		err := Capture(ctx, n.server, reported)
+		if err == nil {
+			err = n.client.Status().Update(ctx, reported)
+		}
+		if err = client.IgnoreNotFound(err); err != nil && ctx.Err() == nil {
 			log.FromContext(ctx).Error(err, "Cannot report the Pod's status")
 		}
 		return err == nil, nil

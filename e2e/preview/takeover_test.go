@@ -101,7 +101,7 @@ func TestEachStepToAmbientAndBackIsForetold(t *testing.T) {
 	unguarded.lists(t, "Objects that would lose their route:", "Notebook "+namespace+"/lab")
 	unguarded.says(t, "has no default deny", "     1 warning RouteRefused\n")
 
-	defaultDeny, err := os.ReadFile(process.Root("config", "components", "ambient-platform", "default-deny.yaml"))
+	defaultDeny, err := os.ReadFile(process.Root("config", "components", "shared-waypoint", "default-deny.yaml"))
 	harness.Must(t, err)
 	harness.Must(t, harness.Cluster.Create(t.Context(), strings.NewReader("{apiVersion: v1, kind: Namespace, metadata: {name: istio-system}}\n---\n"+string(defaultDeny))))
 	operator.foretell(t, namespace, harness.Ambient, waypoint).says(t, noRestart,

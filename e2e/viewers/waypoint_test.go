@@ -9,6 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/routingtest"
 )
 
 const profilePolicies = `
@@ -43,6 +45,7 @@ func TestBehindAWaypointThereIsNoRouteUntilAccessIsControlled(t *testing.T) {
 	}
 
 	harness.Must(t, harness.Cluster.Create(t.Context(), strings.NewReader(fmt.Sprintf(profilePolicies, namespace))))
+	harness.Must(t, routingtest.CreateGateways(t.Context(), harness.Cluster.Config, routing.Settings{Waypoint: namespace + "/waypoint"}))
 	harness.Await(t, namespace, "on-s3", boardReady)
 	harness.Await(t, namespace, "data", viewerRouted)
 	for child, path := range paths {

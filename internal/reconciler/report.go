@@ -75,6 +75,9 @@ func (r *Report) Route(outcome publish.Outcome, err error) {
 	for _, notice := range outcome.Notices {
 		r.Notice("NameTaken", notice)
 	}
+	for _, limit := range outcome.Warnings {
+		r.Notice("RouteLimited", limit)
+	}
 	if outcome.State == publish.Ready {
 		r.Fail("RouteNotRemoved", err)
 		return

@@ -46,6 +46,9 @@ func TestLostAccessControlRemovesTheRoutesOfBothBackEnds(t *testing.T) {
 		"a pod that leaves the mesh": {func(t *testing.T, i *importer) {
 			testbed.Patch(t, i.pod, "metadata: {labels: {istio.io/dataplane-mode: none}}")
 		}, "OutsideMesh", "pod lab-0", trustsNobody},
+		"a pod that starts without being captured": {func(t *testing.T, i *importer) {
+			testbed.PatchStatus(t, i.pod, "status: {phase: Running}")
+		}, "OutsideMesh", "has not captured it", trustsNobody},
 		"a namespace that leaves the mesh": {func(t *testing.T, i *importer) {
 			testbed.Patch(t, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: i.namespace}}, "metadata: {labels: {istio.io/dataplane-mode: null}}")
 		}, "OutsideMesh", "its namespace", trustsNobody},

@@ -1,6 +1,7 @@
 package ambient
 
 import (
+	"encoding/json"
 	"slices"
 	"strconv"
 
@@ -10,6 +11,9 @@ import (
 const (
 	dataplaneModeLabel = "istio.io/dataplane-mode"
 	injectKey          = "sidecar.istio.io/inject"
+	sidecarStatusKey   = "sidecar.istio.io/status"
+	redirectionKey     = "ambient.istio.io/redirection"
+	sidecarName        = "istio-proxy"
 )
 
 // dataplane is what checks the requests to a Service's pods.
@@ -21,11 +25,9 @@ const (
 	ztunnel
 )
 
-// dataplaneOf returns a problem with noMesh. With no pods, the namespace says what the next will get.
-//
-// A namespace that has not moved to ambient mode is left as it was. But one that has moved back
-// still has the pods that it protected, and those have no sidecar until they restart.
-func dataplaneOf(namespace map[string]string, pods []corev1.Pod, wasProtected bool) (dataplane, *problem) {
+// dataplaneOf returns a problem with noMesh. It goes by what Istio has left on each pod. Only for
+// pods that have yet to start does the namespace say what they will get.
+func dataplaneOf(namespace map[string]string, pods []corev1.Pod) (dataplane, *problem) {
 	enrolled := isEnrolled(namespace)
 	injection, labelled := namespace["istio-injection"]
 	injects := injection == "enabled" || !labelled && namespace["istio.io/rev"] != ""
@@ -39,10 +41,10 @@ func dataplaneOf(namespace map[string]string, pods []corev1.Pod, wasProtected bo
 			anySidecar = true
 		case enrolled:
 			cause = escapesZtunnel(pod)
-		case !injects || wasProtected:
-			cause = "its namespace is not labelled " + dataplaneModeLabel + "=ambient"
 		case pod.Labels[injectKey] == "false" || pod.Annotations[injectKey] == "false":
 			cause = "it sets " + injectKey + " to false"
+		default:
+			cause = "its namespace is not labelled " + dataplaneModeLabel + "=ambient"
 		}
 		if cause != "" {
 			return noMesh, problemf("OutsideMesh", "Nothing would check requests to pod %s: it has no sidecar, and %s", pod.Name, cause)
@@ -59,26 +61,34 @@ func dataplaneOf(namespace map[string]string, pods []corev1.Pod, wasProtected bo
 
 func isEnrolled(namespace map[string]string) bool { return namespace[dataplaneModeLabel] == "ambient" }
 
+// hasSidecar needs the annotation that injection writes, since anyone can give a container that name.
 func hasSidecar(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(containersOf(pod), func(container corev1.Container) bool { return container.Name == "istio-proxy" })
+	var injected struct{ InitContainers, Containers []string }
+	return json.Unmarshal([]byte(pod.Annotations[sidecarStatusKey]), &injected) == nil &&
+		slices.Contains(slices.Concat(injected.InitContainers, injected.Containers), sidecarName) &&
+		slices.ContainsFunc(containersOf(pod), func(container corev1.Container) bool { return container.Name == sidecarName })
 }
 
 // escapesZtunnel says why a pod in an ambient namespace is not captured, or returns "".
 func escapesZtunnel(pod *corev1.Pod) string {
 	mode, hasMode := pod.Labels[dataplaneModeLabel]
-	_, claimsSidecar := pod.Annotations["sidecar.istio.io/status"]
+	_, claimsSidecar := pod.Annotations[sidecarStatusKey]
 	bypasses, _ := strconv.ParseBool(pod.Annotations["ambient.istio.io/bypass-inbound-capture"])
+	// Istio's CNI agent annotates a pod while its network is set up, so before the kubelet reports either.
+	started := pod.Status.PodIP != "" || pod.Status.Phase == corev1.PodRunning
 	switch {
 	case hasMode && mode != "ambient":
 		return "it is labelled " + dataplaneModeLabel + "=" + mode
 	case pod.Spec.HostNetwork:
 		return "it uses the host's network"
 	case claimsSidecar:
-		return "its annotation sidecar.istio.io/status keeps it out of ambient mode"
+		return "its annotation " + sidecarStatusKey + " keeps it out of ambient mode"
 	case bypasses:
 		return "it is annotated ambient.istio.io/bypass-inbound-capture"
-	case pod.Annotations["ambient.istio.io/redirection"] == "disabled":
-		return "it is annotated ambient.istio.io/redirection=disabled"
+	case pod.Annotations[redirectionKey] == "disabled":
+		return "it is annotated " + redirectionKey + "=disabled"
+	case started && pod.Annotations[redirectionKey] != "enabled":
+		return "Istio has not captured it: it lacks the annotation " + redirectionKey + "=enabled. Do ztunnel and Istio's CNI agent run on its node?"
 	}
 	return ""
 }

@@ -8,7 +8,8 @@
 //
 // The publish package runs a Guard for every route, so most controllers need only [ServiceLabels].
 // With [routing.Settings.Waypoint] set, a controller needs get, list, watch, create, patch and delete
-// on authorizationpolicies, list and watch on namespaces, get on services and list on pods.
+// on authorizationpolicies, list and watch on namespaces, get on services and list on pods. With
+// list and watch on gateways too, it reports a waypoint that is missing.
 //
 // Deciding who has access, authenticating users and installing a waypoint are not goals.
 package ambient

@@ -3,6 +3,7 @@ package ambient
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -46,12 +47,16 @@ func Service(namespace, name string) *corev1.Service {
 	}
 }
 
+// Pod has been through injection if it has the sidecar's container.
 func Pod(namespace, app string, containers ...string) *corev1.Pod {
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
 		Namespace: namespace, Name: app + "-0", Labels: map[string]string{"app": app, "tier": "gpu"}, Annotations: map[string]string{},
 	}}
 	for _, name := range append([]string{"server"}, containers...) {
 		pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{Name: name, Image: "example.test/server"})
+	}
+	if slices.Contains(containers, sidecarName) {
+		pod.Annotations[sidecarStatusKey] = `{"containers": ["istio-proxy"]}`
 	}
 	return pod
 }

@@ -12,8 +12,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/gateways"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/sources"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/untyped"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
@@ -26,7 +28,7 @@ type Options struct {
 	// Service returns a Service in the owner's namespace, or a NotFound error. Default a request to
 	// the API server.
 	Service func(ctx context.Context, owner client.Object, name string) (*corev1.Service, error)
-	// Pods returns the pods that a Service selects, with at least their metadata, phase, hostNetwork,
+	// Pods returns the pods that a Service selects, with at least their metadata, phase, IP, hostNetwork,
 	// and their containers' names and ports. Default a request to the API server.
 	Pods func(ctx context.Context, service *corev1.Service) ([]corev1.Pod, error)
 }
@@ -48,8 +50,9 @@ type Guard struct {
 	settings routing.Settings
 	read     Options
 	own      *policySet
-	// policies and namespaces are nil if there is no waypoint.
+	// These three are unset if there is no waypoint.
 	policies, namespaces *kinds.Watch
+	waypoints            gateways.Watch
 	sources              sources.Group
 }
 
@@ -68,21 +71,32 @@ func NewGuard(mgr manager.Manager, owner client.Object, settings routing.Setting
 		}
 	}
 	g := &Guard{settings: settings, read: options}
-	var ownErr, policiesErr, namespacesErr error
+	var ownErr, policiesErr, namespacesErr, waypointsErr error
 	g.own, ownErr = owned.NewSet(mgr, owner, untyped.Empty(policyKind), owned.Options{Unwanted: !g.isOn()})
 	g.sources = sources.Group{g.own}
 	if g.isOn() {
+		via := waypointFor("", settings)
+		home := slices.DeleteFunc([]string{via.namespace}, func(name string) bool { return name == "" })
 		g.policies, policiesErr = kinds.NewWatch(mgr, owner, untyped.Empty(policyKind), kinds.Options{
 			Transform: trimPolicy, Affects: g.reachOf,
-			AlsoIn: slices.DeleteFunc([]string{settings.RootNamespace, waypointFor("", settings).namespace}, func(name string) bool { return name == "" }),
+			AlsoIn: append([]string{settings.RootNamespace}, home...),
 			Quiet:  true, // the other watch of this kind logs
 		})
 		g.namespaces, namespacesErr = kinds.NewWatch(mgr, owner, emptyNamespace(), kinds.Options{
 			Affects: func(namespace client.Object) (string, bool) { return namespace.GetName(), true },
 		})
-		g.sources = append(g.sources, g.policies, g.namespaces)
+		g.waypoints, waypointsErr = gateways.NewWatch(mgr, owner, &gatewayv1.Gateway{}, kinds.Options{
+			AlsoIn: home,
+			Affects: func(gateway client.Object) (string, bool) {
+				if via.namespace == "" {
+					return gateway.GetNamespace(), gateway.GetName() == via.name
+				}
+				return metav1.NamespaceAll, gateway.GetName() == via.name && gateway.GetNamespace() == via.namespace
+			},
+		})
+		g.sources = append(g.sources, g.policies, g.namespaces, g.waypoints)
 	}
-	if err := errors.Join(ownErr, policiesErr, namespacesErr); err != nil {
+	if err := errors.Join(ownErr, policiesErr, namespacesErr, waypointsErr); err != nil {
 		return nil, err
 	}
 	return g, nil
@@ -103,7 +117,7 @@ func emptyNamespace() *metav1.PartialObjectMetadata {
 	return &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}}
 }
 
-// Start watches policies and namespaces until ctx ends. The controller calls it.
+// Start watches policies, namespaces and waypoints until ctx ends. The controller calls it.
 func (g *Guard) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 	return g.sources.Start(ctx, queue)
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/untyped"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/routingtest"
 )
 
 const (
@@ -55,7 +56,12 @@ func newImporter(t *testing.T) *importer {
 	i.Owner, i.service, i.pod = testowner.New(t, i.namespace), ambient.Service(i.namespace, "lab"), ambient.Pod(i.namespace, "lab")
 	i.grant, i.defaultDeny = testbed.Create(t, ambient.OwnerPolicy, i.namespace), testbed.Create(t, "%s", ambient.DefaultDeny(i.home))
 	testbed.Must(t, errors.Join(testbed.Client.Create(t.Context(), i.service), testbed.Client.Create(t.Context(), i.pod)))
+	createWaypoint(t, i.home)
 	return i
+}
+
+func createWaypoint(t *testing.T, namespace string) {
+	testbed.Must(t, routingtest.CreateGateways(t.Context(), testbed.Environment.Config, routing.Settings{Waypoint: namespace + "/waypoint"}))
 }
 
 func (i *importer) start(t *testing.T) {

@@ -93,6 +93,8 @@ func TestAWaypointInTheProfile(t *testing.T) {
 	i.start(t)
 	i.Await(t, "Refused/NoDefaultDeny", i.namespace+"/waypoint")
 	testbed.Create(t, "%s", ambient.DefaultDeny(i.namespace))
+	i.Await(t, "Pending/WaypointNotReady", i.namespace+"/waypoint, which does not exist")
+	createWaypoint(t, i.namespace)
 	i.awaitObjects(t, bothRoutes, guarded)
 	if text := fmt.Sprint(i.policies(t)[0]); !strings.Contains(text, "cluster.local/ns/"+i.namespace+"/sa/waypoint") {
 		t.Errorf("the pods do not admit the profile's waypoint: %s", text)

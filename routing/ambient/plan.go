@@ -25,6 +25,8 @@ type plan struct {
 	labels map[string]string
 	// refusal says why there must be no route.
 	refusal *problem
+	// delay says why there must be no new one.
+	delay *problem
 }
 
 // closed is the plan for pods that the waypoint must not be trusted with. The waypoint's policy is

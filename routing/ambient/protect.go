@@ -110,6 +110,7 @@ func unread(err error) (Verdict, error) {
 func (g *Guard) carryOut(ctx context.Context, owner client.Object, wish planned, verdict *Verdict) error {
 	name := wish.service.Name
 	verdict.object(Withdraw, wish.refusal)
+	verdict.object(Hold, wish.delay)
 	if wish.atWaypoint == nil {
 		verdict.release(name)
 		return nil

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/untyped"
@@ -57,7 +58,7 @@ func (g *Guard) tryPlan(ctx context.Context, service *corev1.Service, hasPolicy 
 		return plan{}, err
 	}
 	wasProtected := hasPolicy || isLabelled(service)
-	switch plane, why := dataplaneOf(namespace, pods, wasProtected); {
+	switch plane, why := dataplaneOf(namespace, pods); {
 	case plane == sidecars:
 		return plan{}, nil
 	case plane == noMesh && !wasProtected && !isEnrolled(namespace):
@@ -70,7 +71,11 @@ func (g *Guard) tryPlan(ctx context.Context, service *corev1.Service, hasPolicy 
 	if err != nil {
 		return plan{}, err
 	}
-	return planAmbient(service, pods, via, policies, probes), nil
+	planned := planAmbient(service, pods, via, policies, probes)
+	gateway := &gatewayv1.Gateway{}
+	presence := g.waypoints.Get(ctx, client.ObjectKey{Namespace: via.namespace, Name: via.name}, gateway)
+	planned.delay = via.checkReady(gateway, presence, service.Namespace, namespace)
+	return planned, nil
 }
 
 func (g *Guard) readPods(ctx context.Context, service *corev1.Service) ([]corev1.Pod, error) {

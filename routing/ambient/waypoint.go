@@ -5,9 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/gateways"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/untyped"
 )
 
@@ -38,6 +40,31 @@ func (w waypoint) labels() map[string]string {
 		"istio.io/use-waypoint-namespace": w.namespace,
 		"istio.io/ingress-use-waypoint":   "true",
 	}
+}
+
+// checkReady need not cost an existing route: without its waypoint, a captured pod refuses the
+// gateway. But a new one waits, since an Istio without ambient mode neither runs waypoints nor
+// captures pods, and a pod shows that only once it runs.
+func (w waypoint) checkReady(gateway *gatewayv1.Gateway, presence gateways.Presence, namespace string, namespaceLabels labels.Set) *problem {
+	const reason = "WaypointNotReady"
+	switch presence {
+	case gateways.Hidden:
+		return nil
+	case gateways.Unknown:
+		return problemf("Retrying", "Waypoint %s cannot be read just now", w)
+	case gateways.Missing, gateways.NotServed:
+		return problemf(reason, "AMBIENT_WAYPOINT names the Gateway %s, which does not exist", w)
+	case gateways.Found:
+	}
+	if cause := gateways.NotProgrammed(gateway); cause != "" {
+		return problemf(reason, "The waypoint does not run: %s", cause)
+	}
+	if !slices.ContainsFunc(gateway.Spec.Listeners, func(listener gatewayv1.Listener) bool {
+		return gateways.Admits(gateway, listener, namespace, func() labels.Set { return namespaceLabels })
+	}) {
+		return problemf(reason, "No listener of waypoint %s admits namespace %s in its allowedRoutes", w, namespace)
+	}
+	return nil
 }
 
 // obeys reports whether the policy covers every Service behind the waypoint.

@@ -74,14 +74,16 @@ func TestOnlyHostsOfItsOwnAreTaken(t *testing.T) {
 func TestSettings(t *testing.T) {
 	t.Setenv("AUTHORINO_LABEL", " a = b , c=d ")
 	t.Setenv("AUTH_AUDIENCE", "x, y")
+	t.Setenv("AUTHORINO_REQUIRED", " Always ")
 	settings := DefaultSettings()
 	testbed.Must(t, errors.Join(settings.BindFlags(flag.NewFlagSet("", flag.ContinueOnError)), settings.Validate()))
-	testbed.Must(t, testbed.Equal("settings", settings, "{a=b,c=d [x y]}"))
+	testbed.Must(t, testbed.Equal("settings", settings, "{a=b,c=d [x y] always}"))
 
 	t.Setenv("AUTHORINO_LABEL", "a")
 	t.Setenv("AUTH_AUDIENCE", ",")
+	t.Setenv("AUTHORINO_REQUIRED", "true")
 	err := errors.Join(settings.BindFlags(flag.NewFlagSet("", flag.ContinueOnError)), settings.Validate())
-	if err == nil || !strings.Contains(err.Error(), "AUTHORINO_LABEL") || !strings.Contains(err.Error(), "AUTH_AUDIENCE") {
+	if err == nil || !strings.Contains(err.Error(), "AUTHORINO_LABEL") || !strings.Contains(err.Error(), "AUTH_AUDIENCE") || !strings.Contains(err.Error(), "AUTHORINO_REQUIRED") {
 		t.Errorf("got %v", err)
 	}
 }

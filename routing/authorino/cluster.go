@@ -1,6 +1,7 @@
 package authorino
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -33,14 +34,18 @@ type authConfigSet = owned.Set[*unstructured.Unstructured]
 // those are expected to be missing.
 type cluster struct {
 	sources.Group
+	require     Requirement
 	platforms   map[string]*kinds.Watch
 	authConfigs map[string]*authConfigSet
 }
 
-func watchCluster(mgr manager.Manager, owner client.Object) (*cluster, error) {
-	c := &cluster{platforms: map[string]*kinds.Watch{}, authConfigs: map[string]*authConfigSet{}}
+func watchCluster(mgr manager.Manager, owner client.Object, require Requirement) (*cluster, error) {
+	c := &cluster{require: cmp.Or(require, Detect), platforms: map[string]*kinds.Watch{}, authConfigs: map[string]*authConfigSet{}}
 	everyOwner := func(client.Object) (string, bool) { return metav1.NamespaceAll, true }
 	for _, version := range platformVersions {
+		if c.require != Detect {
+			break
+		}
 		watch, err := kinds.NewWatch(mgr, owner, untyped.Empty(platformKind(version)), kinds.Options{Quiet: true, Affects: everyOwner})
 		if err != nil {
 			return nil, err
@@ -58,6 +63,9 @@ func watchCluster(mgr manager.Manager, owner client.Object) (*cluster, error) {
 }
 
 func (c *cluster) requiresAuthorino(ctx context.Context) (bool, error) {
+	if c.require != Detect {
+		return c.require == Always, nil
+	}
 	for _, version := range platformVersions {
 		cached, err := c.platforms[version].Reader()
 		if fault.NotServed(err) {
@@ -73,6 +81,13 @@ func (c *cluster) requiresAuthorino(ctx context.Context) (bool, error) {
 		return Required(list.Items, version == "v2"), nil
 	}
 	return false, nil
+}
+
+func (c *cluster) requiredBy() string {
+	if c.require == Always {
+		return "AUTHORINO_REQUIRED"
+	}
+	return "a DataScienceCluster"
 }
 
 // servedVersion returns the version of AuthConfig to use.

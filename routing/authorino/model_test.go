@@ -56,6 +56,7 @@ func platformCRD(versions ...string) *apiextensionsv1.CustomResourceDefinition {
 type model struct {
 	*testbed.Process
 	*testowner.Owner
+	require authorino.Requirement
 }
 
 func newModel(t *testing.T) *model { return &model{Owner: testowner.New(t, testbed.Namespace(t, nil))} }
@@ -68,7 +69,9 @@ func (m *model) start(t *testing.T, user *rest.Config) {
 	mgr := m.NewManager(t, user, m.Name)
 	settings := routing.DefaultSettings()
 	settings.UseGatewayAPI = true
-	publisher, err := authorino.NewPublisher(mgr, &corev1.ConfigMap{}, settings, authorino.DefaultSettings())
+	own := authorino.DefaultSettings()
+	own.Require = m.require
+	publisher, err := authorino.NewPublisher(mgr, &corev1.ConfigMap{}, settings, own)
 	testbed.Must(t, err)
 	testbed.Must(t, ctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).WatchesRawSource(publisher).
 		Complete(m.Reconciler(mgr, func(ctx context.Context, owner *corev1.ConfigMap) (publish.Outcome, error) {

@@ -11,6 +11,9 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
 
+// Authorino gives these reasons for Ready=False while it starts or reconciles.
+var passingReasons = []string{"", "Reconciling", "Unknown"}
+
 // readiness is Ready once Authorino enforces the AuthConfig on the hosts. Its status names no
 // generation, so only its list of hosts tells a stale one.
 func readiness(config *unstructured.Unstructured, hosts []string) publish.Outcome {
@@ -27,11 +30,20 @@ func readiness(config *unstructured.Unstructured, hosts []string) publish.Outcom
 	switch {
 	case status == "True" && !stale:
 		return publish.Outcome{State: publish.Ready}
-	case status == "False" && said != "" && said != "Reconciling":
+	case status == "False" && !slices.Contains(passingReasons, said):
 		return publish.Outcome{State: publish.Refused, Reason: "AuthConfigNotReady", Message: strings.TrimSpace(
 			"Authorino reports Ready=False (" + said + ") for AuthConfig " + config.GetName() + ". " + untyped.Field[string](ready, "message"))}
 	}
 	return publish.Outcome{State: publish.Pending, Reason: "AwaitingAuthorino", Message: "Authorino has not reported AuthConfig " + config.GetName() + " ready yet"}
+}
+
+func hasHosts(config *unstructured.Unstructured, hosts []string) bool {
+	return slices.Equal(untyped.Field[[]any](config.Object, "spec", "hosts"), untyped.List(hosts...))
+}
+
+// hasSpoken is false for an AuthConfig that no Authorino has seen, such as a restored one.
+func hasSpoken(config *unstructured.Unstructured) bool {
+	return len(untyped.Field[[]any](config.Object, "status", "conditions")) > 0
 }
 
 // failure turns an error into an outcome, and returns the error again if a retry can help.

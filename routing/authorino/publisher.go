@@ -46,7 +46,7 @@ func NewPublisher(mgr manager.Manager, owner client.Object, routingSettings rout
 	if p.routes, err = publish.New(mgr, owner, routingSettings, options...); err != nil {
 		return nil, err
 	}
-	if p.cluster, err = watchCluster(mgr, owner); err != nil {
+	if p.cluster, err = watchCluster(mgr, owner, settings.Require); err != nil {
 		return nil, err
 	}
 	if p.resource, err = resourceOf(mgr, owner); err != nil {
@@ -70,7 +70,8 @@ func resourceOf(mgr manager.Manager, owner client.Object) (schema.GroupResource,
 
 // Publish is [publish.Publisher.Publish] behind Authorino. While Authorino is required and does not
 // enforce the route's AuthConfig, the route is withdrawn. So is a route that is invalid, or has a
-// shared or wildcard host, whether or not Authorino is required. A failed read changes nothing.
+// shared or wildcard host, whether or not Authorino is required. A failed read changes nothing, and
+// neither does a status that passes, as when Authorino restarts: it denies a host that it does not know.
 func (p *Publisher) Publish(ctx context.Context, owner client.Object, route routing.Route) (publish.Outcome, error) {
 	if owner.GetDeletionTimestamp() != nil {
 		return p.routes.Publish(ctx, owner, route) // which writes nothing, and says so
@@ -95,7 +96,7 @@ func (p *Publisher) Publish(ctx context.Context, owner client.Object, route rout
 		return outcome, errors.Join(err, p.cluster.removeAuthConfigs(ctx, owner))
 	}
 	if err != nil {
-		outcome, retry := failure(fmt.Errorf("a DataScienceCluster requires Authorino, but %w", err))
+		outcome, retry := failure(fmt.Errorf("%s requires Authorino, but %w", p.cluster.requiredBy(), err))
 		if outcome.State == publish.Refused {
 			return outcome, errors.Join(retry, p.routes.Withdraw(ctx, owner))
 		}
@@ -117,17 +118,35 @@ func (p *Publisher) keep(ctx context.Context, owner client.Object, route routing
 
 func (p *Publisher) publishBehind(ctx context.Context, owner client.Object, route routing.Route, version string, hosts []string) (publish.Outcome, error) {
 	desired := buildAuthConfig(version, route.Name, hosts, subject{p.resource, client.ObjectKeyFromObject(owner)}, p.settings)
-	applied, err := p.cluster.authConfigs[version].Apply(ctx, owner, owned.Child[*unstructured.Unstructured]{Desired: desired, Copy: CopyAuthConfigFields})
-	var outcome publish.Outcome
+	configs := p.cluster.authConfigs[version]
+	existing, err := configs.List(ctx, owner)
 	if err != nil {
-		outcome, err = failure(err)
-	} else if outcome = readiness(applied.Object, hosts); outcome.State == publish.Ready {
-		return p.routes.Publish(ctx, owner, route)
+		outcome, retry := failure(err)
+		return p.keep(ctx, owner, route, outcome, retry)
 	}
+	// The route goes before its AuthConfig is made or gets other hosts. So a route that stands beside an
+	// AuthConfig with its hosts was published while that was ready, even if we were restarted in between.
+	if len(existing) == 0 || !hasHosts(existing[0], hosts) && readiness(existing[0], hosts).State != publish.Ready {
+		if err := p.routes.Withdraw(ctx, owner); err != nil {
+			return failure(err)
+		}
+	}
+	applied, err := configs.Apply(ctx, owner, owned.Child[*unstructured.Unstructured]{Desired: desired, Copy: CopyAuthConfigFields})
+	if err != nil {
+		outcome, retry := failure(err)
+		return outcome, errors.Join(retry, p.routes.Withdraw(ctx, owner))
+	}
+	outcome := readiness(applied.Object, hosts)
 	if applied.Notice != "" {
 		outcome.Notices = []string{applied.Notice}
 	}
-	return outcome, errors.Join(err, p.routes.Withdraw(ctx, owner))
+	switch {
+	case outcome.State == publish.Ready:
+		return p.routes.Publish(ctx, owner, route)
+	case outcome.State == publish.Pending && hasSpoken(applied.Object):
+		return p.keep(ctx, owner, route, outcome, nil)
+	}
+	return outcome, p.routes.Withdraw(ctx, owner)
 }
 
 // Withdraw removes the owner's route, and then its AuthConfig.

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kubeflowrouting/kubeflow-routing/routing/authorino"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testbed"
 )
 
@@ -49,6 +50,18 @@ func TestOneProcessFollowsTheRequirementAndAuthorinoAsTheyComeAndGo(t *testing.T
 	follows("the last object's removal", published, "")
 }
 
+func TestTheSettingCanRequireAuthorinoWithoutOpenDataHub(t *testing.T) {
+	m := newModel(t)
+	m.require = authorino.Always
+	m.start(t, nil)
+	m.await(t, "Refused/KindNotServed", "AUTHORINO_REQUIRED requires Authorino")
+	testbed.Install(t, authConfigCRD(t, "v1beta3"))
+	m.await(t, awaiting, "")
+	m.link(t, "v1beta3", firstHost)
+	m.await(t, published, "")
+	testbed.Must(t, testbed.Equal("requests", m.Requests("datasciencecluster"), []string{}))
+}
+
 func TestBehindAuthorino(t *testing.T) {
 	testbed.Install(t, platformCRD("v1", "v2"))
 	testbed.Install(t, authConfigCRD(t, "v1beta3", "v1beta2"))
@@ -87,9 +100,36 @@ func TestBehindAuthorino(t *testing.T) {
 		m.link(t, "v1beta3", "new.example.com")
 		m.await(t, published, "")
 	})
-	scenario("a host that another AuthConfig has is refused", func(t *testing.T, m *model) {
-		testbed.PatchStatus(t, &m.authConfigs(t, "v1beta3")[0], `status: {conditions: [{type: Ready, status: "False", reason: HostsNotLinked}]}`)
-		m.await(t, "Refused/AuthConfigNotReady", "HostsNotLinked")
+	notReady := func(t *testing.T, m *model, reason string) {
+		testbed.PatchStatus(t, &m.authConfigs(t, "v1beta3")[0], `status: {conditions: [{type: Ready, status: "False", reason: `+reason+`}], summary: {hostsReady: []}}`)
+	}
+	for _, reason := range []string{"HostsNotLinked", "Invalid"} {
+		scenario(reason+" withdraws the route", func(t *testing.T, m *model) {
+			notReady(t, m, reason)
+			m.await(t, "Refused/AuthConfigNotReady", reason)
+		})
+	}
+	for _, reason := range []string{"Unknown", "Reconciling"} {
+		scenario(reason+" keeps the route through our own restart, but not for a new host", func(t *testing.T, m *model) {
+			notReady(t, m, reason)
+			m.Await(t, awaiting, "")
+			m.start(t, nil)
+			m.Await(t, awaiting, "")
+			checkQuiet(t, m)
+			testbed.Must(t, testbed.Equal("routes", testbed.Routes(t, m.Namespace), bothRoutes))
+
+			testbed.Patch(t, m.ConfigMap, "data: {host: new.example.com}")
+			m.Reconcile(t)
+			m.await(t, awaiting, "")
+			m.link(t, "v1beta3", "new.example.com")
+			m.await(t, published, "")
+		})
+	}
+	scenario("never overrules the DataScienceCluster", func(t *testing.T, m *model) {
+		m.require = authorino.Never
+		m.start(t, nil)
+		testbed.Eventually(t, func() error { return testbed.Equal("AuthConfigs", len(m.authConfigs(t, "v1beta3")), 0) })
+		m.await(t, published, "")
 	})
 	scenario("a wildcard host is refused, and the AuthConfig goes last", func(t *testing.T, m *model) {
 		testbed.Patch(t, m.ConfigMap, `data: {host: "*.example.com"}`)

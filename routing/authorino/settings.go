@@ -5,12 +5,25 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"strings"
 
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
+)
+
+// Requirement says when routes need Authorino.
+type Requirement string
+
+const (
+	// Detect follows the DataScienceClusters, as [Required] reads them. Those of Open Data Hub 3 never require it.
+	Detect Requirement = "detect"
+	// Always requires it, and reads no DataScienceCluster.
+	Always Requirement = "always"
+	// Never publishes routes without it, and removes their AuthConfigs.
+	Never Requirement = "never"
 )
 
 // Settings are the operator's choices for every AuthConfig. Start from [DefaultSettings].
@@ -20,6 +33,8 @@ type Settings struct {
 	Labels labels.Set
 	// Audiences are those that a caller's token may be for. Default https://kubernetes.default.svc.
 	Audiences []string
+	// Require says when routes need Authorino. Default [Detect], which is also what empty means.
+	Require Requirement
 }
 
 // DefaultSettings returns the settings that fit Open Data Hub.
@@ -27,6 +42,7 @@ func DefaultSettings() Settings {
 	return Settings{
 		Labels:    labels.Set{"security.opendatahub.io/authorization-group": "default"},
 		Audiences: []string{"https://kubernetes.default.svc"},
+		Require:   Detect,
 	}
 }
 
@@ -36,6 +52,8 @@ func (s *Settings) BindFlags(flags *flag.FlagSet) error {
 	return errors.Join(
 		envflag.Var(flags, &s.Labels, parseLabels, "authorino-label", "Labels of each AuthConfig as key=value, comma-separated.", "AUTHORINO_LABEL"),
 		envflag.Var(flags, &s.Audiences, envflag.List, "auth-audience", "Audiences that a caller's token may be for, comma-separated.", "AUTH_AUDIENCE"),
+		envflag.Var(flags, &s.Require, func(text string) (Requirement, error) { return Requirement(strings.ToLower(text)), nil },
+			"authorino-required", "When routes need Authorino: always, never, or detect from the DataScienceClusters.", "AUTHORINO_REQUIRED"),
 	)
 }
 
@@ -52,6 +70,9 @@ func (s Settings) Validate() error {
 	errs := metavalidation.ValidateLabels(s.Labels, field.NewPath("AUTHORINO_LABEL"))
 	if len(s.Audiences) == 0 || slices.Contains(s.Audiences, "") {
 		errs = append(errs, field.Required(field.NewPath("AUTH_AUDIENCE"), "it takes at least one audience, and no empty one"))
+	}
+	if choices := []Requirement{Always, Never, Detect}; s.Require != "" && !slices.Contains(choices, s.Require) {
+		errs = append(errs, field.NotSupported(field.NewPath("AUTHORINO_REQUIRED"), s.Require, choices))
 	}
 	return errs.ToAggregate()
 }

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"sync/atomic"
 	"time"
 
@@ -59,8 +60,8 @@ type Options struct {
 	Affects func(client.Object) (namespace string, affected bool)
 	// Prepare runs each time the informer has synced, before readers are let in. Default none.
 	Prepare func(context.Context) error
-	// Unwanted marks a kind that is watched only to clean up: its absence is not logged, and it is
-	// looked for less often.
+	// Unwanted marks a kind that the controller can do without, such as one that is watched only to
+	// clean up: its absence is not logged, and it is looked for less often.
 	Unwanted bool
 	// Quiet leaves it to the caller to log that the kind came or went.
 	Quiet bool
@@ -248,12 +249,27 @@ func (w *Watch) affectedOwners() handler.EventHandler {
 		}
 		return nil
 	})
-	return handler.Funcs{UpdateFunc: enqueue.Update, DeleteFunc: enqueue.Delete, CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) {
-		// Every owner is reconciled anyway once the cache is filled.
-		if !e.IsInInitialList {
-			enqueue.Create(ctx, e, q)
-		}
-	}}
+	return handler.Funcs{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) {
+			// Every owner is reconciled anyway once the cache is filled.
+			if !e.IsInInitialList {
+				enqueue.Create(ctx, e, q)
+			}
+		},
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
+			// The transform may have dropped all that changed.
+			if !reflect.DeepEqual(unversioned(e.ObjectOld), unversioned(e.ObjectNew)) {
+				enqueue.Update(ctx, e, q)
+			}
+		},
+		DeleteFunc: enqueue.Delete,
+	}
+}
+
+func unversioned(object client.Object) client.Object {
+	object, _ = object.DeepCopyObject().(client.Object)
+	object.SetResourceVersion("")
+	return object
 }
 
 // enter records a state and, if it is news, logs it once and requeues the owners.

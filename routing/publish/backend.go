@@ -3,6 +3,8 @@ package publish
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
@@ -21,25 +24,35 @@ type backend interface {
 	checkExisting(ctx context.Context, owner client.Object, route routing.Route) error
 	publish(ctx context.Context, owner client.Object, route routing.Route) (Outcome, error)
 	withdraw(ctx context.Context, owner client.Object) error
-	superseded(ctx context.Context, owner client.Object) []Object
+	retire(ctx context.Context, owner client.Object, route routing.Route, result *Outcome) error
 	name() string
 }
 
 // routeKind is what tells one back end from the other.
 type routeKind[T client.Object] struct {
-	kind     string
-	on       bool
-	empty    T
-	settings routing.Settings
-	build    func(namespace string, route routing.Route, settings routing.Settings) (T, error)
-	copy     func(desired, target T) bool
-	spec     func(T) any
+	kind  string
+	on    bool
+	empty T
+	build func(ctx context.Context, namespace string, route routing.Route) (T, error)
+	copy  func(desired, target T) bool
+	spec  func(T) any
 	// rules lists which prefix goes to which Service.
 	rules func(T) []routing.Rule
 	// unsupported names what the object has that may restrict requests, and that no Route can express.
 	unsupported func(T) []string
 	// verdict says whether the stored object stands.
-	verdict func(T) Outcome
+	verdict func(context.Context, routing.Route, T) Outcome
+	// harmful, if set, finds a stored object that must not outlast the refusal of its successor.
+	harmful func(T) bool
+
+	// The rest is for a back end that is off.
+
+	// gap, if set, says what the other back end does not yet do in the object's place.
+	gap func(context.Context, T) (gap, error)
+	// onGatewaysOf goes with gap, and gives the desired object the stored one's gateways.
+	onGatewaysOf func(stored, desired T) T
+	// forced removes the object whatever the other back end does.
+	forced bool
 }
 
 type routeObjects[T client.Object] struct {
@@ -74,9 +87,12 @@ func (r routeObjects[T]) checkExisting(ctx context.Context, owner client.Object,
 }
 
 func (r routeObjects[T]) publish(ctx context.Context, owner client.Object, route routing.Route) (Outcome, error) {
-	desired, err := r.build(owner.GetNamespace(), route, r.settings)
+	desired, err := r.build(ctx, owner.GetNamespace(), route)
+	if errors.Is(err, kinds.ErrUnknown) {
+		return failure(err)
+	}
 	if err != nil {
-		return Outcome{State: Refused, Reason: "InvalidRoute", Message: err.Error()}, nil //nolint:nilerr // a retry cannot help
+		return Outcome{State: Refused, Reason: "InvalidRoute", Message: err.Error()}, r.removeHarmful(ctx, owner)
 	}
 	var before T
 	applied, err := r.Apply(ctx, owner, owned.Child[T]{Desired: desired, Copy: r.copy, Check: func(found T) error {
@@ -92,7 +108,7 @@ func (r routeObjects[T]) publish(ctx context.Context, owner client.Object, route
 	if err != nil {
 		return failure(err)
 	}
-	outcome := r.verdict(applied.Object)
+	outcome := r.verdict(ctx, route, applied.Object)
 	outcome.Objects = []Object{{Kind: r.kind, Name: applied.Object.GetName()}}
 	if applied.Notice != "" {
 		outcome.Notices = []string{applied.Notice}
@@ -100,19 +116,16 @@ func (r routeObjects[T]) publish(ctx context.Context, owner client.Object, route
 	return outcome, nil
 }
 
-func (r routeObjects[T]) withdraw(ctx context.Context, owner client.Object) error {
-	return fault.OfCleanUp(r.Prune(ctx, owner), r.on)
+func (r routeObjects[T]) removeHarmful(ctx context.Context, owner client.Object) error {
+	existing, err := r.List(ctx, owner)
+	if r.harmful != nil && slices.ContainsFunc(existing, r.harmful) {
+		return r.withdraw(ctx, owner)
+	}
+	return fault.OfCleanUp(err, false)
 }
 
-// superseded lists what withdraw would delete. It only informs, so a failure is left for withdraw to report.
-func (r routeObjects[T]) superseded(ctx context.Context, owner client.Object) (objects []Object) {
-	children, _ := r.List(ctx, owner)
-	for _, child := range children {
-		if child.GetDeletionTimestamp() == nil {
-			objects = append(objects, Object{Kind: r.kind, Name: child.GetName(), Superseded: true})
-		}
-	}
-	return objects
+func (r routeObjects[T]) withdraw(ctx context.Context, owner client.Object) error {
+	return fault.OfCleanUp(r.Prune(ctx, owner), r.on)
 }
 
 func (r routeObjects[T]) name() string { return r.kind }

@@ -1,30 +1,52 @@
 package publish
 
 import (
+	"context"
 	"fmt"
+	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/feature"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
 )
 
-func httpRoutes(settings routing.Settings) routeKind[*gatewayv1.HTTPRoute] {
+func httpRoutes(settings routing.Settings, gateways *gatewayReader) routeKind[*gatewayv1.HTTPRoute] {
 	return routeKind[*gatewayv1.HTTPRoute]{
 		kind:        "HTTPRoute",
 		on:          settings.UseGatewayAPI,
 		empty:       &gatewayv1.HTTPRoute{},
-		settings:    settings,
-		build:       routing.BuildHTTPRoute,
+		build:       gateways.buildHTTPRoute,
 		copy:        routing.CopyHTTPRouteFields,
 		spec:        func(route *gatewayv1.HTTPRoute) any { return &route.Spec },
 		rules:       httpRouteRules,
 		unsupported: httpRouteRestrictions,
-		verdict:     func(stored *gatewayv1.HTTPRoute) Outcome { return gatewayVerdict(stored, settings) },
+		verdict:     gateways.httpRouteVerdict,
+		harmful:     func(stored *gatewayv1.HTTPRoute) bool { return blocksGateway(stored, settings.GatewayFeatures) },
 	}
+}
+
+func (g *gatewayReader) buildHTTPRoute(ctx context.Context, namespace string, route routing.Route) (*gatewayv1.HTTPRoute, error) {
+	settings, known := g.withFeatures(ctx)
+	if !known {
+		return nil, fmt.Errorf("read the features of Gateway %s: %w", g.parentKey(), kinds.ErrUnknown)
+	}
+	return routing.BuildHTTPRoute(namespace, route, settings)
+}
+
+// blocksGateway finds a route with something that every gateway should have, and this one lacks. Such
+// a gateway may accept the route, and then apply no more changes to anyone's.
+func blocksGateway(route *gatewayv1.HTTPRoute, features map[string]bool) bool {
+	return slices.ContainsFunc(route.Spec.Rules, func(rule gatewayv1.HTTPRouteRule) bool {
+		return slices.ContainsFunc(rule.Filters, func(filter gatewayv1.HTTPRouteFilter) bool {
+			target := ptr.Deref(ptr.Deref(filter.RequestRedirect, gatewayv1.HTTPRequestRedirectFilter{}).Path, gatewayv1.HTTPPathModifier{})
+			return filter.RequestHeaderModifier != nil && feature.Lacks(features, feature.RequestHeaderModifier) ||
+				strings.Contains(ptr.Deref(target.ReplaceFullPath, ""), "*") && feature.Lacks(features, feature.AsteriskInRedirect)
+		})
+	})
 }
 
 func httpRouteRules(route *gatewayv1.HTTPRoute) (rules []routing.Rule) {
@@ -64,44 +86,4 @@ func httpRouteRestrictions(route *gatewayv1.HTTPRoute) (found []string) {
 		}
 	}
 	return found
-}
-
-// gatewayVerdict reads what our Gateway says of the route's current generation. Controllers of
-// other gateway classes may write entries for the same parent, so one that accepts it decides.
-func gatewayVerdict(route *gatewayv1.HTTPRoute, settings routing.Settings) Outcome {
-	gateway := "Gateway " + settings.GatewayNamespace + "/" + settings.GatewayName
-	waiting := Outcome{State: Pending, Reason: "AwaitingGateway", Message: gateway + " has not accepted HTTPRoute " + route.Name + " yet"}
-	objection := func(condition *metav1.Condition) Outcome {
-		outcome := Outcome{State: Refused, Reason: condition.Reason, Message: strings.TrimSpace(
-			fmt.Sprintf("%s reports %s=%s (%s) for HTTPRoute %s. %s", gateway, condition.Type, condition.Status, condition.Reason, route.Name, condition.Message))}
-		if condition.Status == metav1.ConditionUnknown || condition.Reason == string(gatewayv1.RouteReasonPending) {
-			outcome.State = Pending
-		}
-		return outcome
-	}
-
-	verdict := waiting
-	for _, parent := range route.Status.Parents {
-		accepted := meta.FindStatusCondition(parent.Conditions, string(gatewayv1.RouteConditionAccepted))
-		resolved := meta.FindStatusCondition(parent.Conditions, string(gatewayv1.RouteConditionResolvedRefs))
-		switch {
-		case !isOurGateway(parent.ParentRef, route.Namespace, settings) || accepted == nil || accepted.ObservedGeneration != route.Generation:
-		case accepted.Status != metav1.ConditionTrue:
-			verdict = objection(accepted)
-		case resolved != nil && resolved.ObservedGeneration != route.Generation:
-			return waiting
-		case resolved != nil && resolved.Status != metav1.ConditionTrue:
-			return objection(resolved)
-		default:
-			return Outcome{State: Ready, Reason: "Published", Message: gateway + " accepted HTTPRoute " + route.Name}
-		}
-	}
-	return verdict
-}
-
-func isOurGateway(parent gatewayv1.ParentReference, routeNamespace string, settings routing.Settings) bool {
-	return ptr.Deref(parent.Kind, "Gateway") == "Gateway" &&
-		string(parent.Name) == settings.GatewayName &&
-		string(ptr.Deref(parent.Namespace, gatewayv1.Namespace(routeNamespace))) == settings.GatewayNamespace &&
-		string(ptr.Deref(parent.SectionName, "")) == settings.GatewaySection
 }

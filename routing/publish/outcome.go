@@ -30,6 +30,9 @@ type Outcome struct {
 	Message string
 	// Notices tell of things that happened in this call and deserve an event, such as a taken name.
 	Notices []string
+	// Warnings tell of lasting limits of a route that is Ready, such as a timeout that the gateway cannot
+	// keep. Message ends with them too.
+	Warnings []string
 	// ServiceLabels are the waypoint labels that the route's Services must have now. Whoever writes
 	// a Service sets them with [ambient.ServiceLabels.CopyTo], and publishes again if that changed it.
 	ServiceLabels ambient.ServiceLabels
@@ -41,6 +44,7 @@ type Outcome struct {
 type Object struct {
 	Kind, Name string
 	// Superseded marks the object of a back end that is off. It is deleted once the route is Ready.
+	// One that has to stay even then is not marked.
 	Superseded bool
 }
 

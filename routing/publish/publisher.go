@@ -5,6 +5,8 @@
 //
 // The controller needs get, list, watch, create, patch and delete on virtualservices and httproutes.
 // A kind that is missing or forbidden shows in the [Outcome], and stops nothing else.
+// With list and watch on both groups' gateways and on gatewayclasses, the outcome also tells of a
+// gateway that is missing or unfit. Without them, it goes by the route objects alone.
 //
 // With [routing.Settings.Waypoint] set, a route stands only behind the policies of package [ambient],
 // which lists the further rights. Without it, they serve only to remove policies made earlier.
@@ -64,8 +66,10 @@ func New(mgr manager.Manager, owner client.Object, settings routing.Settings, wi
 		option(&chosen)
 	}
 	guard, err := ambient.NewGuard(mgr, owner, settings, chosen.ambient)
-	p := &Publisher{guard: guard, sources: sources.Group{guard}, takeover: chosen.takeover}
-	if err := errors.Join(err, addBackend(p, mgr, owner, virtualServices(settings)), addBackend(p, mgr, owner, httpRoutes(settings))); err != nil {
+	gateways, gatewaysErr := newGatewayReader(mgr, owner, settings)
+	p := &Publisher{guard: guard, sources: sources.Group{guard, gateways.Group}, takeover: chosen.takeover}
+	if err := errors.Join(err, gatewaysErr,
+		addBackend(p, mgr, owner, virtualServices(settings, gateways)), addBackend(p, mgr, owner, httpRoutes(settings, gateways))); err != nil {
 		return nil, fmt.Errorf("set up routing (is routing.AddToScheme called?): %w", err)
 	}
 	ownerKind, err := mgr.GetClient().GroupVersionKindFor(owner)
@@ -80,9 +84,10 @@ func New(mgr manager.Manager, owner client.Object, settings routing.Settings, wi
 	return p, nil
 }
 
-// Publish creates or repairs the owner's route objects. The object of a back end that is off stays,
-// unchanged, until every back end that is on has accepted the route. So do the objects of an
-// earlier route when the new one is invalid, and any that [ErrProtected] keeps from being taken over.
+// Publish creates or repairs the owner's route objects. The object of a back end that is off stays
+// until every back end that is on has accepted the route. A VirtualService also waits until the
+// HTTPRoute is served on the same hosts and ports, and is kept up to date meanwhile. The objects of an
+// earlier route stay when the new one is invalid, and so do any that [ErrProtected] keeps from being taken over.
 //
 // Behind a waypoint, the route waits for its policies and for [Outcome.ServiceLabels], and is removed
 // from every back end when access control is lost. The probes are let through that waypoint.
@@ -171,7 +176,7 @@ func (p *Publisher) publish(ctx context.Context, owner client.Object, route rout
 		}
 	}
 	result := Outcome{State: Ready, Reason: "RoutingOff", Message: "No routing back end is on"}
-	var messages, notices []string
+	var messages, notices, warnings []string
 	var objects []Object
 	var errs []error
 	each := states{}
@@ -184,20 +189,24 @@ func (p *Publisher) publish(ctx context.Context, owner client.Object, route rout
 			messages = append(messages, outcome.Message)
 		}
 		notices, errs = append(notices, outcome.Notices...), append(errs, err)
-		objects, each[backend.name()] = append(objects, outcome.Objects...), outcome.State
+		objects, warnings = append(objects, outcome.Objects...), append(warnings, outcome.Warnings...)
+		each[backend.name()] = outcome.State
 	}
-	p.tally.record(ctx, owner, each)
 	if len(messages) > 0 {
 		result.Message = strings.Join(slices.Compact(messages), "; ")
 	}
-	if result.State == Ready {
-		errs = append(errs, withdraw(ctx, owner, p.off))
-	} else {
-		for _, backend := range p.off {
-			objects = append(objects, backend.superseded(ctx, owner)...)
-		}
+	result.Notices, result.Objects, result.Warnings = notices, objects, warnings
+	for _, backend := range p.off {
+		errs = append(errs, backend.retire(ctx, owner, route, &result))
 	}
-	result.Notices, result.Objects = notices, objects
+	if len(p.on) == 1 {
+		each[p.on[0].name()] = result.State // which retiring may have changed
+	}
+	p.tally.record(ctx, owner, each)
+	if result.State != Ready {
+		result.Warnings = nil
+	}
+	result.Message = strings.Join(append([]string{result.Message}, result.Warnings...), "; ")
 	return result, errors.Join(errs...)
 }
 

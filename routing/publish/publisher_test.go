@@ -37,6 +37,15 @@ func TestPublisher(t *testing.T) {
 		"a repair logs its fields":               repairIsLogged,
 		"the gauge of routes follows owners":     gaugeFollowsOwners,
 		"the example works":                      exampleWorks,
+
+		"a VirtualService waits for every address":   onSite(virtualServiceWaitsForEveryAddress),
+		"a VirtualService waits for the Gateway":     onSite(virtualServiceWaitsForTheGateway),
+		"unfit gateways are named":                   onSite(unfitGatewaysAreNamed),
+		"forbidden gateways change nothing":          onSite(forbiddenGatewaysChangeNothing),
+		"features follow the class unless set":       onSite(featuresFollowTheClassUnlessSet),
+		"a route that blocks the Gateway is removed": onSite(routeThatBlocksTheGatewayIsRemoved),
+		"a gateway may name its only listener":       onSite(gatewayMayNameItsOnlyListener),
+		"a partly invalid route is refused":          onSite(partlyInvalidRouteIsRefused),
 	} {
 		t.Run(name, func(t *testing.T) { test(newFixture(t, server)) })
 	}

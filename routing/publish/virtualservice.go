@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -11,22 +12,30 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
-func virtualServices(settings routing.Settings) routeKind[*istiov1.VirtualService] {
-	return routeKind[*istiov1.VirtualService]{
-		kind:        "VirtualService",
-		on:          settings.UseIstio,
-		empty:       &istiov1.VirtualService{},
-		settings:    settings,
-		build:       routing.BuildVirtualService,
+func virtualServices(settings routing.Settings, gateways *gatewayReader) routeKind[*istiov1.VirtualService] {
+	kind := routeKind[*istiov1.VirtualService]{
+		kind:  "VirtualService",
+		on:    settings.UseIstio,
+		empty: &istiov1.VirtualService{},
+		build: func(_ context.Context, namespace string, route routing.Route) (*istiov1.VirtualService, error) {
+			return routing.BuildVirtualService(namespace, route, settings)
+		},
 		copy:        routing.CopyVirtualServiceFields,
 		spec:        func(service *istiov1.VirtualService) any { return &service.Spec },
 		rules:       virtualServiceRules,
 		unsupported: virtualServiceRestrictions,
-		// Istio writes no status to rely on.
-		verdict: func(stored *istiov1.VirtualService) Outcome {
-			return Outcome{State: Ready, Reason: "Published", Message: "VirtualService " + stored.Name + " is stored"}
-		},
+		verdict:     gateways.virtualServiceVerdict,
+		forced:      settings.RemoveVirtualServices,
 	}
+	if settings.UseGatewayAPI {
+		kind.gap, kind.onGatewaysOf = gateways.gap, onGatewaysOf
+	}
+	return kind
+}
+
+func onGatewaysOf(stored, desired *istiov1.VirtualService) *istiov1.VirtualService {
+	desired.Spec.Gateways = slices.Clone(stored.Spec.GetGateways())
+	return desired
 }
 
 func virtualServiceRules(service *istiov1.VirtualService) (rules []routing.Rule) {

@@ -18,10 +18,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
 // Start runs an API server until the test ends, with both sets of CRDs and those in the given
-// files or folders.
+// files or folders. It has the gateways that the default settings name; see [CreateGateways].
 func Start(t testing.TB, crdPaths ...string) *rest.Config {
 	t.Helper()
 	environment, err := NewEnvironment(crdPaths...)
@@ -36,6 +38,11 @@ func Start(t testing.TB, crdPaths ...string) *rest.Config {
 	config, err := environment.Start()
 	if err != nil {
 		t.Fatalf("start the API server (does KUBEBUILDER_ASSETS hold etcd and kube-apiserver?): %v", err)
+	}
+	settings := routing.DefaultSettings()
+	settings.UseGatewayAPI = true
+	if err := CreateGateways(t.Context(), config, settings); err != nil {
+		t.Fatal(err)
 	}
 	return config
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/cluster"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/node"
 )
 
 const (
@@ -148,6 +149,9 @@ func (s *server) createPods(ctx context.Context) error {
 		pod.Namespace, pod.Name = owner.Namespace, owner.Name+"-0"
 		pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind("StatefulSet"))}
 		if err := s.Client.Create(ctx, pod); err != nil {
+			return err
+		}
+		if err := node.Capture(ctx, s.Client, pod); err != nil {
 			return err
 		}
 		pod.Status.Phase, pod.Status.StartTime, pod.Status.PodIP = corev1.PodRunning, &now, "127.0.0.1"

@@ -54,6 +54,14 @@ rules:
 - apiGroups:
   - gateway.networking.k8s.io
   resources:
+  - gatewayclasses
+  - gateways
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - gateway.networking.k8s.io
+  resources:
   - httproutes
   verbs:
   - create
@@ -83,6 +91,13 @@ rules:
   - notebooks/status
   verbs:
   - patch
+- apiGroups:
+  - networking.istio.io
+  resources:
+  - gateways
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - networking.istio.io
   resources:

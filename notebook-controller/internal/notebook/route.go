@@ -46,6 +46,7 @@ func desiredService(notebook *v1beta1.Notebook, live *corev1.PodTemplateSpec) ex
 // would leave an older one standing, which might set the very header that is refused.
 func desiredRoute(notebook *v1beta1.Notebook, settings routing.Settings, warn warnFunc) routing.Route {
 	rule := routing.Rule{Prefix: routing.NotebookPath(notebook.Namespace, notebook.Name), Port: servicePort}
+	settings.GatewayFeatures = nil // the annotation is right, and its server needs it, so the route is refused instead
 	try := func(annotation string, changed routing.Rule) {
 		trial := changed
 		trial.Service = "unnamed" // the Service gets its name later

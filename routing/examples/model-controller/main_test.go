@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/routingtest"
 )
 
@@ -90,6 +91,7 @@ func start(t *testing.T) cluster {
 			c.create(document)
 		}
 	}
+	c.must(routingtest.CreateGateways(t.Context(), admin, routing.Settings{Waypoint: "team/waypoint"}))
 	settings, err := readSettings(flag.NewFlagSet("", flag.ContinueOnError), []string{
 		"--route-host-template= {name}.{namespace}.Example.com ", "--ambient-waypoint=./waypoint", "--metrics-bind-address=0", "--health-probe-bind-address=0",
 	})

@@ -9,6 +9,7 @@ rules:
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
   - {apiGroups: [networking.istio.io], resources: [virtualservices], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [networking.istio.io, gateway.networking.k8s.io], resources: [gateways, gatewayclasses], verbs: [list, watch]}
   - {apiGroups: [authorino.kuadrant.io], resources: [authconfigs], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [datasciencecluster.opendatahub.io], resources: [datascienceclusters], verbs: [list, watch]}
   # The rest is for AMBIENT_WAYPOINT.

@@ -3,6 +3,7 @@
 package testbed
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -53,9 +54,14 @@ func Main(m *testing.M, withMesh bool) {
 		Environment.ControlPlaneStartTimeout, Environment.CRDInstallOptions.MaxTime = 2*patience, patience
 		Environment.ControlPlane.GetAPIServer().Configure().Set("shutdown-watch-termination-grace-period", "1s")
 		if _, err = Environment.Start(); err == nil {
-			if Client, err = client.New(Environment.Config, client.Options{}); err == nil {
-				code = m.Run()
-			}
+			Client, err = client.New(Environment.Config, client.Options{})
+		}
+		if settings := routing.DefaultSettings(); err == nil && withMesh {
+			settings.UseGatewayAPI = true
+			err = routingtest.CreateGateways(context.Background(), Environment.Config, settings)
+		}
+		if err == nil {
+			code = m.Run()
 		}
 		err = errors.Join(err, Environment.Stop())
 	}

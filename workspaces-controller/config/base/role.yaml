@@ -76,6 +76,14 @@ rules:
 - apiGroups:
   - gateway.networking.k8s.io
   resources:
+  - gatewayclasses
+  - gateways
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - gateway.networking.k8s.io
+  resources:
   - httproutes
   verbs:
   - create
@@ -107,6 +115,13 @@ rules:
   - workspaces/finalizers
   verbs:
   - update
+- apiGroups:
+  - networking.istio.io
+  resources:
+  - gateways
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - networking.istio.io
   resources:

@@ -1,0 +1,41 @@
+// Package feature names what an HTTPRoute of ours may use, and a gateway may lack.
+package feature
+
+import "strings"
+
+// The Gateway API has these names, and a GatewayClass may list them in its status.
+const (
+	RequestTimeout = "HTTPRouteRequestTimeout"
+	PathRewrite    = "HTTPRoutePathRewrite"
+	PathRedirect   = "HTTPRoutePathRedirect"
+	SchemeRedirect = "HTTPRouteSchemeRedirect"
+	PortRedirect   = "HTTPRoutePortRedirect"
+)
+
+// The Gateway API asks these of every gateway, so only an operator can say that one is missing.
+const (
+	RequestHeaderModifier = "RequestHeaderModifier"
+	AsteriskInRedirect    = "AsteriskInRedirect"
+)
+
+// Listed are the features that a GatewayClass can list, and All adds the others.
+var (
+	Listed = []string{RequestTimeout, PathRewrite, PathRedirect, SchemeRedirect, PortRedirect}
+	All    = append([]string{RequestHeaderModifier, AsteriskInRedirect}, Listed...)
+)
+
+// Spelling returns a feature's name in its proper letter case, and any other text as it is.
+func Spelling(text string) string {
+	for _, name := range All {
+		if strings.EqualFold(name, text) {
+			return name
+		}
+	}
+	return text
+}
+
+// Lacks reports whether the features say that one is missing. One that they do not name is there.
+func Lacks(features map[string]bool, name string) bool {
+	has, named := features[name]
+	return named && !has
+}

@@ -1,0 +1,88 @@
+// Package gateways reads Istio's and the Gateway API's Gateways, and says where they serve a route.
+package gateways
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
+)
+
+// Presence is the result of looking for an object.
+type Presence int
+
+const (
+	// Found comes with the object.
+	Found Presence = iota
+	// Missing means that the kind is served, and there is no such object.
+	Missing
+	// NotServed means that the cluster lacks the kind's CRD.
+	NotServed
+	// Hidden means that the controller may not read it. That is allowed, and the caller goes on without it.
+	Hidden
+	// Unknown means that the API server has not said. The owners are requeued when it does.
+	Unknown
+)
+
+// Watch follows one kind of gateway or class.
+type Watch struct{ *kinds.Watch }
+
+// NewWatch sets the options that all of these kinds share.
+func NewWatch(mgr manager.Manager, owner, empty client.Object, options kinds.Options) (Watch, error) {
+	options.Quiet, options.Transform = true, trim
+	watch, err := kinds.NewWatch(mgr, owner, empty, options)
+	if err != nil {
+		return Watch{}, fmt.Errorf("watch gateways: %w", err)
+	}
+	return Watch{watch}, nil
+}
+
+// Get fills the object if it is found.
+func (w Watch) Get(ctx context.Context, key client.ObjectKey, object client.Object) Presence {
+	cached, err := w.Reader()
+	if err == nil {
+		err = cached.Get(ctx, key, object)
+	}
+	switch unavailable, isUnavailable := errors.AsType[*kinds.UnavailableError](err); {
+	case err == nil:
+		return Found
+	case apierrors.IsNotFound(err) && !errors.Is(err, kinds.ErrUnknown):
+		return Missing
+	case isUnavailable && !unavailable.Forbidden:
+		return NotServed
+	case errors.Is(err, kinds.ErrUnknown) || ctx.Err() != nil:
+		return Unknown
+	}
+	return Hidden // forbidden, or in a namespace that the manager does not watch
+}
+
+// trim drops what changes with every attached route, or each new route would requeue every owner.
+func trim(object any) (any, error) {
+	undated := func(conditions []metav1.Condition) {
+		for i := range conditions {
+			conditions[i].LastTransitionTime = metav1.Time{}
+		}
+	}
+	if stored, ok := object.(client.Object); ok {
+		stored.SetManagedFields(nil)
+		stored.SetAnnotations(nil)
+	}
+	switch typed := object.(type) {
+	case *gatewayv1.GatewayClass:
+		typed.Status.Conditions = nil
+	case *gatewayv1.Gateway:
+		undated(typed.Status.Conditions)
+		for i := range typed.Status.Listeners {
+			typed.Status.Listeners[i].AttachedRoutes = 0
+			undated(typed.Status.Listeners[i].Conditions)
+		}
+	}
+	return object, nil
+}

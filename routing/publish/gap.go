@@ -1,0 +1,105 @@
+package publish
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/gateways"
+)
+
+// gap is what an HTTPRoute does not yet do in a VirtualService's place.
+type gap struct {
+	// cause is empty if there is none.
+	cause string
+	// onOneIngress says that the two kinds share an ingress, so users are known to come where the gap is.
+	onOneIngress bool
+}
+
+// gap compares where each kind is served. Where a gateway may not be read, there is nothing to compare.
+// An error comes with a cause, and asks for a retry.
+func (g *gatewayReader) gap(ctx context.Context, service *istiov1.VirtualService) (gap, error) {
+	gateway, presence := g.parent(ctx)
+	old, name := g.serviceOf(ctx, service), "Gateway "+g.parentKey().String()
+	switch {
+	case presence == gateways.Unknown || old.unknown:
+		return gap{cause: "the gateways cannot be read just now"}, nil
+	case presence == gateways.Hidden:
+		return gap{}, nil
+	// Of CRDs that have just been installed, that of HTTPRoutes may be noticed first.
+	case presence != gateways.Found && len(old.addresses) > 0:
+		return gap{cause: name + " does not exist"}, nil
+	case presence != gateways.Found:
+		return gap{}, nil
+	case gateways.NotProgrammed(gateway) != "":
+		return gap{cause: gateways.NotProgrammed(gateway)}, nil
+	case len(old.addresses) == 0:
+		return gap{}, nil
+	}
+	served, err := g.addressesOf(ctx, gateway, service.Namespace, service.Spec.GetHosts())
+	if apierrors.IsForbidden(err) {
+		return gap{cause: err.Error()}, nil
+	}
+	if err != nil {
+		return gap{cause: err.Error()}, err
+	}
+	left := compare(old.addresses, served, name, gateways.JoinsIngress(gateway))
+	if left.cause == "" && gateways.IsOutdated(gateway) {
+		left.cause = name + " has not reported on its latest change"
+	}
+	return left, nil
+}
+
+// addressesOf returns where the Gateway serves an accepted HTTPRoute that has the namespace and hosts.
+func (g *gatewayReader) addressesOf(ctx context.Context, gateway *gatewayv1.Gateway, namespace string, hosts []string) (served []gateways.Address, err error) {
+	namespaceLabels := sync.OnceValue(func() (found labels.Set) {
+		found, err = g.labelsOf(ctx, namespace)
+		return found
+	})
+	for _, listener := range gateway.Spec.Listeners {
+		chosen := g.settings.GatewaySection == string(listener.Name)
+		if !chosen && g.settings.GatewaySection != "" || gateways.IsBroken(gateway, listener) {
+			continue
+		}
+		// If the route could have only this listener, its acceptance shows that the listener admits it.
+		if chosen || len(gateway.Spec.Listeners) == 1 || gateways.Admits(gateway, listener, namespace, namespaceLabels) {
+			served = append(served, gateways.OfListener(listener, hosts)...)
+		}
+	}
+	return served, err
+}
+
+// compare lets no wildcard stand in for a name: on one ingress, a named host hides every route for "*".
+func compare(old, served []gateways.Address, gateway string, onOneIngress bool) gap {
+	var causes []string
+	for _, address := range old {
+		if !slices.Contains(served, address) {
+			causes = append(causes, fmt.Sprintf("%s has no listener that serves the HTTPRoute at %s", gateway, address))
+		} else if address.TLS && onOneIngress {
+			causes = append(causes, fmt.Sprintf("an Istio Gateway still has a server for %s, where one ingress cannot serve both kinds of route", address))
+		}
+	}
+	slices.Sort(causes)
+	return gap{cause: strings.Join(slices.Compact(causes), ", and "), onOneIngress: onOneIngress && len(causes) > 0}
+}
+
+// labelsOf lists, since a controller may list namespaces but need not be able to get one.
+func (g *gatewayReader) labelsOf(ctx context.Context, namespace string) (labels.Set, error) {
+	var found corev1.NamespaceList
+	if err := g.server.List(ctx, &found, client.MatchingFields{"metadata.name": namespace}); err != nil {
+		return nil, fmt.Errorf("the labels by which listeners admit namespace %s cannot be read: %w", namespace, err)
+	}
+	if len(found.Items) == 0 {
+		return nil, nil
+	}
+	return found.Items[0].Labels, nil
+}
