@@ -15,7 +15,7 @@ import (
 // Client-side apply stores each object again in an annotation, which a large CRD overflows.
 func TestTheGuidesKustomizationInstallsWithPlainApply(t *testing.T) {
 	prepare(t)
-	example := codeBlock(t, "install.md", "# site/kustomization.yaml")
+	example := harness.CodeBlock(t, "install.md", "# site/kustomization.yaml")
 	site := t.TempDir()
 	checkout, err := filepath.Rel(site, process.Root())
 	harness.Must(t, err)
@@ -35,7 +35,7 @@ func TestTheGuidesKustomizationInstallsWithPlainApply(t *testing.T) {
 		}
 	}
 	notebooks := harness.Await[appsv1.Deployment](t, "kubeflow", "notebook-controller-deployment")
-	if settings := environmentOf(t, notebooks); settings["ENABLE_CULLING"] != "true" || settings["USE_ISTIO"] != "true" {
+	if settings := harness.Environment(t, notebooks); settings["ENABLE_CULLING"] != "true" || settings["USE_ISTIO"] != "true" {
 		t.Errorf("notebook-controller has the settings %v", settings)
 	}
 }

@@ -32,7 +32,7 @@ const crdKind = "CustomResourceDefinition"
 
 var (
 	controllers = []string{"notebook-controller", "tensorboard-controller", "pvcviewer-controller", "workspaces-controller"}
-	modes       = []string{"sidecar", "both", "ambient", "standalone"}
+	modes       = []string{"sidecar", "waypoint", "profile-waypoint", "both", "ambient", "standalone"}
 )
 
 func TestMain(m *testing.M) {
@@ -77,17 +77,6 @@ func read(t *testing.T, path string) string {
 	text, err := os.ReadFile(path)
 	harness.Must(t, err)
 	return string(text)
-}
-
-// codeBlock returns the example in a page of the docs that starts with the line.
-func codeBlock(t *testing.T, page, firstLine string) string {
-	t.Helper()
-	_, rest, found := strings.Cut(read(t, process.Root("docs", page)), "\n"+firstLine+"\n")
-	if !found {
-		t.Fatalf("%s has no example that starts with %q", page, firstLine)
-	}
-	block, _, _ := strings.Cut(rest, "```")
-	return block
 }
 
 var builds sync.Map

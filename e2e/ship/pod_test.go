@@ -2,7 +2,6 @@ package ship_test
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -40,7 +39,7 @@ func startContainer(t *testing.T, root string, part manifests) container {
 	command := exec.Command(filepath.Join(root, manager.Command[0]), slices.Concat(manager.Command[1:], manager.Args)...)
 	command.Args = append(command.Args, "--metrics-bind-address="+metrics, "--health-probe-bind-address="+probes, "--leader-election-namespace="+deployment.Namespace)
 	command.Env = []string{"HOME=" + tmp, "TMPDIR=" + filepath.Join(tmp, "tmp"), "KUBECONFIG=" + kubeconfigOf(t, deployment.Namespace, pod.ServiceAccountName)}
-	for variable, value := range environmentOf(t, deployment) {
+	for variable, value := range harness.Environment(t, deployment) {
 		command.Env = append(command.Env, variable+"="+value)
 	}
 	if hooks := registerWebhooks(t, part); hooks != nil {
@@ -61,23 +60,6 @@ func startContainer(t *testing.T, root string, part manifests) container {
 			cluster.AnswersOK(t.Context(), "http://"+probes+manager.LivenessProbe.HTTPGet.Path)
 	}))
 	return container{running, fmt.Sprintf("system:serviceaccount:%s:%s", deployment.Namespace, pod.ServiceAccountName), "https://" + metrics + "/metrics"}
-}
-
-func environmentOf(t *testing.T, deployment *appsv1.Deployment) map[string]string {
-	manager, settings := managerOf(deployment.Spec.Template.Spec), map[string]string{}
-	data := func(name string) map[string]string {
-		return harness.Await[corev1.ConfigMap](t, deployment.Namespace, name).Data
-	}
-	for _, source := range manager.EnvFrom {
-		maps.Copy(settings, data(source.ConfigMapRef.Name))
-	}
-	for _, variable := range manager.Env {
-		settings[variable.Name] = variable.Value
-		if from := variable.ValueFrom; from != nil {
-			settings[variable.Name] = data(from.ConfigMapKeyRef.Name)[from.ConfigMapKeyRef.Key]
-		}
-	}
-	return settings
 }
 
 func tokenOf(t *testing.T, namespace, account string) string {

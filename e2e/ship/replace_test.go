@@ -83,7 +83,7 @@ func TestApplyingReplacesKubeflowsControllersInPlace(t *testing.T) {
 
 // followGuide runs the guide's commands, on the stand-in's CRD.
 func followGuide(t *testing.T, firstLine string) {
-	script := strings.ReplaceAll(codeBlock(t, "replacing-kubeflow.md", firstLine), "pvcviewers.kubeflow.org", "pvcviewers.example.test")
+	script := strings.ReplaceAll(harness.CodeBlock(t, "replacing-kubeflow.md", firstLine), "pvcviewers.kubeflow.org", "pvcviewers.example.test")
 	_, err := run(nil, "sh", "-ec", `PATH="$1:$PATH"; `+script, "sh", process.Tool(""))
 	harness.Must(t, err)
 }

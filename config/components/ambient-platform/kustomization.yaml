@@ -1,10 +1,9 @@
-# The platform's side of ambient mode, for a stock Kubeflow installation. See docs/ambient.md.
+# The platform's side of the overlays both and ambient: the shared waypoint, and a Gateway for HTTPRoutes.
 #
 # The controllers then take K8S_GATEWAY_NAMESPACE=istio-system and AMBIENT_WAYPOINT=istio-system/waypoint.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
   - gateway.yaml
-  - waypoint.yaml
-  - default-deny.yaml
-  - network-policy.yaml
+components:
+  - ../shared-waypoint

@@ -4,3 +4,4 @@ resources:
   - ../../base
 components:
   - ../../../../config/components/modes/both
+  - ../../../../config/components/ambient-culler

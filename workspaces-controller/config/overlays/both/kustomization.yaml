@@ -4,4 +4,5 @@ resources:
   - ../../base
 components:
   - ../../../../config/components/modes/both
+  - ../../../../config/components/ambient-culler
   - ../../../../config/components/ambient-webhook

@@ -1,0 +1,10 @@
+# VirtualServices, and policies at one waypoint for all profiles. It needs shared-waypoint.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+configMapGenerator:
+  - name: config
+    behavior: merge
+    literals:
+      - USE_ISTIO=true
+      - USE_GATEWAY_API=false
+      - AMBIENT_WAYPOINT=istio-system/waypoint

@@ -1,0 +1,8 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../../base
+components:
+  - ../../../../config/components/modes/profile-waypoint
+  - ../../../../config/components/ambient-culler
+  - ../../../../config/components/ambient-webhook
