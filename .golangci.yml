@@ -1,6 +1,8 @@
 version: "2"
 run:
   timeout: 20m
+  build-tags:
+    - istio
 linters:
   default: standard
   enable:

@@ -34,3 +34,21 @@ jobs:
         run: make apidiff BASE="$BASE"
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
+
+  mesh:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v5
+        with:
+          go-version: "1.26"
+          cache-dependency-path: |
+            */go.sum
+            hack/istiod/go.sum
+      - uses: mamba-org/setup-micromamba@v2
+      # The tests make a network namespace, which Ubuntu otherwise allows only to root.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: make test-mesh

@@ -33,6 +33,9 @@ type Options struct {
 	WithoutMesh bool
 	// APIServerOnly leaves out kube-controller-manager and the gateway, which would share the processors.
 	APIServerOnly bool
+	// ForIstiod leaves out Traefik, and has kube-controller-manager write the EndpointSlices that
+	// istiod reads. The cluster then also starts in a network namespace that has only loopback.
+	ForIstiod bool
 }
 
 // Cluster is a running local cluster with our CRDs installed.
@@ -63,13 +66,22 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	c := &Cluster{Checkout: process.Root(), Dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig")}
 	c.OnStop(func() error { return os.RemoveAll(dir) })
 
+	controllers := "statefulset,deployment,replicaset,garbagecollector,namespace"
+	if options.ForIstiod {
+		controllers += ",serviceaccount,endpoint,endpointslice,endpointslicemirroring"
+	}
 	err = c.startAPIServer(options)
 	if err == nil && !options.APIServerOnly {
 		_, err = c.run("kube-controller-manager", "--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false",
-			"--controllers=statefulset,deployment,replicaset,garbagecollector,namespace", "--kube-api-qps=200", "--kube-api-burst=400")
+			"--controllers="+controllers, "--kube-api-qps=200", "--kube-api-burst=400")
 	}
-	if err == nil && !options.WithoutMesh && !options.APIServerOnly {
+	if err == nil && !options.WithoutMesh && !options.APIServerOnly && !options.ForIstiod {
 		err = c.startGateway(ctx)
+	}
+	if settings := routing.DefaultSettings(); err == nil && !options.WithoutMesh && !options.ForIstiod {
+		// What Traefik does not stand for is only described.
+		settings.UseGatewayAPI, settings.Waypoint = options.APIServerOnly, "istio-system/waypoint"
+		err = routingtest.CreateGateways(ctx, c.Config, settings)
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.Stop())
@@ -120,6 +132,10 @@ func (c *Cluster) startAPIServer(options Options) error {
 	server.Set("service-cluster-ip-range", "10.96.0.0/16").Set("shutdown-watch-termination-grace-period", "1s")
 	// As on OpenShift: an owner reference that blocks deletion needs rights on the owner's finalizers.
 	server.Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement")
+	if options.ForIstiod {
+		server.Set("advertise-address", "10.0.0.1") // it would look for a default route; nothing connects to this
+		server.Disable("disable-admission-plugins") // a sidecar needs its pod to have a ServiceAccount
+	}
 	if err := c.audit.configure(c.Dir, server); err != nil {
 		return err
 	}

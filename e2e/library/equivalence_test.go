@@ -16,6 +16,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/routemodel"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
@@ -27,35 +28,25 @@ const (
 )
 
 // build returns no HTTPRoute if the route has a header value that one cannot express.
-func (s scenario) build(t *testing.T, namespace string) (*istiov1.VirtualService, *gatewayv1.HTTPRoute) {
+func build(t *testing.T, s routemodel.Scenario, namespace string) (*istiov1.VirtualService, *gatewayv1.HTTPRoute) {
 	t.Helper()
-	service, err := routing.BuildVirtualService(namespace, s.route, s.settings)
+	service, err := routing.BuildVirtualService(namespace, s.Route, s.Settings)
 	if err != nil {
-		t.Fatalf("%+v: %v", s.route, err)
+		t.Fatalf("%+v: %v", s.Route, err)
 	}
 	expressible := true
-	for _, rule := range s.route.Rules {
+	for _, rule := range s.Route.Rules {
 		for _, values := range []map[string]string{rule.Headers.Set, rule.Headers.Add} {
 			for _, value := range values {
 				expressible = expressible && value != "" && !strings.Contains(value, "%")
 			}
 		}
 	}
-	route, err := routing.BuildHTTPRoute(namespace, s.route, s.settings)
+	route, err := routing.BuildHTTPRoute(namespace, s.Route, s.Settings)
 	if (err == nil) != expressible {
-		t.Fatalf("%+v: %v", s.route, err)
+		t.Fatalf("%+v: %v", s.Route, err)
 	}
 	return service, route
-}
-
-func (a answer) kind() string {
-	switch {
-	case a.Redirect != "":
-		return "redirected"
-	case a.Backend != "":
-		return "forwarded"
-	}
-	return "not found"
 }
 
 func checkCoverage(t *testing.T, seen map[string]int, least int) {
@@ -71,18 +62,18 @@ func checkCoverage(t *testing.T, seen map[string]int, least int) {
 func TestBothBackEndsGiveTheDocumentedAnswer(t *testing.T) {
 	seen := map[string]int{}
 	for seed := range modelledRoutes {
-		s, r := newScenario(seed)
-		service, route := s.build(t, "team")
+		s := routemodel.NewScenario(seed)
+		service, route := build(t, s, "team")
 		for range requestsPerRoute {
-			in := s.request(r)
-			want := asDocumented(s.route, s.settings, in)
-			diff := cmp.Diff(want, asIstioReads(service, in))
+			in := s.Request()
+			want := routemodel.AsDocumented(s.Route, s.Settings, in)
+			diff := cmp.Diff(want, routemodel.AsIstioReads(service, in))
 			if route != nil {
-				diff += cmp.Diff(want, asGatewayAPIReads(route, in))
-				seen[want.kind()]++
+				diff += cmp.Diff(want, routemodel.AsGatewayAPIReads(route, in))
+				seen[want.Kind()]++
 			}
 			if diff != "" {
-				t.Fatalf("seed %d, %+v under %+v:\n%s", seed, in, s.route, diff)
+				t.Fatalf("seed %d, %+v under %+v:\n%s", seed, in, s.Route, diff)
 			}
 		}
 	}
@@ -97,8 +88,8 @@ func TestTheRealCRDsTakeEachObjectAsItIs(t *testing.T) {
 		harness.Must(t, harness.Cluster.Client.Create(t.Context(), object, client.FieldValidation("Strict"), client.DryRunAll))
 	}
 	for seed := range storedRoutes {
-		s, _ := newScenario(seed)
-		service, route := s.build(t, namespace)
+		s := routemodel.NewScenario(seed)
+		service, route := build(t, s, namespace)
 		storedService := service.DeepCopy()
 		if store(storedService); routing.CopyVirtualServiceFields(service, storedService) {
 			t.Errorf("seed %d: the VirtualService needs an update", seed)
@@ -133,49 +124,49 @@ func TestTraefikAgrees(t *testing.T) {
 		harness.ReadyPod(t, namespace, "app", name)
 	}
 	for seed := range gatewayRoutes {
-		s, _ := newScenario(seed)
-		if _, route := s.build(t, namespace); route != nil {
+		s := routemodel.NewScenario(seed)
+		if _, route := build(t, s, namespace); route != nil {
 			harness.Create(t, route)
 		}
 	}
 	seen := map[string]int{}
 	for seed := range gatewayRoutes {
-		s, r := newScenario(seed)
-		service, route := s.build(t, namespace)
+		s := routemodel.NewScenario(seed)
+		service, route := build(t, s, namespace)
 		if route == nil {
 			continue
 		}
-		agrees := func(in request) error {
-			diff := cmp.Diff(asIstioReads(service, in), askTraefik(t, s, in), cmpopts.IgnoreFields(answer{}, "Timeout")) // which Traefik ignores
-			return harness.Expect(diff == "", "seed %d, %+v under %+v:\n%s", seed, in, s.route, diff)
+		agrees := func(in routemodel.Request) error {
+			diff := cmp.Diff(routemodel.AsIstioReads(service, in), askTraefik(t, s, in), cmpopts.IgnoreFields(routemodel.Answer{}, "Timeout")) // which Traefik ignores
+			return harness.Expect(diff == "", "seed %d, %+v under %+v:\n%s", seed, in, s.Route, diff)
 		}
-		for _, rule := range s.route.Rules {
-			loaded := request{host: s.host, path: strings.TrimSuffix(rule.Prefix, "/") + "/", header: http.Header{}}
+		for _, rule := range s.Route.Rules {
+			loaded := routemodel.Request{Host: s.Host, Path: strings.TrimSuffix(rule.Prefix, "/") + "/", Header: http.Header{}}
 			harness.Eventually(t, func() error { return agrees(loaded) })
 		}
 		for range requestsPerRoute {
-			in := s.request(r)
+			in := s.Request()
 			harness.Must(t, agrees(in))
-			seen[asIstioReads(service, in).kind()]++
+			seen[routemodel.AsIstioReads(service, in).Kind()]++
 		}
 	}
 	checkCoverage(t, seen, gatewayRoutes)
 }
 
-func askTraefik(t *testing.T, s scenario, in request) answer {
+func askTraefik(t *testing.T, s routemodel.Scenario, in routemodel.Request) routemodel.Answer {
 	t.Helper()
-	header := in.header.Clone()
-	header.Set("Host", in.host)
-	got, err := harness.Do(t.Context(), http.MethodGet, harness.Cluster.GatewayURL+in.path+in.query, header, "")
+	header := in.Header.Clone()
+	header.Set("Host", in.Host)
+	got, err := harness.Do(t.Context(), http.MethodGet, harness.Cluster.GatewayURL+in.Path+in.Query, header, "")
 	harness.Must(t, err)
 	switch got.Status {
 	case http.StatusNotFound:
-		return answer{}
+		return routemodel.Answer{}
 	case http.StatusOK:
 		var echo harness.Echo
 		harness.Must(t, json.Unmarshal([]byte(got.Body), &echo))
-		result := answer{Backend: fmt.Sprint(echo.Pod, ":", echo.Port-8000), URI: echo.URI, Header: http.Header{}}
-		for _, name := range headerNames {
+		result := routemodel.Answer{Backend: fmt.Sprint(echo.Pod, ":", echo.Port-8000), URI: echo.URI, Header: http.Header{}}
+		for _, name := range routemodel.HeaderNames {
 			for _, value := range echo.Header.Values(name) {
 				result.Header.Add(name, value)
 			}
@@ -184,12 +175,12 @@ func askTraefik(t *testing.T, s scenario, in request) answer {
 	}
 	location, err := url.Parse(got.Header.Get("Location"))
 	harness.Must(t, err)
-	if location.Hostname() != in.host {
-		return answer{Redirect: fmt.Sprint(got.Status, " to ", location)}
+	if location.Hostname() != in.Host {
+		return routemodel.Answer{Redirect: fmt.Sprint(got.Status, " to ", location)}
 	}
 	port, _ := strconv.Atoi(location.Port())
-	if s.settings.RedirectPort == 0 && port == 443 {
+	if s.Settings.RedirectPort == 0 && port == 443 {
 		port = 0 // the scheme's own
 	}
-	return redirectTo(got.Status, location.Scheme, int32(port), location.RequestURI())
+	return routemodel.RedirectTo(got.Status, location.Scheme, int32(port), location.RequestURI())
 }

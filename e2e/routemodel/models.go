@@ -1,4 +1,4 @@
-package library_test
+package routemodel
 
 import (
 	"cmp"
@@ -20,8 +20,8 @@ import (
 // This file models three readers, which share no matching or rewriting code: the Route as it is
 // documented, Istio on a VirtualService, and the Gateway API on an HTTPRoute.
 
-// answer is what becomes of a request. The zero value is a 404.
-type answer struct {
+// Answer is what becomes of a request. The zero value is a 404.
+type Answer struct {
 	Backend, URI string
 	Header       http.Header
 	Timeout      time.Duration
@@ -29,8 +29,20 @@ type answer struct {
 	Redirect string
 }
 
-func redirectTo(code int, scheme string, port int32, uri string) answer {
-	return answer{Redirect: fmt.Sprintf("%d %s %d %s", code, scheme, port, uri)}
+// Kind is "redirected", "forwarded" or "not found".
+func (a Answer) Kind() string {
+	switch {
+	case a.Redirect != "":
+		return "redirected"
+	case a.Backend != "":
+		return "forwarded"
+	}
+	return "not found"
+}
+
+// RedirectTo takes no scheme and a zero port where those of the request stay.
+func RedirectTo(code int, scheme string, port int32, uri string) Answer {
+	return Answer{Redirect: fmt.Sprintf("%d %s %d %s", code, scheme, port, uri)}
 }
 
 func matchesHost(patterns []string, host string) bool {
@@ -54,30 +66,31 @@ func changed(header http.Header, remove []string, set, add map[string]string, re
 	return header
 }
 
-func asDocumented(route routing.Route, settings routing.Settings, in request) answer {
+// AsDocumented reads the route itself.
+func AsDocumented(route routing.Route, settings routing.Settings, in Request) Answer {
 	hosts := route.Hosts
 	if len(hosts) == 0 {
 		hosts = settings.Hosts
 	}
-	if !matchesHost(strings.Fields(strings.ToLower(strings.Join(hosts, " "))), in.host) {
-		return answer{}
+	if !matchesHost(strings.Fields(strings.ToLower(strings.Join(hosts, " "))), in.Host) {
+		return Answer{}
 	}
 	split := func(path string) []string { return strings.Split(strings.TrimSuffix(path, "/"), "/") }
-	asked, longest := strings.Split(in.path, "/"), 0
-	var result answer
+	asked, longest := strings.Split(in.Path, "/"), 0
+	var result Answer
 	for _, rule := range route.Rules {
 		prefix := split(rule.Prefix)
 		if len(prefix) <= longest || len(prefix) > len(asked) || !slices.Equal(prefix, asked[:len(prefix)]) {
 			continue
 		}
 		longest = len(prefix)
-		result = answer{
+		result = Answer{
 			Backend: fmt.Sprint(rule.Service, ":", rule.Port), Timeout: rule.Timeout,
-			URI:    strings.Join(slices.Concat(split(cmp.Or(rule.Rewrite, rule.Prefix)), asked[longest:]), "/") + in.query,
-			Header: changed(in.header, rule.Headers.Remove, rule.Headers.Set, rule.Headers.Add, strings.TrimSpace),
+			URI:    strings.Join(slices.Concat(split(cmp.Or(rule.Rewrite, rule.Prefix)), asked[longest:]), "/") + in.Query,
+			Header: changed(in.Header, rule.Headers.Remove, rule.Headers.Set, rule.Headers.Add, strings.TrimSpace),
 		}
 		if longest == len(asked) {
-			result = redirectTo(http.StatusFound, settings.RedirectScheme, settings.RedirectPort, in.path+"/"+in.query)
+			result = RedirectTo(http.StatusFound, settings.RedirectScheme, settings.RedirectPort, in.Path+"/"+in.Query)
 		}
 	}
 	return result
@@ -95,59 +108,59 @@ func envoyValue(value string) string {
 	})
 }
 
-// asIstioReads takes the first match, by plain string, and swaps the matched string for the rewrite.
-func asIstioReads(service *istiov1.VirtualService, in request) answer {
-	if !matchesHost(service.Spec.Hosts, in.host) {
-		return answer{}
+// AsIstioReads takes the first match, by plain string, and swaps the matched string for the rewrite.
+func AsIstioReads(service *istiov1.VirtualService, in Request) Answer {
+	if !matchesHost(service.Spec.Hosts, in.Host) {
+		return Answer{}
 	}
 	for _, rule := range service.Spec.Http {
 		uri := rule.Match[0].Uri
-		if _, exact := uri.MatchType.(*istioapi.StringMatch_Exact); exact && in.path != uri.GetExact() || !strings.HasPrefix(in.path, uri.GetPrefix()) {
+		if _, exact := uri.MatchType.(*istioapi.StringMatch_Exact); exact && in.Path != uri.GetExact() || !strings.HasPrefix(in.Path, uri.GetPrefix()) {
 			continue
 		}
 		if to := rule.Redirect; to != nil {
-			return redirectTo(cmp.Or(int(to.RedirectCode), http.StatusMovedPermanently), to.Scheme, int32(to.GetPort()), to.Uri+in.query)
+			return RedirectTo(cmp.Or(int(to.RedirectCode), http.StatusMovedPermanently), to.Scheme, int32(to.GetPort()), to.Uri+in.Query)
 		}
 		to, headers := rule.Route[0].Destination, rule.GetHeaders().GetRequest()
-		return answer{
+		return Answer{
 			Backend: fmt.Sprint(strings.TrimSuffix(to.Host, "."+service.Namespace+".svc.cluster.local"), ":", to.Port.Number),
-			URI:     cmp.Or(rule.GetRewrite().GetUri(), uri.GetPrefix()) + in.path[len(uri.GetPrefix()):] + in.query,
-			Header:  changed(in.header, headers.GetRemove(), headers.GetSet(), headers.GetAdd(), envoyValue),
+			URI:     cmp.Or(rule.GetRewrite().GetUri(), uri.GetPrefix()) + in.Path[len(uri.GetPrefix()):] + in.Query,
+			Header:  changed(in.Header, headers.GetRemove(), headers.GetSet(), headers.GetAdd(), envoyValue),
 			Timeout: rule.Timeout.AsDuration(),
 		}
 	}
-	return answer{}
+	return Answer{}
 }
 
-// asGatewayAPIReads prefers an exact match, then the longest prefix of whole segments.
-func asGatewayAPIReads(route *gatewayv1.HTTPRoute, in request) answer {
+// AsGatewayAPIReads prefers an exact match, then the longest prefix of whole segments.
+func AsGatewayAPIReads(route *gatewayv1.HTTPRoute, in Request) Answer {
 	var hosts []string
 	for _, host := range route.Spec.Hostnames {
 		hosts = append(hosts, string(host))
 	}
-	if len(hosts) > 0 && !matchesHost(hosts, in.host) {
-		return answer{}
+	if len(hosts) > 0 && !matchesHost(hosts, in.Host) {
+		return Answer{}
 	}
 	var best *gatewayv1.HTTPRouteRule
 	var matched string
 	for _, rule := range route.Spec.Rules {
 		path := rule.Matches[0].Path
 		if *path.Type == gatewayv1.PathMatchExact {
-			if in.path == *path.Value {
-				return followRule(rule, in.path, in)
+			if in.Path == *path.Value {
+				return followRule(rule, in.Path, in)
 			}
-		} else if prefix := strings.TrimSuffix(*path.Value, "/"); strings.HasPrefix(in.path+"/", prefix+"/") && (best == nil || len(prefix) > len(matched)) {
+		} else if prefix := strings.TrimSuffix(*path.Value, "/"); strings.HasPrefix(in.Path+"/", prefix+"/") && (best == nil || len(prefix) > len(matched)) {
 			best, matched = &rule, prefix
 		}
 	}
 	if best == nil {
-		return answer{}
+		return Answer{}
 	}
 	return followRule(*best, matched, in)
 }
 
-func followRule(rule gatewayv1.HTTPRouteRule, matched string, in request) answer {
-	result := answer{URI: in.path + in.query, Header: in.header}
+func followRule(rule gatewayv1.HTTPRouteRule, matched string, in Request) Answer {
+	result := Answer{URI: in.Path + in.Query, Header: in.Header}
 	asMap := func(headers []gatewayv1.HTTPHeader) map[string]string {
 		values := map[string]string{}
 		for _, header := range headers {
@@ -157,13 +170,13 @@ func followRule(rule gatewayv1.HTTPRouteRule, matched string, in request) answer
 	}
 	for _, filter := range rule.Filters {
 		if to := filter.RequestRedirect; to != nil {
-			return redirectTo(*to.StatusCode, ptr.Deref(to.Scheme, ""), ptr.Deref(to.Port, 0), *to.Path.ReplaceFullPath+in.query)
+			return RedirectTo(*to.StatusCode, ptr.Deref(to.Scheme, ""), ptr.Deref(to.Port, 0), *to.Path.ReplaceFullPath+in.Query)
 		}
 		if rewrite := filter.URLRewrite; rewrite != nil {
-			result.URI = cmp.Or(strings.TrimSuffix(*rewrite.Path.ReplacePrefixMatch, "/")+in.path[len(matched):], "/") + in.query
+			result.URI = cmp.Or(strings.TrimSuffix(*rewrite.Path.ReplacePrefixMatch, "/")+in.Path[len(matched):], "/") + in.Query
 		}
 		if headers := filter.RequestHeaderModifier; headers != nil {
-			result.Header = changed(in.header, headers.Remove, asMap(headers.Set), asMap(headers.Add), envoyValue)
+			result.Header = changed(in.Header, headers.Remove, asMap(headers.Set), asMap(headers.Add), envoyValue)
 		}
 	}
 	result.Backend = fmt.Sprint(rule.BackendRefs[0].Name, ":", *rule.BackendRefs[0].Port)

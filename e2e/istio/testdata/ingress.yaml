@@ -1,0 +1,23 @@
+# An ingress gateway called NAME.
+{apiVersion: v1, kind: ServiceAccount, metadata: {namespace: istio-system, name: NAME-service-account}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {namespace: istio-system, name: NAME, labels: {istio: NAME}}
+spec:
+  serviceAccountName: NAME-service-account
+  containers: [{name: istio-proxy, image: example.test/proxy:1}]
+---
+apiVersion: v1
+kind: Service
+metadata: {namespace: istio-system, name: NAME}
+spec:
+  selector: {istio: NAME}
+  ports: [{name: http2, port: 80, targetPort: 8080}, {name: https, port: 443, targetPort: 8443}]
+---
+apiVersion: security.istio.io/v1
+kind: AuthorizationPolicy
+metadata: {namespace: istio-system, name: NAME}
+spec:
+  selector: {matchLabels: {istio: NAME}}
+  rules: [{}]
