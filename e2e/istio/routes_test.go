@@ -17,7 +17,6 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/routemodel"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/xds"
-	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
 const (
@@ -64,35 +63,30 @@ func TestBothBackEndsGiveTheModelsAnswersInIstiodsConfiguration(t *testing.T) {
 	})
 
 	var checks []check
-	seen := map[string]int{}
+	seen := routemodel.Coverage{}
 	for seed := range randomRoutes {
 		s, group := routemodel.NewScenario(seed), "named"
 		if s.Settings.Hosts[0] == "*" {
 			group = "any"
 		}
 		s.Settings.IstioGateways, s.Settings.GatewayNamespace, s.Settings.GatewayName = []string{"istio-system/old-" + group}, "istio-system", "new-"+group
-		service, err := routing.BuildVirtualService(namespace, s.Route, s.Settings)
-		harness.Must(t, err)
+		service, route := s.Build(t, namespace)
 		harness.Create(t, service.DeepCopy())
-		// Some header values are beyond an HTTPRoute.
-		route, beyond := routing.BuildHTTPRoute(namespace, s.Route, s.Settings)
-		if beyond == nil {
+		if route != nil {
 			harness.Create(t, route.DeepCopy())
 		}
 		for range requestsPerRoute {
 			in := s.Request()
 			want := routemodel.AsDocumented(s.Route, s.Settings, in)
 			checks = append(checks, answers(seed, "old-"+group, in, want, routemodel.AsIstioReads(service, in)))
-			if beyond == nil {
+			if route != nil {
 				checks = append(checks, answers(seed, "new-"+group, in, want, routemodel.AsGatewayAPIReads(route, in)))
-				seen[want.Kind()]++
+				seen.Add(want)
 			}
 		}
 	}
 	eventually(t, checks...)
-	if t.Log(seen); min(seen["redirected"], seen["forwarded"], seen["not found"]) < randomRoutes {
-		t.Error("the requests are too alike to show anything")
-	}
+	seen.Check(t, randomRoutes)
 }
 
 func answers(seed int, ingress string, in routemodel.Request, documented, modelled routemodel.Answer) check {

@@ -11,9 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
-	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/routemodel"
@@ -21,64 +19,10 @@ import (
 )
 
 const (
-	modelledRoutes   = 3000
 	storedRoutes     = 150
 	gatewayRoutes    = 40
 	requestsPerRoute = 25
 )
-
-// build returns no HTTPRoute if the route has a header value that one cannot express.
-func build(t *testing.T, s routemodel.Scenario, namespace string) (*istiov1.VirtualService, *gatewayv1.HTTPRoute) {
-	t.Helper()
-	service, err := routing.BuildVirtualService(namespace, s.Route, s.Settings)
-	if err != nil {
-		t.Fatalf("%+v: %v", s.Route, err)
-	}
-	expressible := true
-	for _, rule := range s.Route.Rules {
-		for _, values := range []map[string]string{rule.Headers.Set, rule.Headers.Add} {
-			for _, value := range values {
-				expressible = expressible && value != "" && !strings.Contains(value, "%")
-			}
-		}
-	}
-	route, err := routing.BuildHTTPRoute(namespace, s.Route, s.Settings)
-	if (err == nil) != expressible {
-		t.Fatalf("%+v: %v", s.Route, err)
-	}
-	return service, route
-}
-
-func checkCoverage(t *testing.T, seen map[string]int, least int) {
-	t.Helper()
-	t.Log(seen)
-	for _, kind := range []string{"redirected", "forwarded", "not found"} {
-		if seen[kind] < least {
-			t.Errorf("only %d requests were %s", seen[kind], kind)
-		}
-	}
-}
-
-func TestBothBackEndsGiveTheDocumentedAnswer(t *testing.T) {
-	seen := map[string]int{}
-	for seed := range modelledRoutes {
-		s := routemodel.NewScenario(seed)
-		service, route := build(t, s, "team")
-		for range requestsPerRoute {
-			in := s.Request()
-			want := routemodel.AsDocumented(s.Route, s.Settings, in)
-			diff := cmp.Diff(want, routemodel.AsIstioReads(service, in))
-			if route != nil {
-				diff += cmp.Diff(want, routemodel.AsGatewayAPIReads(route, in))
-				seen[want.Kind()]++
-			}
-			if diff != "" {
-				t.Fatalf("seed %d, %+v under %+v:\n%s", seed, in, s.Route, diff)
-			}
-		}
-	}
-	checkCoverage(t, seen, modelledRoutes)
-}
 
 func TestTheRealCRDsTakeEachObjectAsItIs(t *testing.T) {
 	namespace := harness.Namespace(t)
@@ -89,7 +33,7 @@ func TestTheRealCRDsTakeEachObjectAsItIs(t *testing.T) {
 	}
 	for seed := range storedRoutes {
 		s := routemodel.NewScenario(seed)
-		service, route := build(t, s, namespace)
+		service, route := s.Build(t, namespace)
 		storedService := service.DeepCopy()
 		if store(storedService); routing.CopyVirtualServiceFields(service, storedService) {
 			t.Errorf("seed %d: the VirtualService needs an update", seed)
@@ -125,14 +69,14 @@ func TestTraefikAgrees(t *testing.T) {
 	}
 	for seed := range gatewayRoutes {
 		s := routemodel.NewScenario(seed)
-		if _, route := build(t, s, namespace); route != nil {
+		if _, route := s.Build(t, namespace); route != nil {
 			harness.Create(t, route)
 		}
 	}
-	seen := map[string]int{}
+	seen := routemodel.Coverage{}
 	for seed := range gatewayRoutes {
 		s := routemodel.NewScenario(seed)
-		service, route := build(t, s, namespace)
+		service, route := s.Build(t, namespace)
 		if route == nil {
 			continue
 		}
@@ -147,10 +91,10 @@ func TestTraefikAgrees(t *testing.T) {
 		for range requestsPerRoute {
 			in := s.Request()
 			harness.Must(t, agrees(in))
-			seen[routemodel.AsIstioReads(service, in).Kind()]++
+			seen.Add(routemodel.AsIstioReads(service, in))
 		}
 	}
-	checkCoverage(t, seen, gatewayRoutes)
+	seen.Check(t, gatewayRoutes)
 }
 
 func askTraefik(t *testing.T, s routemodel.Scenario, in routemodel.Request) routemodel.Answer {

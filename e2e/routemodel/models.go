@@ -29,17 +29,6 @@ type Answer struct {
 	Redirect string
 }
 
-// Kind is "redirected", "forwarded" or "not found".
-func (a Answer) Kind() string {
-	switch {
-	case a.Redirect != "":
-		return "redirected"
-	case a.Backend != "":
-		return "forwarded"
-	}
-	return "not found"
-}
-
 // RedirectTo takes no scheme and a zero port where those of the request stay.
 func RedirectTo(code int, scheme string, port int32, uri string) Answer {
 	return Answer{Redirect: fmt.Sprintf("%d %s %d %s", code, scheme, port, uri)}
