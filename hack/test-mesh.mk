@@ -8,9 +8,11 @@ HELM := .tools/helm-$(HELM_VERSION)/bin/helm
 test-mesh: $(ENV) build $(ISTIO)/pilot-discovery $(ISTIO)/chart.yaml ## Test routes and authorization in the configuration of a real istiod
 	ISTIO_ASSETS="$(CURDIR)/$(ISTIO)" go -C e2e test -tags istio -count=1 -timeout 20m $(TESTFLAGS) ./istio
 
-# istiod is not under test, so it is built without the race detector.
+# istiod is not under test, so it is built without the race detector or symbols. Istio's own releases have the tag too,
+# which leaves out much generated code.
 $(ISTIO)/pilot-discovery:
-	GOFLAGS="$(filter-out -race,$(GOFLAGS))" CGO_ENABLED=0 go -C hack/istiod build -o "$(CURDIR)/$@" istio.io/istio/pilot/cmd/pilot-discovery
+	GOFLAGS="$(filter-out -race,$(GOFLAGS))" CGO_ENABLED=0 go -C hack/istiod build -tags disable_pgv -ldflags=-s \
+		-o "$(CURDIR)/$@" istio.io/istio/pilot/cmd/pilot-discovery
 
 # The chart is in the module that the build has downloaded.
 $(ISTIO)/chart.yaml: $(ISTIO)/pilot-discovery | $(HELM)
