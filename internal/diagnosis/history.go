@@ -1,0 +1,101 @@
+package diagnosis
+
+import (
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// A kubelet that has just restarted calls every running container ready, until its first probe.
+const falseReadiness = 5 * time.Second
+
+// History knows which pods hold no work. A pod's status often proves that, but loses the proof with
+// any moment of readiness, however useless. So History follows such a pod until it is really ready.
+// A pod that only fails a probe still holds someone's work, and so does any pod in doubt.
+// The zero value is ready to use.
+type History struct {
+	mutex  sync.Mutex
+	unused map[types.UID]unusedPod
+}
+
+type unusedPod struct {
+	// since is when the pod began to fail to start, and zero while it is queued.
+	since time.Time
+	// ready is the Ready condition as it was first seen with its present status.
+	ready corev1.PodCondition
+}
+
+// Observe takes each version of a pod, in order.
+func (h *History) Observe(pod *corev1.Pod, now time.Time) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if known, unused := h.with(pod, now); !unused {
+		delete(h.unused, pod.UID)
+	} else if h.unused == nil {
+		h.unused = map[types.UID]unusedPod{pod.UID: known}
+	} else {
+		h.unused[pod.UID] = known
+	}
+}
+
+// Forget drops a pod that is gone.
+func (h *History) Forget(pod *corev1.Pod) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	delete(h.unused, pod.UID)
+}
+
+// Unused reports whether the pod is not ready and can hold no work, and since when it has failed to
+// start. That time is zero for a pod that is queued. The pod may be newer than the last one observed.
+func (h *History) Unused(pod *corev1.Pod, now time.Time) (since time.Time, unused bool) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	if known, unused := h.with(pod, now); unused && known.ready.Status != corev1.ConditionTrue {
+		return known.since, true
+	}
+	return time.Time{}, false
+}
+
+func (h *History) with(pod *corev1.Pod, now time.Time) (_ unusedPod, unused bool) {
+	known, seen := h.unused[pod.UID]
+	followed := seen
+	ready, wasReady := condition(pod, corev1.PodReady), known.ready.Status == corev1.ConditionTrue
+	spell := ready.LastTransitionTime.Sub(known.ready.LastTransitionTime.Time)
+	switch {
+	case ready.Status == corev1.ConditionTrue && wasReady:
+		return known, spell < shortRun
+	case ready.Status == corev1.ConditionTrue:
+		known.ready = ready
+		return known, followed
+	case wasReady:
+		followed = spell >= 0 && (spell <= falseReadiness || spell < shortRun && serverCrashed(pod))
+	default:
+		// With another time, it was ready in a version that we missed.
+		followed = followed && spell == 0 && !ready.LastTransitionTime.IsZero()
+	}
+	switch never := neverReady(pod); {
+	case IsQueued(pod):
+		known.since = time.Time{}
+	case never && !seen:
+		known.since = admitted(pod, now)
+	case !never && !followed && !lostItsWork(pod):
+		return unusedPod{}, false
+	case known.since.IsZero() || !never && !followed:
+		known.since = now
+	}
+	known.ready = ready
+	return known, true
+}
+
+// admitted is when a pod that we see for the first time had left its queue at the latest.
+func admitted(pod *corev1.Pod, now time.Time) time.Time {
+	if scheduled := condition(pod, corev1.PodScheduled); scheduled.Status == corev1.ConditionTrue && !scheduled.LastTransitionTime.IsZero() {
+		return scheduled.LastTransitionTime.Time
+	}
+	if pod.Labels[QueueLabel] != "" {
+		return now
+	}
+	return pod.CreationTimestamp.Time
+}
