@@ -2,7 +2,6 @@ package notebook_test
 
 import (
 	"context"
-	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -19,7 +18,6 @@ import (
 	"github.com/coder/websocket"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -57,7 +55,7 @@ func (p *serviceProxy) start(t *testing.T) (settings []string) {
 			return
 		}
 		(&httputil.ReverseProxy{Rewrite: func(forward *httputil.ProxyRequest) {
-			forward.Out.URL = &url.URL{Scheme: "http", Host: net.JoinHostPort(pod.Status.PodIP, "8888"), Path: "/" + r.PathValue("rest")}
+			forward.Out.URL = &url.URL{Scheme: "http", Host: net.JoinHostPort(pod.Status.PodIP, "8888"), Path: "/" + r.PathValue("rest"), RawQuery: r.URL.RawQuery}
 		}}).ServeHTTP(w, r)
 	})
 	server := httptest.NewServer(mux)
@@ -106,6 +104,14 @@ func checkSpared(t *testing.T, namespace string, names ...string) {
 			t.Errorf("%s was culled", name)
 		}
 	}
+}
+
+func awaitServers(t *testing.T, controller *harness.Controller, activity string, want int) {
+	t.Helper()
+	harness.Eventually(t, func() error {
+		got := controller.Metrics(t)[`kubeflow_routing_servers{activity="`+activity+`",kind="Notebook"}`]
+		return harness.Expect(got == float64(want), "%v servers are counted as %s", got, activity)
+	})
 }
 
 func TestCullingAgainstJupyterLab(t *testing.T) {
@@ -169,7 +175,7 @@ func TestAServerThatCannotBeAskedIsSparedAndDelaysNoOther(t *testing.T) {
 		"idle":   reply(http.StatusOK, "[]"),
 		"future": kernelAt(time.Now().AddDate(1, 0, 0)),
 		"stock-policy": func(w http.ResponseWriter, r *http.Request) {
-			map[string]http.HandlerFunc{"kernels": reply(http.StatusOK, "[]"), "terminals": reply(http.StatusForbidden, "")}[path.Base(r.URL.Path)](w, r)
+			map[bool]http.HandlerFunc{true: reply(http.StatusOK, "[]"), false: reply(http.StatusForbidden, "")}[path.Base(r.URL.Path) == "kernels"](w, r)
 		},
 	}}
 	unknown := map[string]string{"forbidden": "403", "not-found": "404", "redirected": "302", "endless": "more than 1 MiB"}
@@ -205,57 +211,11 @@ func TestAServerThatCannotBeAskedIsSparedAndDelaysNoOther(t *testing.T) {
 	if followed.Load() {
 		t.Error("a redirect was followed")
 	}
+	awaitServers(t, controller, "unknown", len(unknown))
 
 	harness.Must(t, controller.Stop())
 	harness.Start(t, binary, harness.Sidecar, append(settings, "CULL_UNKNOWN=true")...)
 	harness.Await(t, namespace, "not-found", culled, lacksCondition("ActivityKnown"))
-}
-
-func TestLastActivityIsQuietAndCountsAfterARestart(t *testing.T) {
-	namespace := harness.Namespace(t)
-	old := kernelAt(time.Now().Add(-9 * time.Hour))
-	proxy := &serviceProxy{answers: map[string]http.HandlerFunc{"lab": old, "exempt": old, "restarted": old, "unknown": reply(http.StatusNotFound, "")}}
-	names := []string{"lab", "exempt", "restarted", "unknown"}
-	settings := append(proxy.start(t), "CULL_IDLE_TIME=60", "CULL_MAX_IDLE_TIME=never")
-	controller := harness.Start(t, binary, harness.Sidecar, settings...)
-	for _, name := range names {
-		harness.Must(t, harness.Cluster.Create(t.Context(), strings.NewReader(fmt.Sprintf(`{apiVersion: kubeflow.org/v1, kind: Notebook,
-  metadata: {namespace: %s, name: %s}, spec: {template: {spec: {volumes: [], containers: [{name: a, image: b, volumeMounts: []}]}}}}`, namespace, name))))
-	}
-	for _, name := range names {
-		harness.Await(t, namespace, name, func(notebook *v1.Notebook) error {
-			last, err := time.Parse(time.RFC3339, notebook.Annotations[lastActivityAnnotation])
-			return harness.Expect(err == nil && time.Since(last) < time.Hour, "an old kernel set its last activity back to %s", last)
-		})
-		awaitRepeated(t, namespace, name, "Reissued")
-	}
-	harness.AwaitWarning(t, harness.Await(t, namespace, "unknown", hasCondition("ActivityKnown", "False", "ActivityUnknown")), "ActivityUnknown", "404")
-
-	harness.Must(t, controller.Stop())
-	controller = harness.Start(t, binary, harness.Sidecar, settings...)
-	proxy.awaitChecks(t, 3, names...)
-	harness.Must(t, controller.Stop())
-	for _, request := range controller.Requests(t) {
-		if request.IsWrite() && request.ObjectRef.Namespace == namespace {
-			t.Errorf("a check that found nothing new did: %s", request)
-		}
-	}
-
-	for _, name := range names {
-		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, lastActivityAnnotation, time.Now().Add(-2*time.Hour).Format(time.RFC3339))
-		harness.Must(t, harness.Cluster.Client.Patch(t.Context(), newNotebook(namespace, name, ""), client.RawPatch(types.MergePatchType, patch)))
-		if name != "restarted" {
-			harness.EditStatus(t, namespace, name+"-0", func(pod *corev1.Pod) { pod.Status.StartTime = &metav1.Time{Time: time.Now().Add(-10 * time.Hour)} })
-		}
-	}
-	annotate(t, namespace, "exempt", idleTimeAnnotation, "never")
-	harness.Start(t, binary, harness.Sidecar, settings...)
-	spec := harness.Await(t, namespace, "lab", culled).Spec.Template.Spec
-	if spec.Volumes == nil || spec.Containers[0].VolumeMounts == nil {
-		t.Error("culling dropped the empty lists that the web apps index")
-	}
-	proxy.awaitChecks(t, 3, names[1:]...)
-	checkSpared(t, namespace, names[1:]...)
 }
 
 func TestAPodThatNeverBecomesReadyIsStoppedOnlyOnRequest(t *testing.T) {

@@ -36,6 +36,7 @@ func TestAPodRestartsOnlyWhenItsOwnerAsks(t *testing.T) {
 		t.Helper()
 		controller.Settle(t)
 		checkSamePod(t, pod)
+		harness.Await(t, namespace, "lab", hasCondition("PendingRestart", "True", ""))
 		if live := harness.Await[appsv1.StatefulSet](t, namespace, "lab"); live.Generation != 1 || live.Labels["old"] != "1" || live.Labels["new"] != "" {
 			t.Errorf("the StatefulSet is at generation %d, with labels %v", live.Generation, live.Labels)
 		}
@@ -68,6 +69,7 @@ func TestAPodRestartsOnlyWhenItsOwnerAsks(t *testing.T) {
 		harness.Edit(t, namespace, "lab", func(live *appsv1.StatefulSet) { live.Spec.Template.Labels["theirs"] = "3" })
 		start(t, namespace, "lab")
 		pod = readyPod(t, namespace, "lab")
+		harness.Await(t, namespace, "lab", lacksCondition("PendingRestart"))
 		_, stale := pod.Annotations[stopAnnotation]
 		if pod.Labels["old"] != "" || pod.Labels["new"] != "2" || pod.Labels["theirs"] != "3" || pod.Annotations["cost-centre"] != "42" || stale || pod.Spec.SecurityContext.FSGroup == nil {
 			t.Errorf("the Pod has %v, %v and %+v", pod.Labels, pod.Annotations, pod.Spec.SecurityContext)

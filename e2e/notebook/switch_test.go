@@ -38,8 +38,10 @@ func TestASwitchRemovesTheOldRouteOnlyOnceTheNewOneStands(t *testing.T) {
 	}
 
 	restart(harness.Ambient, "K8S_GATEWAY_SECTION=no-such-listener")
-	harness.Await(t, namespace, "lab", hasCondition("RouteReady", "False", "NoMatchingParent"))
+	harness.Await(t, namespace, "lab", hasCondition("RouteReady", "False", "NoMatchingParent"), hasReady(1)) // by its VirtualService
 	harness.AwaitWarning(t, notebook, "RouteRefused", "NoMatchingParent")
+	harness.Create(t, newNotebook(namespace, "unrouted", harness.EchoImage))
+	harness.Await(t, namespace, "unrouted", hasCondition("Ready", "True", ""), hasCondition("Healthy", "False", "NoMatchingParent"), hasReady(0))
 	if got := routeWrites(); !slices.Equal(got, []string{"patch httproutes"}) {
 		t.Fatalf("while the gateway refuses: %q", got)
 	}

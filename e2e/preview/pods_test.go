@@ -18,7 +18,9 @@ func TestEachPodThatWouldRestartOrStopIsNamed(t *testing.T) {
 	namespace := harness.Namespace(t)
 	objects := createFile(t, namespace, "running.yaml")
 	converge(t, notebooks, namespace, 3, harness.Sidecar)
-	harness.Await(t, namespace, "never-ready-0", func(pod *corev1.Pod) error { return harness.Expect(workload.NeverReady(pod), "it has no status yet") })
+	harness.Await(t, namespace, "never-ready-0", func(pod *corev1.Pod) error {
+		return harness.Expect(len(pod.Status.Conditions) > 0 && !workload.IsReady(pod), "it has no status yet")
+	})
 	old := harness.ReadyPod(t, namespace, "notebook-name", "edited")
 	replace(t, objects[0], "/spec/template/spec/containers/0/image", `"example.test/echo:2"`)
 	replace(t, objects[1], "/metadata/annotations", `{"kubeflow-resource-stopped": ""}`)

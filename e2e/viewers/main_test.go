@@ -99,8 +99,8 @@ func boardIs(states ...string) func(*boardv1.Tensorboard) error {
 		for _, condition := range board.Status.Conditions {
 			listed = append(listed, condition.DeploymentState)
 		}
-		ready := board.Status.ReadyReplicas == 1
-		return harness.Expect(slices.Equal(listed, states) && ready == slices.Contains(states, "Available"), "its status is %+v", board.Status)
+		ready, routed := board.Status.ReadyReplicas == 1, !slices.Contains(states, "RoutePending") && !slices.Contains(states, "RouteRefused")
+		return harness.Expect(slices.Equal(listed, states) && ready == (routed && slices.Contains(states, "Available")), "its status is %+v", board.Status)
 	}
 }
 
@@ -108,6 +108,14 @@ var boardReady = boardIs("Available")
 
 func viewerReady(viewer *viewerv1.PVCViewer) error {
 	return harness.Expect(viewer.Status.Ready, "its status is %+v", viewer.Status)
+}
+
+// viewerUnreachable is for a viewer whose pod is ready, but which no route serves.
+func viewerUnreachable(viewer *viewerv1.PVCViewer) error {
+	if err := viewerHas("Available", "True", "MinimumReplicasAvailable")(viewer); err != nil {
+		return err
+	}
+	return harness.Expect(!viewer.Status.Ready, "the web app would open it: %+v", viewer.Status)
 }
 
 func viewerHas(conditionType, status, reason string) func(*viewerv1.PVCViewer) error {

@@ -82,7 +82,7 @@ func TestAPendingOrRefusedRouteShowsOnTheObject(t *testing.T) {
 	board, viewer := newBoard(namespace, "logs", "s3://bucket"), newViewer(namespace, "data")
 	harness.Create(t, board, viewer)
 	harness.Await(t, namespace, "logs", boardIs("RoutePending", "Available"))
-	harness.Await(t, namespace, "data", viewerReady, viewerHas("RouteReady", "Unknown", "AwaitingGateway"))
+	harness.Await(t, namespace, "data", viewerUnreachable, viewerHas("RouteReady", "Unknown", "AwaitingGateway"))
 
 	for _, child := range []string{"logs", "pvcviewer-data"} {
 		harness.EditStatus(t, namespace, child, func(route *gatewayv1.HTTPRoute) {
@@ -96,7 +96,7 @@ func TestAPendingOrRefusedRouteShowsOnTheObject(t *testing.T) {
 		})
 	}
 	harness.Await(t, namespace, "logs", boardIs("RouteRefused", "Available"))
-	harness.Await(t, namespace, "data", viewerHas("RouteReady", "False", "NotAllowedByListeners"))
+	harness.Await(t, namespace, "data", viewerUnreachable, viewerHas("RouteReady", "False", "NotAllowedByListeners"))
 	harness.AwaitWarning(t, board, "RouteRefused", "NotAllowedByListeners")
 	harness.AwaitWarning(t, viewer, "RouteRefused", "NotAllowedByListeners")
 }

@@ -58,9 +58,11 @@ func TestPVCViewer(t *testing.T) {
 		pod = harness.ReadyPod(t, namespace, viewerLabel, "data", pod.UID)
 
 		useClaim(t, namespace, "holder", "node-a", corev1.PodRunning)
-		harness.Edit(t, namespace, "data", func(v *viewerv1.PVCViewer) { v.Spec.PodSpec.Affinity = placement.Prefer(nil, "chosen") })
+		harness.Edit(t, namespace, "data", func(v *viewerv1.PVCViewer) {
+			v.Spec.PodSpec.Affinity = placement.Steer(nil, placement.Target{Node: "chosen"})
+		})
 		pod = harness.ReadyPod(t, namespace, viewerLabel, "data", pod.UID)
-		if want := placement.Prefer(placement.Prefer(nil, "chosen"), "node-a"); !equality.Semantic.DeepEqual(pod.Spec.Affinity, want) ||
+		if want := placement.Steer(placement.Steer(nil, placement.Target{Node: "chosen"}), placement.Target{Node: "node-a"}); !equality.Semantic.DeepEqual(pod.Spec.Affinity, want) ||
 			pod.Annotations["kubectl.kubernetes.io/restartedAt"] == "" {
 			t.Errorf("the new pod has %v and %v", pod.Spec.Affinity, pod.Annotations)
 		}
@@ -101,7 +103,7 @@ func TestPVCViewersThatWereAdmittedUnderOtherRules(t *testing.T) {
 	shadow, sloppy, placed := newViewer(namespace, "shadow"), newViewer(namespace, "sloppy"), newViewer(namespace, "data")
 	shadow.Spec.Networking.BasePrefix = "/notebook"
 	sloppy.Spec.Networking.Timeout = "soon"
-	placed.Spec.PodSpec.Affinity = placement.Prefer(nil, "chosen")
+	placed.Spec.PodSpec.Affinity = placement.Steer(nil, placement.Target{Node: "chosen"})
 	lenient := harness.Start(t, viewers, harness.Both, noWebhooks, "ALLOWED_BASE_PREFIXES=/pvcviewers, /notebook/")
 	harness.Create(t, shadow, sloppy)
 	harness.Fetch(t, "/notebook/"+namespace+"/shadow/", nil, http.StatusOK)
@@ -112,7 +114,7 @@ func TestPVCViewersThatWereAdmittedUnderOtherRules(t *testing.T) {
 	harness.Start(t, viewers, harness.Both)
 
 	t.Run("a prefix outside the allow-list loses its route", func(t *testing.T) {
-		harness.Await(t, namespace, "shadow", viewerHas("RouteReady", "False", "PrefixNotAllowed"), viewerAt(""))
+		harness.Await(t, namespace, "shadow", viewerUnreachable, viewerHas("RouteReady", "False", "PrefixNotAllowed"), viewerAt(""))
 		harness.AwaitWarning(t, shadow, "RouteRefused", "spec.networking.basePrefix")
 		awaitUnreachable(t, namespace, "pvcviewer-shadow")
 		harness.Fetch(t, "/notebook/"+namespace+"/shadow/", nil, http.StatusNotFound)

@@ -39,7 +39,7 @@ func TestBehindAWaypointThereIsNoRouteUntilAccessIsControlled(t *testing.T) {
 	paths := map[string]string{"on-s3": "/tensorboard/" + namespace + "/on-s3/", "pvcviewer-data": "/pvcviewers/" + namespace + "/data/"}
 
 	harness.Await(t, namespace, "on-s3", boardIs("RouteRefused", "Available"))
-	harness.Await(t, namespace, "data", viewerReady, viewerHas("RouteReady", "False", "NoDefaultDeny"))
+	harness.Await(t, namespace, "data", viewerUnreachable, viewerHas("RouteReady", "False", "NoDefaultDeny"))
 	for _, path := range paths {
 		harness.Fetch(t, path, nil, http.StatusNotFound)
 	}
@@ -47,7 +47,7 @@ func TestBehindAWaypointThereIsNoRouteUntilAccessIsControlled(t *testing.T) {
 	harness.Must(t, harness.Cluster.Create(t.Context(), strings.NewReader(fmt.Sprintf(profilePolicies, namespace))))
 	harness.Must(t, routingtest.CreateGateways(t.Context(), harness.Cluster.Config, routing.Settings{Waypoint: namespace + "/waypoint"}))
 	harness.Await(t, namespace, "on-s3", boardReady)
-	harness.Await(t, namespace, "data", viewerRouted)
+	harness.Await(t, namespace, "data", viewerReady, viewerRouted)
 	for child, path := range paths {
 		harness.Fetch(t, path, nil, http.StatusOK)
 		if labels := harness.Await[corev1.Service](t, namespace, child).Labels; labels["istio.io/use-waypoint"] != "waypoint" {

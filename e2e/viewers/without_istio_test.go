@@ -34,6 +34,6 @@ func TestWithoutIstiosCRDPodsRunAndWebhooksAnswer(t *testing.T) {
 	harness.Create(t, board, viewer)
 
 	harness.Await(t, namespace, "logs", boardIs("RouteRefused", "Available"))
-	harness.Await(t, namespace, "data", viewerReady, viewerHas("RouteReady", "False", "KindNotServed"))
+	harness.Await(t, namespace, "data", viewerUnreachable, viewerHas("RouteReady", "False", "KindNotServed"))
 	harness.AwaitWarning(t, board, "RouteRefused", "VirtualService")
 }

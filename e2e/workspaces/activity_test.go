@@ -14,6 +14,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/node"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 )
 
@@ -62,6 +63,13 @@ func probed(k *kind) {
 	k.Spec.ActivityRules = []v1beta1.ActivityRule{pauseAfter(3600, true)}
 }
 
+// shortestIdleTime is the least that the CRD admits, in seconds.
+const shortestIdleTime = 16
+
+func pausedSoon(k *kind) {
+	k.Spec.ActivityRules = []v1beta1.ActivityRule{pauseAfter(shortestIdleTime, true)}
+}
+
 func withScript(script string) func(*kind) {
 	return func(k *kind) {
 		k.Spec.PodTemplate.ActivityProbe = &v1beta1.ActivityProbe{PodExec: &v1beta1.PodExecProbe{Script: script}}
@@ -86,12 +94,35 @@ func survivesProbes(t *testing.T, w *workspace, result v1beta1.ProbeResult, text
 	return first, second
 }
 
-func TestActivity(t *testing.T) {
-	start(t, harness.Neither)
-	k := createKind(t, probed)
+func awaitCounted(t *testing.T, controller *harness.Controller, state string) {
+	t.Helper()
+	harness.Eventually(t, func() error {
+		return harness.Expect(controller.Metrics(t)[`kubeflow_routing_servers{activity="`+state+`",kind="Workspace"}`] > 0, "none is counted as %s", state)
+	})
+}
 
-	parallel(t, "an idle Workspace is paused, and told why", func(t *testing.T) {
-		w := await(t, create(t, k, answering(longAgo)), isPaused)
+func TestActivity(t *testing.T) {
+	controller := start(t, harness.Neither)
+	k := createKind(t, probed)
+	// These take long, so they start at once.
+	idle := create(t, createKind(t, probed, pausedSoon), answering(longAgo))
+	ruled := createKind(t, probed, func(k *kind) {
+		exempt, patient := pauseAfter(3600, false), pauseAfter(3600, true)
+		exempt.Match.MatchNamespace, patient.Match.MatchPodConfig = selecting("exempt", "yes"), selecting("id", "large")
+		patient.Config.MinRunningSeconds = 7200
+		k.Spec.ActivityRules = []v1beta1.ActivityRule{exempt, patient, pauseAfter(shortestIdleTime, true)}
+	})
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: harness.Namespace(t)}}
+	edit(t, namespace, func(n *corev1.Namespace) { n.Labels["exempt"] = "yes" })
+	exempt := newWorkspace(namespace.Name, "mine", ruled, answering(longAgo))
+	harness.Create(t, exempt)
+
+	parallel(t, "a Workspace that was seen idle is paused, and says so until it is resumed", func(t *testing.T) {
+		const why = "after an idle time of 16s"
+		w := await(t, idle, inState(v1beta1.StatePaused, why))
+		if ran := w.Status.PauseTime - w.Status.LastRunningTime; ran < shortestIdleTime*1000 {
+			t.Errorf("the server's own old time got it paused after %d ms", ran)
+		}
 		idleSince := time.Date(2020, 1, 2, 3, 4, 5, 0, time.UTC).UnixMilli()
 		if got := w.Status.Activity; got.LastActivity != idleSince || got.LastUpdate != got.LastProbe.EndTime || w.Status.PauseTime < got.LastUpdate {
 			t.Errorf("its status is %+v", w.Status)
@@ -101,16 +132,24 @@ func TestActivity(t *testing.T) {
 		}
 		harness.Eventually(t, func() error {
 			events := harness.Events(t, w)
-			return harness.Expect(len(events) == 1 && events[0].Reason == "Culled" && strings.Contains(events[0].Message, longAgo), "its events are %v", events)
+			return harness.Expect(len(events) == 1 && events[0].Reason == "Culled" && strings.Contains(events[0].Message, why), "its events are %v", events)
+		})
+		if metrics := controller.Metrics(t); metrics[`kubeflow_routing_culls_total{cause="idle",kind="Workspace"}`] < 1 {
+			t.Error("the cull is not in the metrics")
+		}
+		edit(t, w, resumed)
+		await(t, w, isRunning, func(w *workspace) error {
+			return harness.Expect(!metav1.HasAnnotation(w.ObjectMeta, activity.CulledAnnotation), "the note outlasts the pause")
 		})
 	})
 
 	parallel(t, "an active one is not, and a readiness blip resets nothing", func(t *testing.T) {
 		w := create(t, k, answering("now"))
 		first, second := survivesProbes(t, w, v1beta1.ProbeSuccess, "")
-		if got := second.Status.Activity; got.LastActivity <= first.Status.Activity.LastActivity || got.Rules.PauseWorkspace.EligibleAfter != got.LastActivity+3600_000 {
+		if got := second.Status.Activity; got.LastActivity <= first.Status.Activity.LastActivity || got.Rules.PauseWorkspace.EligibleAfter != got.LastUpdate+3600_000 {
 			t.Errorf("its activity is %+v, eligible after %d", got, got.Rules.PauseWorkspace.EligibleAfter)
 		}
+		awaitCounted(t, controller, "active")
 		pod := runningPod(t, w)
 		setReady(t, pod, corev1.ConditionFalse)
 		await(t, w, inState(v1beta1.StatePending, ""))
@@ -133,6 +172,7 @@ func TestActivity(t *testing.T) {
 		if _, w := survivesProbes(t, huge, v1beta1.ProbeFailure, "RFC 3339"); len(w.Status.Activity.LastProbe.Message) > 200 || w.Status.Activity.LastUpdate != 0 {
 			t.Errorf("its activity is %.400v", w.Status.Activity.LastProbe)
 		}
+		awaitCounted(t, controller, "unknown")
 	})
 
 	parallel(t, "times in the future buy nothing", func(t *testing.T) {
@@ -148,16 +188,6 @@ func TestActivity(t *testing.T) {
 	})
 
 	parallel(t, "the first matching rule decides", func(t *testing.T) {
-		ruled := createKind(t, probed, func(k *kind) {
-			exempt, patient := pauseAfter(3600, false), pauseAfter(3600, true)
-			exempt.Match.MatchNamespace, patient.Match.MatchPodConfig = selecting("exempt", "yes"), selecting("id", "large")
-			patient.Config.MinRunningSeconds = 7200
-			k.Spec.ActivityRules = []v1beta1.ActivityRule{exempt, patient, pauseAfter(3600, true)}
-		})
-		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: harness.Namespace(t)}}
-		edit(t, namespace, func(n *corev1.Namespace) { n.Labels["exempt"] = "yes" })
-		exempt := newWorkspace(namespace.Name, "mine", ruled, answering(longAgo))
-		harness.Create(t, exempt)
 		young := create(t, ruled, answering(longAgo), large)
 
 		if _, w := survivesProbes(t, exempt, v1beta1.ProbeSuccess, ""); w.Status.Activity.Rules != nil {
@@ -166,6 +196,7 @@ func TestActivity(t *testing.T) {
 		if _, w := survivesProbes(t, young, v1beta1.ProbeSuccess, ""); w.Status.Activity.Rules.PauseWorkspace.EligibleAfter != w.Status.LastRunningTime+7200_000 {
 			t.Errorf("eligibleAfter is %d, with a start at %d", w.Status.Activity.Rules.PauseWorkspace.EligibleAfter, w.Status.LastRunningTime)
 		}
+		awaitCounted(t, controller, "idle")
 		edit(t, namespace, func(n *corev1.Namespace) { delete(n.Labels, "exempt") })
 		await(t, exempt, isPaused)
 

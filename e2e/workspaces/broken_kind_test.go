@@ -14,6 +14,10 @@ import (
 // Admission refuses all of these, so they arise only where it is off or was.
 func TestABrokenKindStopsNothingElse(t *testing.T) {
 	harness.Start(t, binary, harness.Ambient, noWebhooks)
+	// Its idle time passes while the others run.
+	culling := createKind(t)
+	idle := await(t, create(t, culling, answering(longAgo)), isRunning)
+	edit(t, culling, func(k *kind) { withEnv("{{")(k); probed(k); pausedSoon(k) })
 
 	for message, breakIt := range map[string]func(*kind){
 		`no imageConfig "echo"`:   func(k *kind) { images(k)[0].ID = "renamed" },
@@ -45,10 +49,7 @@ func TestABrokenKindStopsNothingElse(t *testing.T) {
 	}
 
 	parallel(t, "culling goes on", func(t *testing.T) {
-		k := createKind(t)
-		w := await(t, create(t, k, answering(longAgo)), isRunning)
-		edit(t, k, func(k *kind) { withEnv("{{")(k); probed(k) })
-		await(t, w, func(w *workspace) error { return harness.Expect(w.Spec.Paused, "it is not paused") })
+		await(t, idle, func(w *workspace) error { return harness.Expect(w.Spec.Paused, "it is not paused") })
 	})
 
 	parallel(t, "a Workspace waits for a missing kind", func(t *testing.T) {

@@ -127,7 +127,7 @@ func TestChildren(t *testing.T) {
 
 	parallel(t, "a refused route shows in status, and the pod runs", func(t *testing.T) {
 		w := create(t, createKind(t, withHeaders(v1beta1.RequestHeaders{Set: map[string]string{"kubeflow-userid": "root"}})))
-		await(t, w, inState(v1beta1.StateRunning, "its route is refused"))
+		await(t, w, inState(v1beta1.StateError, "is running; its route is refused"))
 		harness.AwaitWarning(t, w, "RouteRefused", "kubeflow-userid")
 	})
 }

@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -44,7 +46,16 @@ func serveExec(w http.ResponseWriter, r *http.Request) {
 	}
 	words := r.URL.Query()[corev1.ExecCommandParam]
 	command := exec.CommandContext(r.Context(), words[0], words[1:]...)
-	command.Stdin, command.Stdout, command.Stderr = streams[corev1.StreamTypeStdin], streams[corev1.StreamTypeStdout], streams[corev1.StreamTypeStderr]
+	// Like a container runtime, it gives the command a session, and does not wait for the end of its input.
+	command.Stdout, command.Stderr, command.SysProcAttr = streams[corev1.StreamTypeStdout], streams[corev1.StreamTypeStderr], &syscall.SysProcAttr{Setsid: true}
+	stdin, err := command.StdinPipe()
+	if err != nil {
+		return
+	}
+	go func() {
+		_, _ = io.Copy(stdin, streams[corev1.StreamTypeStdin])
+		_ = stdin.Close()
+	}()
 	command.WaitDelay = time.Second
 	status := metav1.Status{Status: metav1.StatusSuccess}
 	if exit, failed := errors.AsType[*exec.ExitError](command.Run()); failed {
@@ -85,16 +96,21 @@ func TestExecProbeRunsThroughTheAPIServer(t *testing.T) {
 		return w
 	}
 
-	parallel(t, "an old last_activity pauses", func(t *testing.T) {
-		w := probing(t, `echo '{"last_activity": "`+longAgo+`"}' >"$OUTPUT_JSON_PATH"`, 60)
-		await(t, w, inState(v1beta1.StateTerminating, ""), probeEnded(v1beta1.ProbeSuccess, "", 0))
-	})
-	parallel(t, "without any activity, idle time counts from the start", func(t *testing.T) {
-		_, w := survivesProbes(t, probing(t, `echo '{"has_activity": false}' >"$OUTPUT_JSON_PATH"`, 60), v1beta1.ProbeSuccess, "")
-		if got := w.Status.Activity; got.LastActivity != 0 || got.Rules.PauseWorkspace.EligibleAfter != w.Status.LastRunningTime+3600_000 {
-			t.Errorf("its activity is %+v, eligible after %d", got, got.Rules.PauseWorkspace.EligibleAfter)
-		}
-	})
+	for name, c := range map[string]struct {
+		reply        string
+		lastActivity int64
+	}{
+		"an old last_activity": {`{"last_activity": "` + longAgo + `"}`, time.Date(2020, 1, 2, 3, 4, 5, 0, time.UTC).UnixMilli()},
+		"no activity":          {`{"has_activity": false}`, 0},
+	} {
+		parallel(t, "with "+name+", idle time counts from the first probe", func(t *testing.T) {
+			first, second := survivesProbes(t, probing(t, "echo '"+c.reply+`' >"$OUTPUT_JSON_PATH"`, 60), v1beta1.ProbeSuccess, "")
+			got := second.Status.Activity
+			if since := got.Rules.PauseWorkspace.EligibleAfter - 3600_000; got.LastActivity != c.lastActivity || since <= second.Status.LastRunningTime || since >= got.LastUpdate {
+				t.Errorf("its activity went from %+v to %+v, and it is idle since %d", first.Status.Activity, got, since)
+			}
+		})
+	}
 	parallel(t, "a failure", func(t *testing.T) {
 		await(t, probing(t, "echo oops >&2; exit 3", 60), probeEnded(v1beta1.ProbeFailure, `exit code 3; it printed "oops"`, 0))
 	})

@@ -35,7 +35,7 @@ func TestEditingAKindRestartsNoRunningPod(t *testing.T) {
 	} {
 		before := harness.Await[kind](t, "", k.Name).Spec
 		edit(t, k, change)
-		await(t, w, isRunning, pendingRestart(true))
+		await(t, w, inState(v1beta1.StateRunning, "waits for its next start"), pendingRestart(true))
 		edit(t, k, func(k *kind) { k.Spec = before })
 		await(t, w, isRunning, pendingRestart(false))
 	}

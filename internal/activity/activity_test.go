@@ -3,6 +3,7 @@ package activity
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -75,32 +76,11 @@ func TestServersKnownToHangHoldUpNoOther(t *testing.T) {
 	})
 }
 
-func TestATimeInTheFutureCountsWhenItIsNew(t *testing.T) {
-	at := func(hour int) time.Time { return time.Date(2026, 1, 5, hour, 0, 0, 0, time.UTC) }
-	var clock Clock
-	for _, step := range []struct {
-		why       string
-		now, want time.Time
-		reported  []time.Time
-	}{
-		{"nothing", at(1), time.Time{}, nil},
-		{"the past is believed", at(2), at(1), []time.Time{at(0), at(1)}},
-		{"the future counts as now", at(3), at(3), []time.Time{at(20)}},
-		{"but only once", at(4), at(3), []time.Time{at(20), at(1)}},
-		{"it hides no other activity", at(6), at(5), []time.Time{at(20), at(5)}},
-		{"a fast clock that moves shows activity", at(7), at(7), []time.Time{at(20), at(8)}},
-	} {
-		if got := clock.Latest(step.now, step.reported...); !got.Equal(step.want) {
-			t.Errorf("%s: got %s", step.why, got)
-		}
-	}
-}
-
 func TestGetJSONDistrustsTheServer(t *testing.T) {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/fine", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("[1]")) })
 	mux.HandleFunc("/text", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("secret")) })
-	mux.Handle("/redirect", http.RedirectHandler("/fine", http.StatusFound))
+	mux.Handle("/redirect", http.RedirectHandler("/redirect", http.StatusFound))
 	mux.HandleFunc("/endless", func(w http.ResponseWriter, _ *http.Request) {
 		for err := error(nil); err == nil; {
 			_, err = w.Write([]byte(strings.Repeat(" ", 4096)))
@@ -111,27 +91,59 @@ func TestGetJSONDistrustsTheServer(t *testing.T) {
 	defer server.Close()
 
 	var reply []int
-	if err := GetJSON(t.Context(), server.URL+"/fine", &reply); err != nil || len(reply) != 1 {
+	if err := Server(server.URL).GetJSON(t.Context(), "/fine", &reply); err != nil || len(reply) != 1 {
 		t.Errorf("got %v, %v", reply, err)
 	}
 	for path, want := range map[string]string{
 		"/redirect": "answered 302 Found", "/endless": "answered with more than 1 MiB", "/text": "did not answer with the expected JSON",
 		"/headers": "the connection broke, or the answer was not HTTP",
 	} {
-		if err := GetJSON(t.Context(), server.URL+path, &reply); err == nil || err.Error() != want {
+		if err := Server(server.URL).GetJSON(t.Context(), path, &reply); err == nil || err.Error() != want {
 			t.Errorf("%s gives %v", path, err)
 		}
 	}
 	expired, cancel := context.WithDeadline(t.Context(), time.Time{})
 	defer cancel()
-	if err := GetJSON(expired, server.URL+"/fine", &reply); !errors.Is(err, ErrTimeout) {
+	if err := Server(server.URL).GetJSON(expired, "/fine", &reply); !errors.Is(err, ErrTimeout) {
 		t.Errorf("past the deadline: %v", err)
 	}
 }
 
 // No request could show this, since a proxy from the environment is never used for loopback.
 func TestTheProbeUsesNoProxy(t *testing.T) {
-	if transport, ok := tenantClient.Transport.(*http.Transport); !ok || transport.Proxy != nil {
-		t.Errorf("its transport is %+v", tenantClient.Transport)
+	if tenantTransport.Proxy != nil {
+		t.Error("its transport has a proxy")
+	}
+}
+
+func TestARedirectIsFollowedOnlyWithinTheServer(t *testing.T) {
+	var strayed atomic.Bool
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { strayed.Store(true) }))
+	defer other.Close()
+	var location atomic.Value
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/proxy/kernels":
+			w.Header()["Location"] = []string{fmt.Sprint(location.Load())}
+			w.WriteHeader(http.StatusFound)
+		case "/proxy/kernels/":
+			_, _ = fmt.Fprintf(w, "%q", r.URL.RawQuery)
+		default:
+			strayed.Store(true)
+		}
+	}))
+	defer server.Close()
+	host := server.Listener.Addr().String()
+	for to, followed := range map[string]bool{
+		"kernels/": true, "/proxy/kernels/?theirs": true, server.URL + "/proxy/kernels/": true,
+		other.URL + "/proxy/kernels/": false, "https://" + host + "/proxy/kernels/": false, "http://user@" + host + "/proxy/kernels/": false,
+		"/secrets": false, "/proxy-of-another/": false, "../secrets": false, "/proxy/%2e%2e/secrets": false,
+	} {
+		location.Store(to)
+		var query string
+		err := Server(server.URL+"/proxy").GetJSON(t.Context(), "/kernels?ours", &query)
+		if followed && (err != nil || query != "ours") || !followed && !errors.Is(err, StatusError(http.StatusFound)) || strayed.Load() {
+			t.Errorf("a redirect to %s gives %q, %v; strayed: %t", to, query, err, strayed.Load())
+		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"strings"
 	"time"
 )
 
@@ -17,6 +18,7 @@ const (
 	MaxReplySize = 1 << 20
 
 	maxReplyHeaderSize = 64 << 10
+	maxRedirects       = 3
 	httpTimeout        = 10 * time.Second
 )
 
@@ -30,23 +32,50 @@ func (e StatusError) Error() string {
 	return fmt.Sprintf("answered %d %s", int(e), http.StatusText(int(e)))
 }
 
-// The client uses no proxy and follows no redirect, so a tenant cannot send the controller elsewhere.
-var tenantClient = &http.Client{
-	Transport:     &http.Transport{DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: maxReplyHeaderSize},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	Timeout:       httpTimeout,
+// connectionError is a request that got no answer.
+type connectionError struct{ error }
+
+func (e connectionError) Unwrap() error { return e.error }
+
+// Transient reports whether the next request might get an answer. Any other error means that the
+// server does not have that API, or that the mesh does not admit us to it.
+func Transient(err error) bool {
+	_, unanswered := errors.AsType[connectionError](err)
+	status, _ := errors.AsType[StatusError](err)
+	return unanswered || status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
 }
 
-// GetJSON decodes a tenant's answer into reply. Its errors quote nothing that the server sent, and
+// The transport uses no proxy, so a tenant cannot send the controller elsewhere.
+var tenantTransport = &http.Transport{DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: maxReplyHeaderSize}
+
+// Server is the URL of a tenant's server, without a final slash. It has a path only if the server
+// is reached through a proxy, which serves other things beside it.
+type Server string
+
+// checkRedirect follows a redirect only within the server, as an image with its own proxy needs.
+func (s Server) checkRedirect(next *http.Request, via []*http.Request) error {
+	to, first := next.URL, via[0].URL
+	root := strings.TrimPrefix(string(s), first.Scheme+"://"+first.Host)
+	if len(via) > maxRedirects || to.Scheme != first.Scheme || to.User != nil ||
+		!strings.EqualFold(strings.TrimSuffix(to.Host, ":80"), strings.TrimSuffix(first.Host, ":80")) ||
+		!strings.HasPrefix(to.Path, root+"/") || strings.Contains(to.Path, "..") {
+		return http.ErrUseLastResponse
+	}
+	// Our query is what keeps the request from counting as activity.
+	to.RawQuery = first.RawQuery
+	return nil
+}
+
+// GetJSON decodes the answer for a path into reply. Its errors quote nothing that the server sent, and
 // stay the same from one attempt to the next, so they can go into a status.
-func GetJSON(ctx context.Context, url string, reply any) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, http.NoBody)
+func (s Server) GetJSON(ctx context.Context, path string, reply any) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, string(s)+path, http.NoBody)
 	if err != nil {
 		return err
 	}
-	response, err := tenantClient.Do(request)
+	response, err := (&http.Client{Transport: tenantTransport, CheckRedirect: s.checkRedirect, Timeout: httpTimeout}).Do(request)
 	if err != nil {
-		return transportError(err)
+		return connectionError{transportError(err)}
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode/100 != 2 {
@@ -55,7 +84,7 @@ func GetJSON(ctx context.Context, url string, reply any) error {
 	body, err := io.ReadAll(io.LimitReader(response.Body, MaxReplySize+1))
 	switch {
 	case err != nil:
-		return transportError(err)
+		return connectionError{transportError(err)}
 	case len(body) > MaxReplySize:
 		return errors.New("answered with more than 1 MiB")
 	case json.Unmarshal(body, reply) != nil:

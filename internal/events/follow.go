@@ -3,6 +3,7 @@ package events
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,15 +24,18 @@ const (
 // Follow hands each stored Event that matches the field selector to handle, then each new or
 // changed one, until ctx ends. It holds one page at a time, where an informer would hold them all.
 // After a broken watch it starts over, so handle sees some Events twice.
-func Follow(ctx context.Context, server corev1client.EventsGetter, selector string, handle func(*corev1.Event)) {
+// It calls listed after the stored ones, or once it has failed to read them.
+func Follow(ctx context.Context, server corev1client.EventsGetter, selector string, handle func(*corev1.Event), listed func()) {
+	listed = sync.OnceFunc(listed)
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		if err := listAndWatch(ctx, server.Events(metav1.NamespaceAll), selector, handle); err != nil && ctx.Err() == nil {
+		defer listed()
+		if err := listAndWatch(ctx, server.Events(metav1.NamespaceAll), selector, handle, listed); err != nil && ctx.Err() == nil {
 			log.FromContext(ctx).Error(err, "Cannot follow events", "selector", selector)
 		}
 	}, relistPause)
 }
 
-func listAndWatch(ctx context.Context, events corev1client.EventInterface, selector string, handle func(*corev1.Event)) error {
+func listAndWatch(ctx context.Context, events corev1client.EventInterface, selector string, handle func(*corev1.Event), listed func()) error {
 	var position metav1.ListMeta
 	for first := true; first || position.Continue != ""; first = false {
 		page, err := events.List(ctx, metav1.ListOptions{FieldSelector: selector, Limit: pageSize, Continue: position.Continue})
@@ -43,6 +47,7 @@ func listAndWatch(ctx context.Context, events corev1client.EventInterface, selec
 		}
 		position = page.ListMeta
 	}
+	listed()
 	watcher, err := toolswatch.NewRetryWatcherWithContext(ctx, position.ResourceVersion, &toolscache.ListWatch{
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 			options.FieldSelector = selector

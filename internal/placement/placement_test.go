@@ -66,7 +66,7 @@ func TestEveryAccessModeCounts(t *testing.T) {
 	}
 }
 
-func TestPreferMatchesTheNodeByNameAndKeepsTheRest(t *testing.T) {
+func TestATargetMatchesTheNodeByNameAndKeepsTheRest(t *testing.T) {
 	byHostname := corev1.PreferredSchedulingTerm{Weight: 100, Preference: corev1.NodeSelectorTerm{
 		MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelHostname, Operator: "In", Values: []string{"b"}}},
 	}}
@@ -77,14 +77,36 @@ func TestPreferMatchesTheNodeByNameAndKeepsTheRest(t *testing.T) {
 		return &corev1.Affinity{PodAffinity: &corev1.PodAffinity{}, NodeAffinity: &corev1.NodeAffinity{PreferredDuringSchedulingIgnoredDuringExecution: terms}}
 	}
 	given := with(byHostname)
-	merged := Prefer(Prefer(given, "a"), "a")
+	merged := Steer(Steer(given, Target{Node: "a"}), Target{Node: "a"})
 	if !equality.Semantic.DeepEqual(merged, with(byHostname, byName)) || Preferred(merged) != "a" {
 		t.Errorf("the merged affinity is %v", merged)
 	}
 	if !equality.Semantic.DeepEqual(given, with(byHostname)) || Preferred(given) != "" {
 		t.Errorf("the given affinity became %v", given)
 	}
-	if got := Prefer(nil, ""); got != nil {
+	if got := Steer(nil, Target{}); got != nil {
 		t.Errorf("no node gives %v", got)
+	}
+}
+
+func TestARequiredNodeNarrowsEachOfTheOwnersAlternatives(t *testing.T) {
+	zone := func(name string) corev1.NodeSelectorTerm {
+		return corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: "zone", Operator: "In", Values: []string{name}}}}
+	}
+	zones := &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
+		RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{zone("x"), zone("y")}},
+	}}
+	for given, alternatives := range map[*corev1.Affinity]int{nil: 1, zones: 2} {
+		for _, target := range []Target{{Node: "a"}, {Node: "a", Required: true}} {
+			if got := TargetOf(Steer(given, target)); got != target {
+				t.Errorf("%+v reads back as %+v", target, got)
+			}
+		}
+		terms := Steer(given, Target{Node: "a", Required: true}).NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
+		for _, term := range terms {
+			if len(terms) != alternatives || len(term.MatchExpressions) != alternatives-1 || len(term.MatchFields) != 1 || term.MatchFields[0].Values[0] != "a" {
+				t.Errorf("the terms are %v", terms)
+			}
+		}
 	}
 }

@@ -2,6 +2,7 @@
 package process
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"flag"
@@ -10,6 +11,7 @@ import (
 	"os"
 	goruntime "runtime"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -110,7 +112,7 @@ func newManager(program Program, options *options) (*workload.Manager, error) {
 		return nil, fmt.Errorf("find the API server: %w", err)
 	}
 	server.UserAgent = program.Name
-	mgr := workload.Manager{CachedPods: pods}
+	mgr := workload.Manager{CachedPods: pods, LeaseNamespace: cmp.Or(options.leaseNamespace, podNamespace())}
 	if options.dryRun {
 		if mgr.DryRun, err = preview.New(server); err != nil {
 			return nil, err
@@ -154,4 +156,10 @@ func newManager(program Program, options *options) (*workload.Manager, error) {
 		errs = append(errs, program.SetupWebhooks(mgr, options.routing), mgr.AddReadyzCheck("webhooks", mgr.GetWebhookServer().StartedChecker()))
 	}
 	return &mgr, errors.Join(errs...)
+}
+
+// podNamespace is empty outside a cluster.
+func podNamespace() string {
+	name, _ := os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
+	return strings.TrimSpace(string(name))
 }

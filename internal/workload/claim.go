@@ -16,34 +16,50 @@ import (
 // Claims and other people's pods are not watched, so a pod that waits for its volume is polled.
 const claimRecheck = 30 * time.Second
 
-// place returns the viewer's template, with the node that it should prefer. The node is chosen only
-// for a template that is written anyway, or for a pod that cannot start where it is: other pods come
-// and go, and each new choice replaces the pod.
-func (d *Deployments) place(ctx context.Context, owner client.Object, viewer Viewer, deployed Deployed, report *reconciler.Report) template {
+// choose returns the viewer's template. Its variant is chosen only for a template that is written
+// anyway, or for a pod that cannot start as it is: other pods come and go, and each new choice
+// replaces the pod.
+func (d *Deployments) choose(ctx context.Context, owner client.Object, viewer Viewer, deployed Deployed, report *reconciler.Report) template {
 	live := deployed.Deployment
-	if live == nil {
-		return viewer.on(d.findHolder(ctx, owner, viewer, deployed, report).Node)
+	if live != nil {
+		chosen := variantOf(live)
+		if same := viewer.as(chosen); !viewer.asked(same, live) && (!deployed.replaceable() || !same.differs(&live.ObjectMeta, &live.Spec.Template)) {
+			chosen.restricted = chosen.restricted || deployed.refusedAsUnrestricted()
+			chosen.target = d.retarget(ctx, owner, viewer, deployed, chosen.target, report)
+			return viewer.as(chosen)
+		}
 	}
-	placed := viewer.asPlaced(live)
-	if viewer.asked(placed, live) || deployed.replaceable() && placed.differs(&live.ObjectMeta, &live.Spec.Template) {
-		return viewer.on(d.findHolder(ctx, owner, viewer, deployed, report).Node)
-	}
+	return viewer.as(variant{
+		target:     placement.Target{Node: d.findHolder(ctx, owner, viewer, deployed, report).Node},
+		restricted: viewer.Generated && d.mustRestrict(ctx, owner, deployed, report),
+	})
+}
+
+// retarget looks again for the holder while the pod has not started. A preference is enough for most
+// pods, and unlike a requirement cannot strand one, so only a pod that has landed elsewhere gets that.
+func (d *Deployments) retarget(ctx context.Context, owner client.Object, viewer Viewer, deployed Deployed, current placement.Target, report *reconciler.Report) placement.Target {
 	if viewer.Claim == "" || deployed.started() || deployed.scaledToZero() {
-		return placed
+		return current
 	}
 	report.RecheckIn(claimRecheck)
-	// Following a pod that has not started either, two viewers could swap nodes forever.
 	holder := d.findHolder(ctx, owner, viewer, deployed, report)
-	if !holder.Running || deployed.hasPodOn(holder.Node) {
-		return placed
+	switch {
+	case deployed.hasPodOn(holder.Node) && holder.Node != "":
+		return current
+	case !holder.Running:
+		// Following a pod that has not started either, two viewers could swap nodes forever.
+		current.Required = current.Required && (holder.Node == current.Node || deployed.hasPodOn(current.Node))
+		return current
 	}
+	next := placement.Target{Node: holder.Node, Required: current.Required}
 	for _, pod := range deployed.Pods {
 		if pod.Spec.NodeName != "" {
+			next.Required = true
 			report.Warn("VolumeHeldElsewhere", fmt.Sprintf("Pod %s is on node %s, but PersistentVolumeClaim %s is in use on node %s",
 				pod.Name, pod.Spec.NodeName, viewer.Claim, holder.Node))
 		}
 	}
-	return viewer.on(holder.Node)
+	return next
 }
 
 // findHolder also reports a claim that is missing, whether or not the pod is to be near it.

@@ -1,13 +1,13 @@
 package workload
 
 import (
-	"fmt"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 )
 
@@ -19,6 +19,11 @@ type Deployed struct {
 	Deployment *appsv1.Deployment
 	// Pods leaves out those that are being deleted.
 	Pods []*corev1.Pod
+	// Diagnosis is empty unless the Deployment exists.
+	Diagnosis diagnosis.Diagnosis
+
+	// holdNoWork says that replacing all the pods would cost nobody anything.
+	holdNoWork bool
 }
 
 // Condition returns the Deployment's condition of that type, or an empty one.
@@ -33,18 +38,26 @@ func (d Deployed) Condition(conditionType appsv1.DeploymentConditionType) appsv1
 	return appsv1.DeploymentCondition{}
 }
 
-// ReadyReplicas counts the ready pods.
+// ReadyReplicas counts the ready pods. One in a crash loop does not count, even for a moment.
 func (d Deployed) ReadyReplicas() int32 {
-	if d.Deployment == nil {
+	if d.Deployment == nil || d.Diagnosis.State != diagnosis.Ready {
 		return 0
 	}
 	return d.Deployment.Status.ReadyReplicas
 }
 
+// refusal says why admission refuses the Deployment's pods, if it does.
+func (d Deployed) refusal() string {
+	if failure := d.Condition(appsv1.DeploymentReplicaFailure); failure.Status == corev1.ConditionTrue {
+		return failure.Message
+	}
+	return ""
+}
+
 // replaceable needs both the pods and the Deployment to say that no work is at stake, as either
 // cache may lag.
 func (d Deployed) replaceable() bool {
-	return d.scaledToZero() || d.ReadyReplicas() == 0 && !slices.ContainsFunc(d.Pods, func(pod *corev1.Pod) bool { return !holdsNoWork(pod) })
+	return d.scaledToZero() || d.Deployment.Status.ReadyReplicas == 0 && d.holdNoWork
 }
 
 func (d Deployed) scaledToZero() bool {
@@ -62,20 +75,11 @@ func (d Deployed) hasPodOn(node string) bool {
 
 // warnOfPods tells why there is no working pod, which Kubeflow's web apps show as an endless wait.
 func (d Deployed) warnOfPods(report *reconciler.Report) {
-	if failure := d.Condition(appsv1.DeploymentReplicaFailure); failure.Status == corev1.ConditionTrue {
-		report.Warn("PodNotCreated", failure.Message)
-	}
-	for _, pod := range d.Pods {
-		for _, condition := range pod.Status.Conditions {
-			if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
-				report.Warn("PodNotStarted", fmt.Sprintf("Pod %s fits no node: %s", pod.Name, condition.Message))
-			}
-		}
-		for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-			// The kubelet's message is left out, as it changes with each back-off.
-			if waiting := container.State.Waiting; waiting != nil && !slices.Contains([]string{"", "ContainerCreating", "PodInitializing"}, waiting.Reason) {
-				report.Warn("PodNotStarted", fmt.Sprintf("Container %s of pod %s is in %s", container.Name, pod.Name, waiting.Reason))
-			}
-		}
+	switch found := d.Diagnosis; found.Reason {
+	case "":
+	case diagnosis.ReasonNotCreated, diagnosis.ReasonEvicted, diagnosis.ReasonOutOfMemory, corev1.PodReasonSchedulingGated:
+		report.Warn(found.Reason, found.Message)
+	default:
+		report.Warn("PodNotStarted", found.Message)
 	}
 }

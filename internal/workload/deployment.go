@@ -2,6 +2,7 @@ package workload
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/children"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
@@ -25,34 +27,35 @@ type Deployments struct {
 	set           *owned.Set[*appsv1.Deployment]
 	cache, server client.Reader
 	podLabel      string
-	podSource     source.Source
+	pods          *podWatch
 }
 
 // NewDeployments needs a manager that caches the viewers' pods, which carry their owner's name in
 // podLabel. The pods of a Deployment that was taken over without that label are read uncached.
 func NewDeployments(mgr manager.Manager, owner client.Object, kind children.Kind, podLabel string) (*Deployments, error) {
 	set, err := owned.NewSet(mgr, owner, &appsv1.Deployment{}, owned.Options{Recognize: kind.Workload})
-	return &Deployments{
-		set: set, cache: mgr.GetClient(), server: mgr.GetAPIReader(), podLabel: podLabel, podSource: PodSource(mgr.GetCache(), podLabel),
-	}, err
+	pods, podsErr := newPodWatch(mgr, podLabel)
+	return &Deployments{set: set, cache: mgr.GetClient(), server: mgr.GetAPIReader(), podLabel: podLabel, pods: pods}, errors.Join(err, podsErr)
 }
 
-// Sources requeue an owner when its Deployment or a cached pod changes.
-func (d *Deployments) Sources() []source.Source { return []source.Source{d.set, d.podSource} }
+// Sources requeue an owner when its Deployment or a cached pod changes, or that pod gets a Warning.
+func (d *Deployments) Sources() []source.Source {
+	return append([]source.Source{d.set}, d.pods.sources...)
+}
 
 // Run makes the owner's Deployment match viewer, as far as that restarts no pod unasked.
 func (d *Deployments) Run(ctx context.Context, owner client.Object, viewer Viewer, report *reconciler.Report) Deployed {
-	before := d.Observe(ctx, owner, report)
+	before := d.observe(ctx, owner, report)
 	if before.Unknown {
 		return before
 	}
-	wanted := d.place(ctx, owner, viewer, before, report)
+	wanted := d.choose(ctx, owner, viewer, before, report)
 	applied, err := d.set.Apply(ctx, owner, owned.Child[*appsv1.Deployment]{
 		Desired: viewer.initial(wanted),
 		Copy: func(_, target *appsv1.Deployment) bool {
 			// The pods were read for one Deployment, and say nothing of one that is adopted just now.
 			observed := before.Deployment != nil && before.Deployment.UID == target.UID
-			return viewer.copy(wanted, target, observed && Deployed{Deployment: target, Pods: before.Pods}.replaceable())
+			return viewer.copy(wanted, target, observed && Deployed{Deployment: target, holdNoWork: before.holdNoWork}.replaceable())
 		},
 	})
 	report.Fail(reasonDeployment, err)
@@ -66,6 +69,7 @@ func (d *Deployments) Run(ctx context.Context, owner client.Object, viewer Viewe
 	if before.Deployment == nil && !applied.Created {
 		after = d.withPods(ctx, applied.Object, report)
 	}
+	after = d.diagnose(ctx, after, report)
 	after.warnOfPods(report)
 	return after
 }
@@ -82,6 +86,17 @@ func (d *Deployments) Keep(ctx context.Context, owner client.Object, report *rec
 
 // Observe reads the owner's Deployment and its pods.
 func (d *Deployments) Observe(ctx context.Context, owner client.Object, report *reconciler.Report) Deployed {
+	return d.diagnose(ctx, d.observe(ctx, owner, report), report)
+}
+
+func (d *Deployments) diagnose(ctx context.Context, deployed Deployed, report *reconciler.Report) Deployed {
+	if deployed.Deployment != nil && !deployed.Unknown {
+		deployed.Diagnosis = d.pods.diagnose(ctx, diagnosis.Workload{Stopped: deployed.scaledToZero(), Refusal: deployed.refusal(), Pods: deployed.Pods}, nil, report)
+	}
+	return deployed
+}
+
+func (d *Deployments) observe(ctx context.Context, owner client.Object, report *reconciler.Report) Deployed {
 	existing, err := d.set.List(ctx, owner)
 	if err != nil || len(existing) == 0 {
 		report.Fail(reasonDeployment, err)
@@ -101,10 +116,11 @@ func (d *Deployments) withPods(ctx context.Context, live *appsv1.Deployment, rep
 		report.Fail("PodUnknown", fmt.Errorf("list the pods of Deployment %s: %w", live.Name, err))
 		return Deployed{Unknown: true, Deployment: live}
 	}
-	deployed := Deployed{Deployment: live}
+	deployed := Deployed{Deployment: live, holdNoWork: true}
 	for i := range selected.Items {
 		if pod := &selected.Items[i]; pod.DeletionTimestamp == nil && madeBy(live, pod) {
 			deployed.Pods = append(deployed.Pods, pod)
+			deployed.holdNoWork = deployed.holdNoWork && d.pods.holdsNoWork(pod)
 		}
 	}
 	slices.SortFunc(deployed.Pods, func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) })

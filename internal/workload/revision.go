@@ -5,9 +5,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Outdated reports whether there is a pod that is about to give way to one of the current template,
+// outdated reports whether there is a pod that is about to give way to one of the current template,
 // so that its state says nothing about the server's. A held change does not make it so.
-func (r Running) Outdated() bool {
+func (r Running) outdated() bool {
 	live, pod := r.StatefulSet, r.Pod
 	if pod == nil {
 		return false

@@ -3,6 +3,7 @@ package workload
 import (
 	"context"
 	"fmt"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -12,8 +13,10 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/children"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
@@ -24,6 +27,9 @@ const maxStatefulSetName = validation.DNS1123LabelMaxLength - 11
 
 const reasonStatefulSet = "StatefulSetFailed"
 
+// HeldMessage tells a user of [Running.Held].
+const HeldMessage = "A change to the pod waits for its next start"
+
 // Running is a server as the cluster has it.
 type Running struct {
 	// Unknown says that it could not be read, so that nothing should be concluded from the rest.
@@ -31,22 +37,39 @@ type Running struct {
 	// StatefulSet and Pod are nil if there is none.
 	StatefulSet *appsv1.StatefulSet
 	Pod         *corev1.Pod
+	Diagnosis   diagnosis.Diagnosis
+	// NeverReadySince is since when a pod that holds no work has failed to start, and otherwise zero.
+	NeverReadySince time.Time
 	// Held says that the pod keeps an older template until its next start.
 	Held bool
 	// Created and CreateFailed tell of an attempt to create the StatefulSet.
 	Created, CreateFailed bool
 }
 
-// StatefulSets applies the servers of one kind of owner. It is a source for that owner's controller.
+// StatefulSets applies the servers of one kind of owner.
 type StatefulSets struct {
 	*owned.Set[*appsv1.StatefulSet]
-	pods client.Client
+	client client.Client
+	pods   *podWatch
 }
 
-// NewStatefulSets needs a manager that caches the servers' pods.
-func NewStatefulSets(mgr manager.Manager, owner client.Object, kind children.Kind) (*StatefulSets, error) {
+// NewStatefulSets needs a manager that caches the servers' pods, which carry their owner's name in podLabel.
+func NewStatefulSets(mgr manager.Manager, owner client.Object, kind children.Kind, podLabel string) (*StatefulSets, error) {
 	set, err := owned.NewSet(mgr, owner, &appsv1.StatefulSet{}, owned.Options{Recognize: kind.Workload, NameLabel: kind.NameLabel, ValidName: canHavePods})
-	return &StatefulSets{Set: set, pods: mgr.GetClient()}, err
+	if err != nil {
+		return nil, err
+	}
+	pods, err := newPodWatch(mgr, podLabel)
+	if err != nil {
+		return nil, err
+	}
+	pods.warnings.owners["StatefulSet"] = set.CachedOwner
+	return &StatefulSets{Set: set, client: mgr.GetClient(), pods: pods}, nil
+}
+
+// Sources requeue an owner when its StatefulSet or pod changes, or gets a Warning.
+func (s *StatefulSets) Sources() []source.Source {
+	return append([]source.Source{s.Set}, s.pods.sources...)
 }
 
 func canHavePods(name string) bool {
@@ -55,6 +78,10 @@ func canHavePods(name string) bool {
 
 // Run makes the owner's StatefulSet match server, as far as that restarts no pod unasked.
 func (s *StatefulSets) Run(ctx context.Context, owner client.Object, server Server, report *reconciler.Report) Running {
+	return s.diagnose(ctx, s.run(ctx, owner, server, report), server.Stopped, report)
+}
+
+func (s *StatefulSets) run(ctx context.Context, owner client.Object, server Server, report *reconciler.Report) Running {
 	// A stop goes by itself, so that nothing else in the write can get it rejected.
 	running := s.keep(ctx, owner, server.Stopped, false, report)
 	if running.Unknown || server.Stopped && running.StatefulSet != nil && replicas(running.StatefulSet) > 0 {
@@ -78,6 +105,9 @@ func (s *StatefulSets) Run(ctx context.Context, owner client.Object, server Serv
 		}
 	}
 	applied, err := s.Apply(ctx, owner, child(true))
+	if reconciler.Rejected(err) && s.makeWay(ctx, owner, running, wanted, server.initial(wanted), report) {
+		return Running{Unknown: true} // the deletion requeues the owner
+	}
 	report.Fail(reasonStatefulSet, err)
 	if applied.Exists && reconciler.Rejected(err) && len(server.OwnerLabels) > 0 && replicas(applied.Object) == 0 {
 		// A label that admission refuses to change must not keep the server from starting.
@@ -100,7 +130,23 @@ func (s *StatefulSets) Run(ctx context.Context, owner client.Object, server Serv
 // Keep is for an owner whose spec gives no pod. It changes nothing, except to honour a stop and to
 // adopt a StatefulSet that was restored, which would otherwise outlive its owner.
 func (s *StatefulSets) Keep(ctx context.Context, owner client.Object, stopped bool, report *reconciler.Report) Running {
-	return s.keep(ctx, owner, stopped, true, report)
+	return s.diagnose(ctx, s.keep(ctx, owner, stopped, true, report), stopped, report)
+}
+
+func (s *StatefulSets) diagnose(ctx context.Context, running Running, stopped bool, report *reconciler.Report) Running {
+	if running.Unknown {
+		return running
+	}
+	workload := diagnosis.Workload{Stopped: stopped, Outdated: running.outdated()}
+	if running.Pod != nil {
+		workload.Pods = []*corev1.Pod{running.Pod}
+		// A pod that is about to be replaced says nothing of the corrected spec.
+		if !workload.Outdated {
+			running.NeverReadySince, _ = s.pods.history.Unused(running.Pod, time.Now())
+		}
+	}
+	running.Diagnosis = s.pods.diagnose(ctx, workload, running.StatefulSet, report)
+	return running
 }
 
 func (s *StatefulSets) keep(ctx context.Context, owner client.Object, stopped, adopt bool, report *reconciler.Report) Running {
@@ -129,17 +175,19 @@ func (s *StatefulSets) observe(ctx context.Context, live *appsv1.StatefulSet, re
 
 func (s *StatefulSets) podOf(ctx context.Context, live *appsv1.StatefulSet) (*corev1.Pod, error) {
 	pod := &corev1.Pod{}
-	if err := s.pods.Get(ctx, client.ObjectKey{Namespace: live.Namespace, Name: live.Name + "-0"}, pod); err != nil {
+	if err := s.client.Get(ctx, client.ObjectKey{Namespace: live.Namespace, Name: podName(live)}, pod); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
 	return pod, nil
 }
 
+func podName(live *appsv1.StatefulSet) string { return live.Name + "-0" }
+
 // replaceable needs both the pod and the StatefulSet to say that no work is at stake, as either
 // cache may lag.
 func (s *StatefulSets) replaceable(ctx context.Context, live *appsv1.StatefulSet) bool {
 	pod, err := s.podOf(ctx, live)
-	return replicas(live) == 0 || err == nil && holdsNoWork(pod) && live.Status.ReadyReplicas == 0
+	return replicas(live) == 0 || err == nil && s.pods.holdsNoWork(pod) && live.Status.ReadyReplicas == 0
 }
 
 // replaceStuckPod deletes an unready pod of an old revision. The StatefulSet controller would wait
@@ -151,7 +199,7 @@ func (s *StatefulSets) replaceStuckPod(ctx context.Context, running Running) err
 		pod.Labels[appsv1.ControllerRevisionHashLabelKey] == live.Status.UpdateRevision {
 		return nil
 	}
-	err := s.pods.Delete(ctx, pod.DeepCopy(), client.Preconditions{UID: &pod.UID, ResourceVersion: &pod.ResourceVersion})
+	err := s.client.Delete(ctx, pod.DeepCopy(), client.Preconditions{UID: &pod.UID, ResourceVersion: &pod.ResourceVersion})
 	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
 		return fmt.Errorf("delete the outdated pod %s: %w", pod.Name, err)
 	}

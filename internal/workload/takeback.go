@@ -7,10 +7,9 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/preview"
 )
-
-const queueLabel = "kueue.x-k8s.io/queue-name"
 
 // TakeBack checks the owner's StatefulSet, and returns its template if it is meant to have a pod.
 // name is the one that Kubeflow's controller looks for, or empty if that goes by the owner.
@@ -23,8 +22,8 @@ func (s *StatefulSets) TakeBack(ctx context.Context, owner client.Object, name s
 		check.Name("StatefulSet", live.Name, name)
 		return nil
 	}
-	if _, queued := live.Labels[queueLabel]; queued {
-		check.Obstacle("StatefulSet %s has the label %s, which Kubeflow's controller removes, so Kueue would reject its updates", live.Name, queueLabel)
+	if _, queued := live.Labels[diagnosis.QueueLabel]; queued {
+		check.Obstacle("StatefulSet %s has the label %s, which Kubeflow's controller removes, so Kueue would reject its updates", live.Name, diagnosis.QueueLabel)
 	}
 	if replicas(live) == 0 {
 		return nil

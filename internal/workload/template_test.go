@@ -2,7 +2,6 @@ package workload
 
 import (
 	"testing"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -62,38 +61,6 @@ func TestWhenATemplateIsWritten(t *testing.T) {
 		}
 		if wanted.sync(&workload, &live, test.replaceable) {
 			t.Errorf("%s: a second pass changes something", name)
-		}
-	}
-}
-
-func TestNeverReadyNeedsProof(t *testing.T) {
-	at := func(seconds int) metav1.Time {
-		return metav1.NewTime(time.Date(2026, 1, 5, 12, 0, seconds, 0, time.UTC))
-	}
-	status := func(phase corev1.PodPhase, ready corev1.ConditionStatus, since metav1.Time, state corev1.ContainerState) corev1.PodStatus {
-		return corev1.PodStatus{
-			Phase: phase, StartTime: new(at(0)), ContainerStatuses: []corev1.ContainerStatus{{State: state}},
-			Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: ready, LastTransitionTime: since}},
-		}
-	}
-	running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: at(20)}}
-	waiting := corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{}}
-	for name, test := range map[string]struct {
-		status corev1.PodStatus
-		want   bool
-	}{
-		"unscheduled":               {corev1.PodStatus{Phase: corev1.PodPending}, true},
-		"pulling its image":         {status(corev1.PodPending, "False", at(0), waiting), true},
-		"crashing from the start":   {status(corev1.PodRunning, "False", at(1), waiting), true},
-		"never passing its probe":   {status(corev1.PodRunning, "False", at(0), running), true},
-		"ready":                     {status(corev1.PodRunning, "True", at(30), running), false},
-		"failing a probe later":     {status(corev1.PodRunning, "False", at(600), running), false},
-		"crashing later":            {status(corev1.PodRunning, "False", at(600), waiting), false},
-		"on a node that rebooted":   {status(corev1.PodPending, "False", at(600), waiting), false},
-		"running, without any time": {corev1.PodStatus{Phase: corev1.PodRunning}, false},
-	} {
-		if got := NeverReady(&corev1.Pod{Status: test.status}); got != test.want {
-			t.Errorf("%s: got %t", name, got)
 		}
 	}
 }

@@ -29,22 +29,31 @@ type Viewer struct {
 	// the node that holds it.
 	Claim     string
 	NearClaim bool
+	// Generated says that the pod is of our making, so that it may be fitted to the namespace's Pod Security level.
+	Generated bool
 	// Scalable leaves the number of replicas to others. Otherwise it is held at one.
 	Scalable bool
 }
 
-// on returns the template that prefers the node.
-func (v Viewer) on(node string) template {
-	desired := *v.Template.DeepCopy()
-	if v.NearClaim {
-		desired.Spec.Affinity = placement.Prefer(desired.Spec.Affinity, node)
-	}
-	return newTemplate(desired, v.Inputs)
+// variant is what the cluster adds to a viewer's template. A change to it alone restarts no running pod.
+type variant struct {
+	target     placement.Target
+	restricted bool
 }
 
-// asPlaced returns the template that prefers the same node as the live one.
-func (v Viewer) asPlaced(live *appsv1.Deployment) template {
-	return v.on(placement.Preferred(live.Spec.Template.Spec.Affinity))
+func variantOf(live *appsv1.Deployment) variant {
+	return variant{target: placement.TargetOf(live.Spec.Template.Spec.Affinity), restricted: isRestricted(live)}
+}
+
+func (v Viewer) as(chosen variant) template {
+	desired := *v.Template.DeepCopy()
+	if v.NearClaim {
+		desired.Spec.Affinity = placement.Steer(desired.Spec.Affinity, chosen.target)
+	}
+	if v.Generated && chosen.restricted {
+		restrict(&desired.Spec)
+	}
+	return newTemplate(desired, v.Inputs)
 }
 
 // asked reports whether the owner wants another pod than the live template gives.

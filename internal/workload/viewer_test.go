@@ -29,14 +29,14 @@ func TestAViewersTemplateChangesOnlyWhenAskedOrWhenNoWorkIsAtStake(t *testing.T)
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func() string { return strconv.Itoa(random.IntN(3)) }
 	folder := pick()
-	live := viewerOf("0", folder).initial(viewerOf("0", folder).on(""))
+	live := viewerOf("0", folder).initial(viewerOf("0", folder).as(variant{}))
 	for step := range 1000 {
 		asked, replaceable := random.IntN(4) == 0, random.IntN(4) == 0
 		if asked {
 			folder += "/a"
 		}
 		viewer, before := viewerOf(pick(), folder), live.Spec.Template.DeepCopy()
-		wanted := viewer.on(pick())
+		wanted := viewer.as(variant{target: placement.Target{Node: pick()}})
 		viewer.copy(wanted, live, replaceable)
 		want := before
 		if asked || replaceable {
@@ -53,14 +53,14 @@ func TestAViewersTemplateChangesOnlyWhenAskedOrWhenNoWorkIsAtStake(t *testing.T)
 
 func TestTheStrategyIsKeptWhileChangingItWouldEndTheOldPod(t *testing.T) {
 	viewer := viewerOf("image", "a")
-	live := viewer.initial(viewer.on(""))
+	live := viewer.initial(viewer.as(variant{}))
 	live.Spec.Strategy.Type = appsv1.RollingUpdateDeploymentStrategyType
 	live.Status = appsv1.DeploymentStatus{Replicas: 2, UpdatedReplicas: 1, ReadyReplicas: 1}
-	if viewer.copy(viewer.on(""), live, false) {
+	if viewer.copy(viewer.as(variant{}), live, false) {
 		t.Errorf("in a rollout the strategy became %v", live.Spec.Strategy)
 	}
 	live.Status.Replicas = 1
-	if viewer.copy(viewer.on(""), live, false); live.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType {
+	if viewer.copy(viewer.as(variant{}), live, false); live.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType {
 		t.Errorf("after the rollout the strategy is %v", live.Spec.Strategy)
 	}
 }
@@ -72,8 +72,8 @@ func TestAClaimThatCannotBeReadIsReportedAndMovesNoPod(t *testing.T) {
 		},
 	}).Build()}
 	viewer, report := viewerOf("image", "a"), &reconciler.Report{}
-	live := viewer.initial(viewer.on("node-a"))
-	wanted := deployments.place(t.Context(), live, viewer, Deployed{Deployment: live}, report)
+	live := viewer.initial(viewer.as(variant{target: placement.Target{Node: "node-a"}}))
+	wanted := deployments.choose(t.Context(), live, viewer, Deployed{Deployment: live}, report)
 	if problem, _ := report.Summary(); problem.Reason != "PlacementFailed" || placement.Preferred(wanted.desired.Spec.Affinity) != "node-a" {
 		t.Errorf("it reports %+v and wants %v", problem, wanted.desired.Spec.Affinity)
 	}

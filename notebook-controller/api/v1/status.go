@@ -9,9 +9,9 @@ import (
 
 // NotebookStatus is what the controller last saw.
 type NotebookStatus struct {
-	// Conditions are the pod's, followed by the controller's own.
+	// Conditions are the pod's and the controller's own.
 	Conditions []NotebookCondition `json:"conditions"`
-	// ReadyReplicas is 1 while the server is ready, and otherwise 0.
+	// ReadyReplicas is 1 while the server is ready and has a route, and otherwise 0.
 	ReadyReplicas int32 `json:"readyReplicas"`
 	// ContainerState is the state of the server's container.
 	ContainerState corev1.ContainerState `json:"containerState"`

@@ -34,4 +34,4 @@ patches:
       - {op: replace, path: /metadata/name, value: service-account}
   - target: {kind: Role}
     patch: |
-      - {op: add, path: /rules/0/resourceNames, value: [kubeflow-notebook-controller]}
+      - {op: add, path: /rules/0/resourceNames, value: [kubeflow-notebook-controller, kubeflow-notebook-culler]}

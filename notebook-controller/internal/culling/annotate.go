@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	v1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
@@ -28,25 +29,45 @@ type metadataPatch struct {
 	Annotations     map[string]*string `json:"annotations"`
 }
 
-func (c *Culler) storeActivity(ctx context.Context, notebook *v1beta1.Notebook, last time.Time) error {
-	if stored, err := time.Parse(time.RFC3339, notebook.Annotations[lastActivityAnnotation]); err == nil && stored.Truncate(time.Second).Equal(last) {
+// activityAnnotations are kept only while a server runs.
+var activityAnnotations = []string{lastActivityAnnotation, lastCheckAnnotation, activity.ClockAnnotation}
+
+// storeActivity writes only when the clock's record is due, and lets the last activity lag as much.
+func (c *Culler) storeActivity(ctx context.Context, notebook *v1beta1.Notebook, record, last string) error {
+	if record == "" || record == notebook.Annotations[activity.ClockAnnotation] && metav1.HasAnnotation(notebook.ObjectMeta, lastActivityAnnotation) {
 		return nil
 	}
-	return client.IgnoreNotFound(c.patch(ctx, notebook, metadataPatch{Annotations: map[string]*string{lastActivityAnnotation: new(last.Format(time.RFC3339))}}))
+	return client.IgnoreNotFound(c.patch(ctx, notebook, metadataPatch{Annotations: map[string]*string{activity.ClockAnnotation: &record, lastActivityAnnotation: &last}}))
 }
 
-func (c *Culler) clearActivity(ctx context.Context, notebook *v1beta1.Notebook) error {
-	if !metav1.HasAnnotation(notebook.ObjectMeta, lastActivityAnnotation) && !metav1.HasAnnotation(notebook.ObjectMeta, lastCheckAnnotation) {
+// remove gives way to an edit, since a stale Notebook may not show the cull that the annotations now belong to.
+func (c *Culler) remove(ctx context.Context, notebook *v1beta1.Notebook, keys ...string) error {
+	present := removals(notebook, keys)
+	if len(present) == 0 {
 		return nil
 	}
-	return client.IgnoreNotFound(c.patch(ctx, notebook, metadataPatch{Annotations: map[string]*string{lastActivityAnnotation: nil, lastCheckAnnotation: nil}}))
+	if err := c.patch(ctx, notebook, metadataPatch{ResourceVersion: notebook.ResourceVersion, Annotations: present}); !apierrors.IsConflict(err) {
+		return client.IgnoreNotFound(err)
+	}
+	return nil
+}
+
+func removals(notebook *v1beta1.Notebook, keys []string) map[string]*string {
+	present := map[string]*string{}
+	for _, key := range keys {
+		if metav1.HasAnnotation(notebook.ObjectMeta, key) {
+			present[key] = nil
+		}
+	}
+	return present
 }
 
 // stop gives way to any edit since the decision, which may be an exemption. The next check decides again.
-func (c *Culler) stop(ctx context.Context, notebook *v1beta1.Notebook, why string, report *reconciler.Report) {
-	err := c.patch(ctx, notebook, metadataPatch{ResourceVersion: notebook.ResourceVersion, Annotations: map[string]*string{
-		v1.StopAnnotation: new(time.Now().UTC().Format(time.RFC3339)), lastActivityAnnotation: nil, lastCheckAnnotation: nil,
-	}})
+func (c *Culler) stop(ctx context.Context, notebook *v1beta1.Notebook, cause activity.Cause, why string, report *reconciler.Report) {
+	now, annotations := time.Now().UTC().Format(time.RFC3339), removals(notebook, activityAnnotations)
+	annotations[v1.StopAnnotation], annotations[activity.CulledAnnotation] = &now, new("Culled at "+now+" "+why)
+	err := c.patch(ctx, notebook, metadataPatch{ResourceVersion: notebook.ResourceVersion, Annotations: annotations})
+	why = "Stopped " + why
 	switch {
 	case apierrors.IsConflict(err) || apierrors.IsNotFound(err):
 		report.RecheckIn(time.Second)
@@ -54,6 +75,7 @@ func (c *Culler) stop(ctx context.Context, notebook *v1beta1.Notebook, why strin
 		report.Fail(reasonWriteFailed, err)
 	default:
 		c.counters.count(client.ObjectKeyFromObject(notebook))
+		c.metrics.Culled(cause)
 		log.FromContext(ctx).Info(why)
 		report.Fail(reasonWriteFailed, c.events.Record(ctx, notebook, events.Note{Type: corev1.EventTypeNormal, Reason: "Culled", Message: why}, time.Now()))
 	}

@@ -4,7 +4,6 @@ package culling
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
@@ -23,7 +23,8 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
 )
 
-const conditionType = "ActivityKnown"
+// The manifests' Role names this Lease.
+const heartbeatLease = "kubeflow-notebook-culler"
 
 // Culler decides when Notebooks are stopped.
 type Culler struct {
@@ -31,7 +32,9 @@ type Culler struct {
 	events        *events.Writer
 	options       Options
 	clusterDomain string
-	pool          *activity.Pool[observation]
+	pool          *activity.Pool[finding]
+	heartbeat     *activity.Heartbeat
+	metrics       *activity.Metrics
 	counters      counters
 
 	mutex     sync.Mutex
@@ -40,20 +43,27 @@ type Culler struct {
 
 // schedule is kept in memory, so that a check that finds nothing new writes nothing.
 type schedule struct {
-	pod   types.UID
 	due   time.Time
-	clock activity.Clock
-	// active is the latest activity seen, which a failed write or an old manifest must not erase.
-	active time.Time
+	clock *activity.Clock
 }
 
-// New returns a culler, and registers its metrics.
-func New(c client.Client, writer *events.Writer, options Options, clusterDomain string) (*Culler, error) {
+// New returns a culler, and registers its metrics. Its heartbeat is kept in leases, unless that is nil.
+func New(c client.Client, leases coordinationclient.LeaseInterface, writer *events.Writer, options Options, clusterDomain string) (*Culler, error) {
 	counters, err := registerMetrics()
 	return &Culler{
-		client: c, events: writer, options: options, clusterDomain: clusterDomain, counters: counters,
-		pool: activity.NewPool[observation](), schedules: map[types.NamespacedName]*schedule{},
+		client: c, events: writer, options: options, clusterDomain: clusterDomain,
+		counters: counters, metrics: activity.NewMetrics("Notebook", activity.CauseIdle, activity.CauseNeverReady),
+		pool: activity.NewPool[finding](), heartbeat: activity.NewHeartbeat(leases, heartbeatLease, options.period),
+		schedules: map[types.NamespacedName]*schedule{},
 	}, err
+}
+
+// Start keeps the heartbeat while culling is on, so that time with culling off is an outage.
+func (c *Culler) Start(ctx context.Context) error {
+	if !c.options.enabled {
+		return nil
+	}
+	return c.heartbeat.Start(ctx)
 }
 
 // Source requeues a Notebook when its server has answered.
@@ -66,110 +76,113 @@ func (c *Culler) Forget(notebook types.NamespacedName) {
 }
 
 // Check acts on a server's answer, or arranges to get one; it never waits for the server. It returns
-// a condition while the server's activity is unknown, and otherwise the zero value.
+// a condition for a culled Notebook or while the server's activity is unknown, and otherwise the zero value.
 func (c *Culler) Check(ctx context.Context, notebook *v1beta1.Notebook, server Server, report *reconciler.Report) v1.NotebookCondition {
 	key := client.ObjectKeyFromObject(notebook)
 	idleTime, flaw := c.options.idleTimeFor(notebook.Annotations)
 	if c.options.enabled && flaw != "" {
 		report.Warn("InvalidIdleTime", flaw)
 	}
-	if metav1.HasAnnotation(notebook.ObjectMeta, v1.StopAnnotation) || server.Pod == nil {
+	stopped := metav1.HasAnnotation(notebook.ObjectMeta, v1.StopAnnotation)
+	var outdated []string
+	if !stopped {
+		outdated = append(outdated, activity.CulledAnnotation)
+	}
+	if c.options.enabled && (stopped || server.Pod == nil) {
+		outdated = append(outdated, activityAnnotations...)
+	}
+	report.Fail(reasonWriteFailed, c.remove(ctx, notebook, outdated...))
+
+	switch {
+	case stopped:
 		c.unschedule(key)
-		if c.options.enabled {
-			report.Fail(reasonWriteFailed, c.clearActivity(ctx, notebook))
-		}
+		return culledCondition(notebook)
+	case server.Pod == nil || server.Pod.DeletionTimestamp != nil || c.stopIfNeverReady(ctx, notebook, server, report) || !c.options.enabled:
+		c.unschedule(key)
 		return v1.NotebookCondition{}
 	}
-	if c.stopIfNeverReady(ctx, notebook, server.Pod, report) {
-		return v1.NotebookCondition{}
-	}
+	plan := c.scheduleFor(notebook, server.Pod)
 	// The pod's own conditions explain an unready server better than a failed request would.
-	if !c.options.enabled || server.Pod.DeletionTimestamp != nil || !workload.IsReady(server.Pod) && !c.options.cullUnknown {
-		c.unschedule(key)
+	if !workload.IsReady(server.Pod) && !c.options.cullUnknown {
+		c.pool.Forget(key)
+		c.metrics.Forget(key)
+		plan.due = time.Time{}
 		return v1.NotebookCondition{}
 	}
-
-	stored := storedCondition(notebook)
-	plan := c.scheduleFor(key, server.Pod.UID)
 	answer, answered := c.pool.Take(key, server.Pod.UID)
-	if !time.Now().Before(plan.due) && server.Service != nil {
-		url := server.apiURL(c.options, c.clusterDomain)
-		c.pool.Submit(key, server.Pod.UID, func(ctx context.Context) observation { return probe(ctx, url) })
-		plan.due = time.Now().Add(c.options.period)
-	}
-	if server.Service != nil {
-		report.RecheckIn(time.Until(plan.due))
-	}
+	c.probeWhenDue(key, plan, server, report)
 	if !answered {
-		return stored
+		return storedCondition(notebook)
 	}
 
-	seen, reported := answer.Value, answer.Ended
-	if !seen.busy && !c.options.mayHaveMissedWork(seen, stored, answer.Ended) {
-		reported = plan.clock.Latest(answer.Ended, seen.times...)
+	found, rule := answer.Value, c.options.rule(idleTime)
+	counts, state := found.unknown == "" || c.options.cullUnknown, activity.Idle
+	if counts && plan.clock.Observe(answer.Ended, found.Observation, rule) {
+		state = activity.Active
 	}
-	if reported.After(plan.active) {
-		plan.active = reported
+	if found.unknown != "" {
+		state = activity.Unknown
 	}
-	last := lastActivity(notebook.Annotations[lastActivityAnnotation], plan.active, server.Pod, time.Now())
-	if c.options.isIdle(seen, last, idleTime, answer.Started) && time.Since(answer.Started) < activity.AnswerLifetime {
-		c.stop(ctx, notebook, fmt.Sprintf("Stopped after an idle time of %s; its last activity was at %s", idleTime, last.Format(time.RFC3339)), report)
+	c.metrics.Set(key, state)
+
+	last := lastActivity(notebook.Annotations[lastActivityAnnotation], plan.clock.LastActive(), server.Pod, time.Now())
+	if counts && plan.clock.Idle(answer.Started, rule, c.heartbeat.Outages()) && time.Since(answer.Started) < activity.AnswerLifetime {
+		c.stop(ctx, notebook, activity.CauseIdle, fmt.Sprintf("after an idle time of %s; its last activity was at %s", idleTime, last), report)
 		return v1.NotebookCondition{}
 	}
-	report.Fail(reasonWriteFailed, c.storeActivity(ctx, notebook, last))
-	current := c.conditionFor(seen)
-	if current.Message != stored.Message && current.Message != "" {
+	report.Fail(reasonWriteFailed, c.storeActivity(ctx, notebook, plan.clock.Record(rule), last))
+	current := c.options.conditionFor(found)
+	if current.Message != storedCondition(notebook).Message && current.Message != "" {
 		report.Notice(current.Reason, current.Message)
 	}
 	return current
 }
 
-func (c *Culler) stopIfNeverReady(ctx context.Context, notebook *v1beta1.Notebook, pod *corev1.Pod, report *reconciler.Report) (stopping bool) {
-	if c.options.neverReadyTime == never || pod.DeletionTimestamp != nil || !workload.NeverReady(pod) {
+func (c *Culler) probeWhenDue(notebook types.NamespacedName, plan *schedule, server Server, report *reconciler.Report) {
+	if server.Service == nil {
+		return
+	}
+	if plan.due.IsZero() {
+		// The wait lets a new server start to listen, and spreads the checks after a restart.
+		plan.due = time.Now().Add(wait.Jitter(min(c.options.period, time.Minute)/2, 1))
+	}
+	if !time.Now().Before(plan.due) {
+		url, basePath := server.url(c.options, c.clusterDomain), server.BasePath
+		c.pool.Submit(notebook, server.Pod.UID, func(ctx context.Context) finding { return probe(ctx, url, basePath, c.options.codeServer) })
+		plan.due = time.Now().Add(c.options.period)
+	}
+	report.RecheckIn(time.Until(plan.due))
+}
+
+func (c *Culler) stopIfNeverReady(ctx context.Context, notebook *v1beta1.Notebook, server Server, report *reconciler.Report) (stopping bool) {
+	if c.options.neverReadyTime == never || server.NeverReadySince.IsZero() {
 		return false
 	}
-	if left := time.Duration(c.options.neverReadyTime) - time.Since(pod.CreationTimestamp.Time); left > 0 {
+	if left := time.Duration(c.options.neverReadyTime) - time.Since(server.NeverReadySince); left > 0 {
 		report.RecheckIn(left)
 		return false
 	}
-	c.stop(ctx, notebook, fmt.Sprintf("Stopped because its pod did not become ready within %s", c.options.neverReadyTime), report)
+	c.stop(ctx, notebook, activity.CauseNeverReady, fmt.Sprintf("because its pod did not become ready within %s", c.options.neverReadyTime), report)
 	return true
 }
 
-func (c *Culler) conditionFor(seen observation) v1.NotebookCondition {
-	if seen.unknown == "" {
-		return v1.NotebookCondition{}
-	}
-	consequence := "so it is not culled"
-	if c.options.cullUnknown {
-		consequence = "so it counts as idle"
-	}
-	return v1.NotebookCondition{
-		Type: conditionType, Status: string(metav1.ConditionFalse), Reason: "ActivityUnknown",
-		Message: fmt.Sprintf("The server's activity is unknown, %s: %s", consequence, seen.unknown),
-	}
-}
-
-// storedCondition stands until the next answer, also across a restart.
-func storedCondition(notebook *v1beta1.Notebook) v1.NotebookCondition {
-	if i := slices.IndexFunc(notebook.Status.Conditions, func(c v1.NotebookCondition) bool { return c.Type == conditionType }); i >= 0 {
-		return notebook.Status.Conditions[i]
-	}
-	return v1.NotebookCondition{}
-}
-
-func (c *Culler) scheduleFor(notebook types.NamespacedName, pod types.UID) *schedule {
+func (c *Culler) scheduleFor(notebook *v1beta1.Notebook, pod *corev1.Pod) *schedule {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if plan := c.schedules[notebook]; plan == nil || plan.pod != pod {
-		// The wait lets a new server start to listen, and spreads the checks after a restart.
-		c.schedules[notebook] = &schedule{pod: pod, due: time.Now().Add(wait.Jitter(min(c.options.period, time.Minute)/2, 1))}
+	key, run := client.ObjectKeyFromObject(notebook), activity.RunOf(pod)
+	if plan := c.schedules[key]; plan == nil || plan.clock.Run() != run {
+		var lastSeen time.Time
+		if !c.options.cullUnknown {
+			lastSeen = unseenSince(notebook, pod)
+		}
+		c.schedules[key] = &schedule{clock: activity.NewClock(run, notebook.Annotations[activity.ClockAnnotation], lastSeen, time.Now())}
 	}
-	return c.schedules[notebook]
+	return c.schedules[key]
 }
 
 func (c *Culler) unschedule(notebook types.NamespacedName) {
 	c.pool.Forget(notebook)
+	c.metrics.Forget(notebook)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	delete(c.schedules, notebook)

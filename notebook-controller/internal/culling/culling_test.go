@@ -1,16 +1,21 @@
 package culling
 
 import (
+	"cmp"
 	"flag"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"path"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
 )
 
 var noon = time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC)
@@ -75,77 +80,96 @@ func TestLastActivityOnlyMovesForward(t *testing.T) {
 		"nothing stored":             {"", ago(5), ago(9), noon},
 		"nonsense stored":            {"yesterday", ago(5), ago(9), noon},
 		"a stored time years ahead":  {"2099-01-01T00:00:00Z", ago(5), ago(9), noon},
-		"a time of the previous pod": {"2025-01-01T00:00:00Z", time.Time{}, ago(1), ago(1)},
+		"a time of the previous pod": {"2025-01-01T00:00:00Z", time.Time{}, ago(1), noon},
 	} {
-		pod := &corev1.Pod{Status: corev1.PodStatus{StartTime: &metav1.Time{Time: test.started}}}
-		if got := lastActivity(test.stored, test.reported, pod, noon); !got.Equal(test.want) {
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(test.started)}}
+		if got := lastActivity(test.stored, test.reported, pod, noon); got != test.want.Format(time.RFC3339) {
 			t.Errorf("%s: got %s, want %s", name, got, test.want)
 		}
 	}
 }
 
-func TestACrashCountsAsActivity(t *testing.T) {
-	started := noon.Add(-time.Minute)
-	for restarts, want := range []time.Time{noon.Add(-2 * time.Hour), started} {
-		pod := &corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{
-			RestartCount: int32(restarts), State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(started)}},
-		}}}}
-		if got := lastActivity("2026-01-05T10:00:00Z", time.Time{}, pod, noon); !got.Equal(want) {
-			t.Errorf("after %d restarts: got %s, want %s", restarts, got, want)
+// serve answers each path's last part with a body, or with a status that is given as one.
+func serve(t *testing.T, answers map[string]string) (server activity.Server, asked *[]string) {
+	asked = new([]string)
+	listening := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		*asked = append(*asked, r.RequestURI)
+		body := cmp.Or(answers[path.Base(r.URL.Path)], "404")
+		if status, err := strconv.Atoi(body); err == nil {
+			w.WriteHeader(status)
+		}
+		_, _ = w.Write([]byte(body))
+	}))
+	t.Cleanup(listening.Close)
+	return activity.Server(listening.URL), asked
+}
+
+func describe(found finding) string {
+	switch {
+	case found.unknown != "":
+		return "unknown"
+	case found.Busy:
+		return "busy"
+	}
+	return fmt.Sprint(len(found.Times), " times")
+}
+
+func TestWhatJupytersAnswersShow(t *testing.T) {
+	const (
+		edited = `{"last_activity":"2026-01-01T00:00:00.123456Z"}`
+		old    = `[{"execution_state":"idle","last_activity":"2026-01-01T00:00:00.123456Z"}]`
+	)
+	in := func(state string) string { return strings.Replace(old, "idle", state, 1) }
+	for name, test := range map[string]struct{ kernels, terminals, status, want string }{
+		"nothing runs":               {"[]", "[]", "403", "0 times"},
+		"files are edited":           {"[]", "[]", edited, "1 times"},
+		"all three":                  {old, "[" + edited + "]", edited, "3 times"},
+		"the stock mesh policy":      {old, "403", "403", "1 times"},
+		"an imitation of Jupyter":    {old, "404", "<html>", "1 times"},
+		"a busy kernel":              {in("busy"), "503", "503", "busy"},
+		"a state that we don't know": {in("restarting"), "[]", edited, "busy"},
+		"a kernel stuck starting":    {in("starting"), "[]", "403", "1 times"},
+		"a dead kernel":              {in("dead"), "[]", "403", "1 times"},
+		"terminals broken":           {old, "503", edited, "unknown"},
+		"the status broken":          {old, "[]", "503", "unknown"},
+		"kernels refused":            {"403", "[]", edited, "unknown"},
+		"no kernels API":             {"404", "404", "404", "unknown"},
+		"a web page":                 {"<html>", "[]", edited, "unknown"},
+		"null":                       {"null", "[]", edited, "unknown"},
+		"an object":                  {"{}", "[]", edited, "unknown"},
+		"1,000 kernels":              {"[" + strings.Repeat(old[1:len(old)-1]+",", 999) + old[1:], "[]", "403", "1000 times"},
+		"1,001 kernels":              {"[" + strings.Repeat(old[1:len(old)-1]+",", 1000) + old[1:], "[]", "403", "unknown"},
+		"no time":                    {`[{"execution_state":"idle"}]`, "[]", edited, "unknown"},
+		"a bad time":                 {`[{"execution_state":"idle","last_activity":"noon"}]`, "[]", edited, "unknown"},
+	} {
+		server, asked := serve(t, map[string]string{"kernels": test.kernels, "terminals": test.terminals, "status": test.status})
+		if found := probe(t.Context(), server, "/lab/", true); describe(found) != test.want {
+			t.Errorf("%s: got %+v", name, found)
+		}
+		for _, uri := range *asked {
+			if uri != "/lab/api/status" && !strings.HasSuffix(uri, "s?no_track_activity=1") {
+				t.Errorf("%s: Jupyter would count %s as activity", name, uri)
+			}
 		}
 	}
 }
 
-func TestWhichAnswersAreIdle(t *testing.T) {
-	const (
-		old    = `[{"execution_state":"idle","last_activity":"2026-01-01T00:00:00.123456Z"}]`
-		recent = `[{"execution_state":"idle","last_activity":"2026-01-05T11:59:00Z"}]`
-	)
-	statuses := map[string]int{"302": 302, "403": 403, "404": 404, "503": 503}
+func TestCodeServerIsAskedOnlyForItsHeartbeat(t *testing.T) {
+	const expired, kernels = `{"status":"expired","lastHeartbeat":0}`, "/api/kernels?no_track_activity=1"
 	for name, test := range map[string]struct {
-		kernels, terminals string
-		idle, unknown      bool
+		optedIn             bool
+		health, want, asked string
 	}{
-		"nothing runs":          {"[]", "[]", true, false},
-		"all old":               {old, old, true, false},
-		"terminals refused":     {old, "403", true, false},
-		"terminals off":         {old, "404", true, false},
-		"a recent kernel":       {recent, "403", false, false},
-		"a recent terminal":     {old, recent, false, false},
-		"a busy kernel":         {strings.Replace(old, "idle", "busy", 1), "503", false, false},
-		"a starting kernel":     {`[{"execution_state":"starting"}]`, "[]", false, false},
-		"terminals broken":      {old, "503", false, true},
-		"kernels refused":       {"403", "[]", false, true},
-		"no kernels API":        {"404", "404", false, true},
-		"a redirect to a login": {"302", "[]", false, true},
-		"a web page":            {"<html>", "[]", false, true},
-		"null":                  {"null", "[]", false, true},
-		"an object":             {"{}", "[]", false, true},
-		"1,000 kernels":         {"[" + strings.Repeat(old[1:len(old)-1]+",", 999) + old[1:], "[]", true, false},
-		"1,001 kernels":         {"[" + strings.Repeat(old[1:len(old)-1]+",", 1000) + old[1:], "[]", false, true},
-		"no time":               {`[{"execution_state":"idle"}]`, "[]", false, true},
-		"a bad time":            {`[{"execution_state":"idle","last_activity":"noon"}]`, "[]", false, true},
+		"in use":       {true, `{"status":"alive","lastHeartbeat":1767225600000}`, "busy", "/healthz"},
+		"never opened": {true, expired, "1 times", "/healthz"},
+		"overloaded":   {true, "503", "unknown", "/healthz"},
+		"RStudio":      {true, "404", "unknown", "/healthz " + kernels},
+		"another's":    {true, `{"status":"ok"}`, "unknown", "/healthz " + kernels},
+		"not opted in": {false, expired, "unknown", kernels},
 	} {
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			body := map[string]string{"kernels": test.kernels, "terminals": test.terminals}[path.Base(r.URL.Path)]
-			if status, ok := statuses[body]; ok {
-				w.WriteHeader(status)
-			}
-			_, _ = w.Write([]byte(body))
-		}))
-		seen := probe(t.Context(), server.URL+"/api/")
-		server.Close()
-
-		last := lastActivity("2026-01-02T00:00:00Z", new(schedule).clock.Latest(noon, seen.times...), &corev1.Pod{}, noon)
-		options := DefaultOptions()
-		if idle := options.isIdle(seen, last, options.idleTime, noon); idle != test.idle || (seen.unknown != "") != test.unknown {
-			t.Errorf("%s: idle is %t, after %+v", name, idle, seen)
-		}
-		if options.isIdle(seen, last, never, noon) {
-			t.Errorf("%s: an exempt Notebook is idle", name)
-		}
-		if options.cullUnknown = true; test.unknown && !options.isIdle(seen, last, options.idleTime, noon) {
-			t.Errorf("%s: not idle, though unknown counts as idle", name)
+		server, asked := serve(t, map[string]string{"healthz": test.health})
+		if found := probe(t.Context(), server, "/", test.optedIn); describe(found) != test.want || strings.Join(*asked, " ") != test.asked {
+			t.Errorf("%s: got %+v from %q", name, found, *asked)
 		}
 	}
 }
@@ -156,11 +180,11 @@ func TestWhereAServerIsAsked(t *testing.T) {
 		Spec:       corev1.ServiceSpec{Ports: []corev1.ServicePort{{Name: "http-lab"}}},
 	}}
 	options := DefaultOptions()
-	if got := server.apiURL(options, "corp.example"); got != "http://lab.team.svc.corp.example/notebook/team/lab/api/" {
+	if got := server.url(options, "corp.example"); got != "http://lab.team.svc.corp.example" {
 		t.Errorf("in a cluster: %s", got)
 	}
 	options.dev = true
-	if got := server.apiURL(options, "corp.example"); got != "http://localhost:8001/api/v1/namespaces/team/services/lab:http-lab/proxy/notebook/team/lab/api/" {
+	if got := server.url(options, "corp.example"); got != "http://localhost:8001/api/v1/namespaces/team/services/lab:http-lab/proxy" {
 		t.Errorf("in DEV mode: %s", got)
 	}
 }

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
 )
 
 func FuzzAnIdleTimeIsPositiveAndWithinTheCap(f *testing.F) {
@@ -64,27 +66,27 @@ func FuzzOnlyAFullAnswerCanShowAServerIdle(f *testing.F) {
 	f.Cleanup(server.Close)
 
 	f.Fuzz(func(t *testing.T, kernels, terminals string) {
-		ask := func(kernels string) observation {
+		ask := func(kernels string) finding {
 			answers.Store("kernels", kernels)
 			answers.Store("terminals", terminals)
-			return probe(t.Context(), server.URL+"/api/")
+			return probe(t.Context(), activity.Server(server.URL), "/", false)
 		}
 		seen := ask(kernels)
 		if len(seen.unknown) > 120 {
 			t.Errorf("the cause seems to quote the server: %s", seen.unknown)
 		}
-		if seen.busy || seen.unknown != "" {
+		if seen.Busy || seen.unknown != "" {
 			return
 		}
 		var kernelList, terminalList []json.RawMessage
 		if json.Unmarshal([]byte(kernels), &kernelList) != nil || json.Unmarshal([]byte(terminals), &terminalList) != nil || kernelList == nil || terminalList == nil {
 			t.Fatal("an answer that is no list counts")
 		}
-		if len(seen.times) != len(kernelList)+len(terminalList) || slices.ContainsFunc(seen.times, time.Time.IsZero) {
-			t.Errorf("%d kernels and %d terminals give the times %v", len(kernelList), len(terminalList), seen.times)
+		if len(seen.Times) != len(kernelList)+len(terminalList) || slices.ContainsFunc(seen.Times, time.Time.IsZero) {
+			t.Errorf("%d kernels and %d terminals give the times %v", len(kernelList), len(terminalList), seen.Times)
 		}
 		withBusy, err := json.Marshal(append(kernelList, json.RawMessage(`{"execution_state":"busy"}`)))
-		if again := ask(string(withBusy)); err != nil || !again.busy && again.unknown == "" {
+		if again := ask(string(withBusy)); err != nil || !again.Busy && again.unknown == "" {
 			t.Errorf("a busy kernel is overlooked in %s: %v", withBusy, err)
 		}
 	})

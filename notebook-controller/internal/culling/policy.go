@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	v1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
 )
 
 const (
@@ -38,37 +38,20 @@ func (o Options) idleTimeFor(annotations map[string]string) (idleTime limit, fla
 	return asked, ""
 }
 
-// lastActivity returns the later of the stored and the reported time, in the annotation's whole
-// seconds. With no usable stored time, the count starts now: a kernel that is gone left no trace.
-func lastActivity(stored string, reported time.Time, pod *corev1.Pod, now time.Time) time.Time {
+// rule lets a Notebook in use be written at every fifth check.
+func (o Options) rule(idleTime limit) activity.Rule {
+	return activity.Rule{Interval: o.period, IdleTime: time.Duration(idleTime), Lag: 5 * min(o.period, activity.MaxLag/5)}
+}
+
+// lastActivity returns the time that the web app shows: the stored one, unless activity was seen since,
+// or it cannot be of this pod. No cull depends on it.
+func lastActivity(stored string, active time.Time, pod *corev1.Pod, now time.Time) string {
 	last, err := time.Parse(time.RFC3339, strings.TrimSpace(stored))
-	if err != nil || last.After(now.Add(clockSkew)) {
+	if err != nil || last.After(now.Add(clockSkew)) || last.Before(pod.CreationTimestamp.Time) {
 		last = now
 	}
-	// A server cannot have been idle for longer than it has existed.
-	if started := pod.Status.StartTime; started != nil && started.After(last) && !started.After(now) {
-		last = started.Time
+	if active.After(last) {
+		last = active
 	}
-	for _, container := range pod.Status.ContainerStatuses {
-		// A crash took the kernels, and their times with them.
-		if running := container.State.Running; container.RestartCount > 0 && running != nil && running.StartedAt.After(last) && !running.StartedAt.After(now) {
-			last = running.StartedAt.Time
-		}
-	}
-	if reported.After(last) {
-		last = reported
-	}
-	return last.UTC().Truncate(time.Second)
-}
-
-// mayHaveMissedWork is true of an empty server that could not be asked for a while: its kernels may
-// have been in use until just now. A check or two that fail do not count, or none might ever be idle.
-func (o Options) mayHaveMissedWork(seen observation, unknown v1.NotebookCondition, at time.Time) bool {
-	return !o.cullUnknown && seen.unknown == "" && len(seen.times) == 0 &&
-		unknown.Type != "" && at.Sub(unknown.LastTransitionTime.Time) > 3*o.period
-}
-
-// isIdle allows for the second that the annotation cuts off.
-func (o Options) isIdle(seen observation, last time.Time, idleTime limit, at time.Time) bool {
-	return !seen.busy && (seen.unknown == "" || o.cullUnknown) && limit(at.Sub(last.Add(time.Second))) > idleTime
+	return last.UTC().Format(time.RFC3339)
 }

@@ -1,9 +1,7 @@
 package culling
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -22,99 +20,82 @@ type Server struct {
 	Service *corev1.Service
 	// BasePath is what the server sees in place of the Notebook's URL.
 	BasePath string
+	// NeverReadySince is since when the pod has failed to start. It is zero if the pod may hold work, or is queued.
+	NeverReadySince time.Time
 }
 
-// apiURL names the Service, because the mesh admits the controller by it.
-func (s Server) apiURL(options Options, clusterDomain string) string {
-	api := strings.TrimSuffix(s.BasePath, "/") + "/api/"
+// url names the Service, because the mesh admits the controller by it.
+func (s Server) url(options Options, clusterDomain string) activity.Server {
 	if options.dev {
-		return fmt.Sprintf("http://%s/api/v1/namespaces/%s/services/%s:%s/proxy%s",
-			options.devProxy, s.Service.Namespace, s.Service.Name, s.Service.Spec.Ports[0].Name, api)
+		return activity.Server(fmt.Sprintf("http://%s/api/v1/namespaces/%s/services/%s:%s/proxy",
+			options.devProxy, s.Service.Namespace, s.Service.Name, s.Service.Spec.Ports[0].Name))
 	}
-	return fmt.Sprintf("http://%s.%s.svc.%s%s", s.Service.Name, s.Service.Namespace, clusterDomain, api)
+	return activity.Server(fmt.Sprintf("http://%s.%s.svc.%s", s.Service.Name, s.Service.Namespace, clusterDomain))
 }
 
-// observation is what a server said of itself.
-type observation struct {
-	busy bool
-	// times are the last activity of each kernel and terminal.
-	times []time.Time
+// finding is what a server said of itself.
+type finding struct {
+	activity.Observation
 	// unknown says why the rest may be incomplete, or is empty.
 	unknown string
 }
 
-type session struct {
-	State        string    `json:"execution_state"`
-	LastActivity time.Time `json:"last_activity"`
-}
-
-const maxSessions = 1000
-
-// sessionList is nil unless the answer is a list. It stops one past the limit, since a megabyte of
-// empty entries would decode to many times its size.
-type sessionList []session
-
-func (l *sessionList) UnmarshalJSON(data []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	if first, err := decoder.Token(); first != json.Delim('[') {
-		return err
-	}
-	for *l = (sessionList{}); decoder.More() && len(*l) <= maxSessions; {
-		var next session
-		if err := decoder.Decode(&next); err != nil {
-			return err
+func probe(ctx context.Context, server activity.Server, basePath string, codeServer bool) finding {
+	// code-server has no base URL, so no other Notebook needs to be asked.
+	if codeServer && basePath == "/" {
+		if found, isCodeServer := probeCodeServer(ctx, server); isCodeServer {
+			return found
 		}
-		*l = append(*l, next)
 	}
-	return nil
+	return probeJupyter(ctx, server, strings.TrimSuffix(basePath, "/")+"/api/")
 }
 
-func probe(ctx context.Context, apiURL string) observation {
-	kernels, err := sessions(ctx, apiURL+"kernels")
+// probeCodeServer asks for the one URL that does not move the heartbeat. In doubt the server counts
+// as code-server, so that it is asked for nothing else.
+func probeCodeServer(ctx context.Context, server activity.Server) (_ finding, isCodeServer bool) {
+	var health struct {
+		Status        string `json:"status"`
+		LastHeartbeat *int64 `json:"lastHeartbeat"`
+	}
+	switch err := server.GetJSON(ctx, "/healthz", &health); {
+	case activity.Transient(err):
+		return finding{unknown: "the request for its heartbeat failed: " + err.Error()}, true
+	case err != nil || health.LastHeartbeat == nil:
+		return finding{}, false
+	}
+	// The heart beats only once a minute, and is alive until then.
+	return finding{Observation: activity.Observation{Busy: health.Status == "alive", Times: []time.Time{time.UnixMilli(*health.LastHeartbeat)}}}, true
+}
+
+func probeJupyter(ctx context.Context, server activity.Server, api string) finding {
+	kernels, err := server.Sessions(ctx, api, "kernels")
 	if err != nil {
-		return observation{unknown: "the request for its kernels failed: " + err.Error()}
+		return finding{unknown: "the request for its kernels failed: " + err.Error()}
 	}
-	var seen observation
-	for _, kernel := range kernels {
-		if kernel.State != "idle" {
-			return observation{busy: true}
-		}
-		seen.times = append(seen.times, kernel.LastActivity)
+	found := finding{Observation: kernels}
+	if found.Busy {
+		return found
 	}
-	// Kubeflow's stock mesh policy refuses this request, and a server may have terminals turned off.
-	terminals, err := sessions(ctx, apiURL+"terminals")
+	// Kubeflow's stock mesh policy refuses the other two requests, and a server may have terminals turned off.
+	terminals, err := server.Sessions(ctx, api, "terminals")
 	if err != nil && !isRefusal(err) {
-		seen.unknown = "the request for its terminals failed: " + err.Error()
+		found.unknown = "the request for its terminals failed: " + err.Error()
 	}
-	for _, terminal := range terminals {
-		if terminal.LastActivity.IsZero() {
-			seen.unknown = "a terminal has no last_activity"
-		}
-		seen.times = append(seen.times, terminal.LastActivity)
-	}
-	return seen
-}
+	found.Times = append(found.Times, terminals.Times...)
 
-func sessions(ctx context.Context, url string) ([]session, error) {
-	var list sessionList
-	if err := activity.GetJSON(ctx, url, &list); err != nil {
-		return nil, err
+	// Only this shows that files are edited. An image that imitates the kernels API has none.
+	var status struct {
+		LastActivity time.Time `json:"last_activity"`
 	}
-	if list == nil {
-		return nil, errors.New("did not answer with a list")
+	if err := server.GetJSON(ctx, api+"status", &status); activity.Transient(err) {
+		found.unknown = "the request for its status failed: " + err.Error()
+	} else if err == nil && !status.LastActivity.IsZero() {
+		found.Times = append(found.Times, status.LastActivity)
 	}
-	if len(list) > maxSessions {
-		return nil, fmt.Errorf("answered with more than %d entries", maxSessions)
-	}
-	for _, item := range list {
-		if item.LastActivity.IsZero() && (item.State == "" || item.State == "idle") {
-			return nil, errors.New("answered without last_activity")
-		}
-	}
-	return list, nil
+	return found
 }
 
 func isRefusal(err error) bool {
-	status, _ := errors.AsType[activity.StatusError](err)
-	return status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusNotFound
+	status, answered := errors.AsType[activity.StatusError](err)
+	return answered && (status == http.StatusUnauthorized || status == http.StatusForbidden || status == http.StatusNotFound)
 }

@@ -138,7 +138,7 @@ func TestStatusIsReadableByTheWebAppAndStable(t *testing.T) {
 		},
 	}}
 	notebook, now := lab(), metav1.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC)
-	notebook.Status = desiredStatus(notebook, running, now.Time, v1.NotebookCondition{}, v1.NotebookCondition{Type: "RouteReady", Status: "True"})
+	notebook.Status = desiredStatus(notebook, routed(running), now.Time)
 	want := v1.NotebookStatus{ContainerState: waiting, Conditions: []v1.NotebookCondition{
 		{Type: "Ready", Status: "False", Reason: "ContainersNotReady", Message: "ContainersNotReady", LastProbeTime: now, LastTransitionTime: now},
 		{Type: "PodScheduled", Status: "True", LastProbeTime: now, LastTransitionTime: now},
@@ -147,12 +147,12 @@ func TestStatusIsReadableByTheWebAppAndStable(t *testing.T) {
 	if diff := cmp.Diff(want, notebook.Status); diff != "" {
 		t.Error(diff)
 	}
-	if diff := cmp.Diff(want, desiredStatus(notebook, running, now.Add(time.Hour), v1.NotebookCondition{Type: "RouteReady", Status: "True"})); diff != "" {
+	if diff := cmp.Diff(want, desiredStatus(notebook, routed(running), now.Add(time.Hour))); diff != "" {
 		t.Errorf("an hour later:\n%s", diff)
 	}
 
 	running.Pod.Spec.Containers[2].Name, running.Pod.Status.ContainerStatuses[0].Name = "lab", "lab"
-	if got := desiredStatus(notebook, running, now.Time).ContainerState; got.Waiting != nil {
+	if got := desiredStatus(notebook, routed(running), now.Time).ContainerState; got.Waiting != nil {
 		t.Error("the container named like the Notebook is not preferred")
 	}
 }

@@ -45,14 +45,21 @@ func (c *controller) reconcile(ctx context.Context, notebook *v1beta1.Notebook, 
 	} else {
 		c.exposer.Keep(ctx, notebook, report)
 	}
-	server := culling.Server{Pod: running.Pod, Service: exposed.Service, BasePath: cmp.Or(route.Rules[0].Rewrite, route.Rules[0].Prefix)}
+	server := culling.Server{
+		Pod: running.Pod, NeverReadySince: running.NeverReadySince,
+		Service: exposed.Service, BasePath: cmp.Or(route.Rules[0].Rewrite, route.Rules[0].Prefix),
+	}
 	activity := c.culler.Check(ctx, notebook, server, report)
 
-	if len(notebook.Status.Conditions) == 0 && report.AwaitsGateway() {
+	if notebook.Status.Conditions == nil && report.AwaitsGateway() {
 		return
 	}
-	status := desiredStatus(notebook, running, time.Now(), problemCondition(report.Problems()), routeCondition(notebook, exposed.Route), activity)
-	if !equality.Semantic.DeepEqual(status, notebook.Status) {
+	problem, _ := report.Summary()
+	status := desiredStatus(notebook, findings{
+		Running: running, problem: problem, culling: activity,
+		route: exposed.Route, routed: report.Routed(exposed.Route, notebook.Status.ReadyReplicas > 0), routeIsSettling: report.RouteIsSettling(),
+	}, time.Now())
+	if notebook.Status.Conditions == nil || !equality.Semantic.DeepEqual(status, notebook.Status) {
 		report.Fail("StatusFailed", reconciler.WriteStatus(ctx, c.client, notebook, status))
 	}
 }

@@ -71,7 +71,7 @@ func addRepeater(mgr manager.Manager, servers *workload.StatefulSets, writer *ev
 					if next, ours := r.repetitionOf(ctx, event); ours {
 						queue.Add(next)
 					}
-				})
+				}, func() {})
 			}()
 		}
 		return nil

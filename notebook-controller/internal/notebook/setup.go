@@ -4,6 +4,7 @@ package notebook
 import (
 	"errors"
 	"flag"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -48,14 +49,15 @@ func (o *Options) BindFlags(flags *flag.FlagSet) error {
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1beta1.Notebook{}
 	writer, writerErr := events.NewWriter(mgr, Component)
-	servers, serversErr := workload.NewStatefulSets(mgr, owner, childrenOfNotebooks)
+	servers, serversErr := workload.NewStatefulSets(mgr, owner, childrenOfNotebooks, selectorLabel)
 	exposer, exposerErr := expose.New(mgr, owner, childrenOfNotebooks, settings)
 	counters, countersErr := registerMetrics(mgr.GetCache())
-	culler, cullerErr := culling.New(mgr.GetClient(), writer, o.culling, settings.ClusterDomain)
-	if err := errors.Join(writerErr, serversErr, exposerErr, countersErr, cullerErr); err != nil {
+	leases, leasesErr := workload.Leases(mgr)
+	culler, cullerErr := culling.New(mgr.GetClient(), leases, writer, o.culling, settings.ClusterDomain)
+	if err := errors.Join(writerErr, serversErr, exposerErr, countersErr, leasesErr, cullerErr); err != nil {
 		return err
 	}
-	if err := addRepeater(mgr, servers, writer); err != nil {
+	if err := errors.Join(addRepeater(mgr, servers, writer), mgr.Add(culler)); err != nil {
 		return err
 	}
 	c := &controller{
@@ -65,7 +67,7 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	return reconciler.Add(mgr, reconciler.Loop[*v1beta1.Notebook]{
 		Empty:    owner,
 		Events:   writer,
-		Sources:  append(exposer.Sources(), servers, culler.Source(), workload.PodSource(mgr.GetCache(), selectorLabel)),
+		Sources:  append(slices.Concat(exposer.Sources(), servers.Sources()), culler.Source()),
 		Step:     c.reconcile,
 		Gone:     culler.Forget,
 		TakeBack: c.takeBack,

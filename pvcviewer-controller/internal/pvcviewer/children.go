@@ -53,6 +53,7 @@ func desiredViewer(viewer *v1alpha1.PVCViewer) workload.Viewer {
 		Inputs:    viewer.Spec.PodSpec,
 		Claim:     claimName(viewer),
 		NearClaim: viewer.Spec.RWOScheduling,
+		Generated: isDefaultPod(viewer.Spec.PodSpec),
 		Scalable:  true,
 	}
 }

@@ -16,6 +16,7 @@ const (
 	maxPodSpecFileSize = 1 << 20
 
 	viewerVolume     = "viewer-volume"
+	fileBrowserName  = "pvcviewer"
 	fileBrowserImage = "filebrowser/filebrowser:v2.32.0"
 	fileBrowserPort  = 8080
 )
@@ -67,19 +68,35 @@ func defaultPodSpec(operators corev1.PodSpec, claim, baseURL string) corev1.PodS
 	return spec
 }
 
+// isDefaultPod knows the pod that the webhook fills in, also that of an earlier version or Kubeflow's.
+// One that says anything about its security is its author's to correct.
+func isDefaultPod(spec corev1.PodSpec) bool {
+	if len(spec.Containers) != 1 || len(spec.InitContainers) > 0 || spec.SecurityContext != nil {
+		return false
+	}
+	only := spec.Containers[0]
+	return only.Name == fileBrowserName && strings.HasPrefix(only.Image, "filebrowser/filebrowser:") && only.SecurityContext == nil
+}
+
 func fileBrowser(baseURL string) corev1.Container {
+	// The kubelet would replace $(NAME) with a variable.
+	baseURL = strings.ReplaceAll(baseURL, "$", "$$")
 	return corev1.Container{
-		Name:       "pvcviewer",
-		Image:      fileBrowserImage,
-		Ports:      []corev1.ContainerPort{{ContainerPort: fileBrowserPort, Protocol: corev1.ProtocolTCP}},
-		WorkingDir: "/data",
+		Name:  fileBrowserName,
+		Image: fileBrowserImage,
+		Ports: []corev1.ContainerPort{{ContainerPort: fileBrowserPort, Protocol: corev1.ProtocolTCP}},
+		// Without a login every visitor is the admin, who could run commands. This version has no variable for it.
+		Args: []string{"--disable-exec"},
+		// File Browser takes options from a file in its working directory, so that is not the claim.
+		WorkingDir: "/tmp",
 		Env: []corev1.EnvVar{
 			{Name: "FB_ADDRESS", Value: "0.0.0.0"},
 			{Name: "FB_PORT", Value: fmt.Sprint(fileBrowserPort)},
 			{Name: "FB_DATABASE", Value: "/tmp/filebrowser.db"},
 			{Name: "FB_NOAUTH", Value: "true"},
-			// The kubelet would replace $(NAME) with a variable.
-			{Name: "FB_BASEURL", Value: strings.ReplaceAll(baseURL, "$", "$$")},
+			{Name: "FB_BASEURL", Value: baseURL},
+			{Name: "FB_BASE_URL", Value: baseURL}, // its name from 2.48
+			{Name: "FB_ROOT", Value: "/data"},
 		},
 		VolumeMounts: []corev1.VolumeMount{{Name: viewerVolume, MountPath: "/data"}},
 	}

@@ -26,7 +26,7 @@ func (c *controller) reconcile(ctx context.Context, viewer *v1alpha1.PVCViewer, 
 	// The web app deletes in the foreground, and a repaired child would hold that up.
 	if viewer.DeletionTimestamp != nil {
 		c.exposer.Keep(ctx, viewer, report)
-		c.writeStatus(ctx, viewer, c.deployments.Observe(ctx, viewer, report), viewer.Status.URL, nil, report)
+		c.writeStatus(ctx, viewer, c.deployments.Observe(ctx, viewer, report), viewer.Status.URL, viewer.Status.Ready, nil, report)
 		return
 	}
 	deployed := c.deploy(ctx, viewer, report)
@@ -42,7 +42,7 @@ func (c *controller) reconcile(ctx context.Context, viewer *v1alpha1.PVCViewer, 
 	if route.State != "" {
 		conditions = append(conditions, route.Condition(viewer))
 	}
-	c.writeStatus(ctx, viewer, deployed, url, conditions, report)
+	c.writeStatus(ctx, viewer, deployed, url, report.Routed(route, viewer.Status.Ready), conditions, report)
 }
 
 func (c *controller) deploy(ctx context.Context, viewer *v1alpha1.PVCViewer, report *reconciler.Report) workload.Deployed {
@@ -79,8 +79,8 @@ func (c *controller) route(ctx context.Context, viewer *v1alpha1.PVCViewer, repo
 	return network.path, c.exposer.Expose(ctx, viewer, desiredService(viewer, network), desiredRoute(viewer, network), report).Route
 }
 
-func (c *controller) writeStatus(ctx context.Context, viewer *v1alpha1.PVCViewer, deployed workload.Deployed, url string, own []metav1.Condition, report *reconciler.Report) {
-	if status := desiredStatus(viewer.Status, deployed, url, own, time.Now()); !deployed.Unknown && !equality.Semantic.DeepEqual(status, viewer.Status) {
+func (c *controller) writeStatus(ctx context.Context, viewer *v1alpha1.PVCViewer, deployed workload.Deployed, url string, routed bool, own []metav1.Condition, report *reconciler.Report) {
+	if status := desiredStatus(viewer.Status, deployed, url, routed, own, time.Now()); !deployed.Unknown && !equality.Semantic.DeepEqual(status, viewer.Status) {
 		report.Fail("StatusFailed", reconciler.WriteStatus(ctx, c.client, viewer, status))
 	}
 }

@@ -12,8 +12,8 @@ import (
 )
 
 // desiredStatus mirrors the Deployment, and adds our own conditions.
-func desiredStatus(stored v1alpha1.PVCViewerStatus, deployed workload.Deployed, url string, own []metav1.Condition, now time.Time) v1alpha1.PVCViewerStatus {
-	status := v1alpha1.PVCViewerStatus{Ready: deployed.ReadyReplicas() > 0, URL: url}
+func desiredStatus(stored v1alpha1.PVCViewerStatus, deployed workload.Deployed, url string, routed bool, own []metav1.Condition, now time.Time) v1alpha1.PVCViewerStatus {
+	status := v1alpha1.PVCViewerStatus{Ready: routed && deployed.ReadyReplicas() > 0, URL: url}
 	if deployed.Deployment != nil {
 		for _, c := range deployed.Deployment.Status.Conditions {
 			status.Conditions = append(status.Conditions, v1alpha1.PVCViewerCondition{

@@ -11,13 +11,15 @@ rules:
   verbs:
   - create
   - get
+  - list
   - patch
+  - watch
 - apiGroups:
   - ""
   resources:
   - namespaces
-  - pods
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -26,6 +28,13 @@ rules:
   - persistentvolumeclaims
   verbs:
   - get
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - ""
   resources:

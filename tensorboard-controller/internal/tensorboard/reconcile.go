@@ -40,7 +40,8 @@ func (c *controller) reconcile(ctx context.Context, board *v1alpha1.Tensorboard,
 		return
 	}
 	problem, _ := report.Summary()
-	if status := desiredStatus(board.Status, deployed, route, problem, time.Now()); needsWrite(board.Status, status) {
+	routed := report.Routed(route, board.Status.ReadyReplicas > 0)
+	if status := desiredStatus(board.Status, deployed, route, routed, problem, time.Now()); needsWrite(board.Status, status) {
 		report.Fail("StatusFailed", reconciler.WriteStatus(ctx, c.client, board, status))
 	}
 }

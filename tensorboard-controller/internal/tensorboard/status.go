@@ -18,8 +18,12 @@ import (
 )
 
 // desiredStatus lists at most three states. A condition has no true or false, so only what holds is listed.
-func desiredStatus(stored v1alpha1.TensorboardStatus, deployed workload.Deployed, route publish.Outcome, problem reconciler.Problem, now time.Time) v1alpha1.TensorboardStatus {
-	status := v1alpha1.TensorboardStatus{Conditions: []v1alpha1.TensorboardCondition{}, ReadyReplicas: deployed.ReadyReplicas()}
+func desiredStatus(stored v1alpha1.TensorboardStatus, deployed workload.Deployed, route publish.Outcome, routed bool, problem reconciler.Problem, now time.Time) v1alpha1.TensorboardStatus {
+	status := v1alpha1.TensorboardStatus{Conditions: []v1alpha1.TensorboardCondition{}}
+	// The web app reads nothing else.
+	if routed {
+		status.ReadyReplicas = deployed.ReadyReplicas()
+	}
 	add := func(state, message string) {
 		before := first(stored.Conditions, func(c v1alpha1.TensorboardCondition) bool { return c.DeploymentState == state })
 		status.Conditions = append(status.Conditions, v1alpha1.TensorboardCondition{

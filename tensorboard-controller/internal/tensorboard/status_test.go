@@ -10,6 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
@@ -29,10 +30,10 @@ func TestStatusListsOnlyWhatHoldsInAnyOrderOfTheDeploymentsConditions(t *testing
 			slices.Reverse(live.Status.Conditions)
 		}
 		at := func(hour int) v1alpha1.TensorboardStatus {
-			return desiredStatus(stored, workload.Deployed{Deployment: live}, publish.Outcome{State: publish.Pending}, reconciler.Problem{}, time.Unix(int64(3600*hour), 0))
+			return desiredStatus(stored, workload.Deployed{Deployment: live, Diagnosis: diagnosis.Diagnosis{State: diagnosis.Ready}}, publish.Outcome{State: publish.Pending}, false, reconciler.Problem{}, time.Unix(int64(3600*hour), 0))
 		}
 		stored = at(step)
-		if got := stored.Conditions; len(got) != 2 || got[0].DeploymentState != "RoutePending" || got[1].DeploymentState != []string{"Progressing", "Available"}[ready] {
+		if got := stored.Conditions; stored.ReadyReplicas != 0 || len(got) != 2 || got[0].DeploymentState != "RoutePending" || got[1].DeploymentState != []string{"Progressing", "Available"}[ready] {
 			t.Fatalf("with %d ready the status is %+v", ready, stored)
 		}
 		if later := at(step + 1); needsWrite(stored, later) {
@@ -43,7 +44,7 @@ func TestStatusListsOnlyWhatHoldsInAnyOrderOfTheDeploymentsConditions(t *testing
 
 func TestTheFirstStatusHasAnEmptyList(t *testing.T) {
 	var none v1alpha1.TensorboardStatus
-	status := desiredStatus(none, workload.Deployed{Deployment: &appsv1.Deployment{}}, publish.Outcome{State: publish.Ready}, reconciler.Problem{}, time.Now())
+	status := desiredStatus(none, workload.Deployed{Deployment: &appsv1.Deployment{}}, publish.Outcome{State: publish.Ready}, true, reconciler.Problem{}, time.Now())
 	if text, err := json.Marshal(status); err != nil || string(text) != `{"conditions":[],"readyReplicas":0}` || !needsWrite(none, status) {
 		t.Errorf("it is %s (%v), and is written: %t", text, err, needsWrite(none, status))
 	}

@@ -35,6 +35,7 @@ func desiredViewer(board *v1alpha1.Tensorboard, source logs, options Options) wo
 		Outdated:  func(live *corev1.PodTemplateSpec) bool { return servesOther(&live.Spec, source) },
 		Claim:     source.claim,
 		NearClaim: options.rwoScheduling,
+		Generated: true,
 	}
 }
 

@@ -58,7 +58,7 @@ type ActivityRule struct {
 
 // ActivityConfig says when a rule takes effect. Both times must have passed.
 type ActivityConfig struct {
-	// SecondsSinceActive counts from the last activity, or from the pod's start if there was none.
+	// SecondsSinceActive is how long probes must have found no activity.
 	// +kubebuilder:validation:Minimum=16
 	SecondsSinceActive int32 `json:"secondsSinceActive"`
 	// MinRunningSeconds counts from the pod's start.

@@ -5,7 +5,7 @@ metadata:
 spec:
   spawner:
     displayName: code-server
-    description: VS Code in the browser.
+    description: VS Code in the browser. Paused after a day without an open tab.
     icon:
       url: https://example.com/code-server-icon.svg
     logo:
@@ -18,6 +18,20 @@ spec:
         httpProxy:
           # code-server has no base URL, and its links are relative.
           removePathPrefix: true
+    activityProbe:
+      probeIntervalSeconds: 300
+      podExec:
+        # Any other URL, even this one with a query, would itself count as activity.
+        script: |
+          #!/bin/sh
+          health=$(wget -qO- http://127.0.0.1:8888/healthz) || exit
+          case $health in
+          *'"status":"alive"'*) exit 0 ;;
+          *'"lastHeartbeat":'*) beat=${health##*'"lastHeartbeat":'} ;;
+          *) exit 1 ;;
+          esac
+          last=$(date -u -d "@$((${beat%%[!0-9]*} / 1000))" +%Y-%m-%dT%H:%M:%SZ) || exit
+          echo "{\"last_activity\": \"$last\"}" >"$OUTPUT_JSON_PATH"
     volumeMounts:
       home: /home/jovyan
     extraVolumes:
@@ -29,6 +43,8 @@ spec:
         mountPath: /dev/shm
     securityContext:
       fsGroup: 100
+      seccompProfile:
+        type: RuntimeDefault
     containerSecurityContext:
       runAsNonRoot: true
       allowPrivilegeEscalation: false
@@ -64,6 +80,12 @@ spec:
                 requests:
                   cpu: "1"
                   memory: 2Gi
+  activityRules:
+    - config:
+        secondsSinceActive: 86400
+        minRunningSeconds: 3600
+      effect:
+        pauseWorkspace: true
 ---
 apiVersion: kubeflow.org/v1beta1
 kind: Workspace

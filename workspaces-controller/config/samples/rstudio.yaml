@@ -32,6 +32,8 @@ spec:
         mountPath: /dev/shm
     securityContext:
       fsGroup: 100
+      seccompProfile:
+        type: RuntimeDefault
     containerSecurityContext:
       runAsNonRoot: true
       allowPrivilegeEscalation: false

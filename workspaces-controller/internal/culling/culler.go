@@ -4,10 +4,10 @@ package culling
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,6 +23,7 @@ import (
 type Culler struct {
 	// Pool must be among the controller's sources.
 	Pool    *activity.Pool[probe.Finding]
+	Metrics *activity.Metrics
 	prepare func(probe.Target) func(context.Context) probe.Finding
 
 	mutex sync.Mutex
@@ -35,64 +36,97 @@ type run struct {
 	// These are its lastRunningTime and what its last probe left, kept in case a status write fails.
 	began  int64
 	probed v1beta1.Activity
-	clock  activity.Clock
+	clock  *activity.Clock
+}
+
+// Verdict is what the controller must write to the Workspace, beside its status.
+type Verdict struct {
+	// Clock, unless it is empty, belongs in [activity.ClockAnnotation].
+	Clock string
+	// Pause, unless it is empty, says why the Workspace should be paused now.
+	Pause string
 }
 
 // New returns a culler that gets its probes from prepare.
 func New(prepare func(probe.Target) func(context.Context) probe.Finding) *Culler {
-	return &Culler{Pool: activity.NewPool[probe.Finding](), prepare: prepare, runs: map[types.NamespacedName]*run{}}
+	return &Culler{
+		Pool: activity.NewPool[probe.Finding](), Metrics: activity.NewMetrics("Workspace", activity.CauseIdle),
+		prepare: prepare, runs: map[types.NamespacedName]*run{},
+	}
 }
 
 // Forget drops all that is known of a Workspace that is gone.
 func (c *Culler) Forget(workspace types.NamespacedName) {
 	c.Pool.Forget(workspace)
+	c.Metrics.Forget(workspace)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	delete(c.runs, workspace)
 }
 
-// Track updates the activity and lastRunningTime in status, and reports whether the Workspace should
-// be paused now. That takes a probe that has just succeeded. The target's pod is nil unless it is ready.
-func (c *Culler) Track(target probe.Target, namespace options.Labels, status *v1beta1.WorkspaceStatus, report *reconciler.Report) (pause bool) {
-	key, spec, now := client.ObjectKeyFromObject(target.Workspace), target.Kind.Spec.PodTemplate.ActivityProbe, time.Now()
+// Track updates the activity and lastRunningTime in status. A pause takes a probe that has just
+// succeeded. The target's pod is nil unless it is ready.
+func (c *Culler) Track(target probe.Target, namespace options.Labels, status *v1beta1.WorkspaceStatus, report *reconciler.Report) Verdict {
+	key, spec := client.ObjectKeyFromObject(target.Workspace), target.Kind.Spec.PodTemplate.ActivityProbe
 	var current *run
 	if target.Running != nil {
-		current = c.runOf(key, target.Running, status, now)
+		current = c.runOf(target, status, time.Now())
 	}
 	if spec == nil || current != nil {
 		status.Activity.Rules = nil
 	}
 	if spec == nil || current == nil {
 		c.Pool.Forget(key)
-		return false
+		c.Metrics.Forget(key)
+		return Verdict{}
 	}
+	config, err := pauseRule(target.Choice, namespace)
+	if err != nil {
+		report.Notice("ActivityRulesSkipped", err.Error())
+	}
+	rule := ruleFor(spec, config)
 
 	result, finished := c.Pool.Take(key, current.pod)
 	if finished {
-		current.record(result, spec, &status.Activity)
+		current.record(result, rule, &status.Activity)
 	}
 	if wait := untilDue(spec, status.Activity.LastProbe, time.Now()); wait > 0 {
 		report.RecheckIn(wait)
 	} else {
 		c.Pool.Submit(key, current.pod, c.prepare(target))
 	}
+	c.Metrics.Set(key, stateOf(status.Activity, rule))
 
-	rule, err := pauseRule(target.Choice, namespace)
-	if err != nil {
-		report.Notice("ActivityRulesSkipped", err.Error())
+	verdict := Verdict{Clock: current.clock.Record(rule)}
+	if config == nil {
+		return verdict
 	}
-	if rule == nil {
-		return false
-	}
-	eligible := eligibleAfter(rule, status)
+	since := current.clock.Since()
+	eligible := eligibleAfter(config, max(since.UnixMilli(), status.Activity.LastActivity), status.LastRunningTime)
 	status.Activity.Rules = &v1beta1.RulesStatus{PauseWorkspace: &v1beta1.RuleStatus{EligibleAfter: eligible}}
-	return finished && showsIdle(result, eligible, time.Now())
+	// The status has the time of each probe, so the clock has seen every outage.
+	if finished && showsIdle(result, eligible, time.Now()) && current.clock.Idle(result.Started, rule, nil) {
+		verdict.Pause = fmt.Sprintf("after an idle time of %s; no activity was seen since %s", rule.IdleTime, since.UTC().Format(time.RFC3339))
+	}
+	return verdict
+}
+
+// stateOf goes by the status, since the next probe after a restart may be an hour away.
+func stateOf(status v1beta1.Activity, rule activity.Rule) activity.State {
+	switch {
+	case status.LastProbe == nil || status.LastProbe.Result != v1beta1.ProbeSuccess:
+		return activity.Unknown
+	case status.LastUpdate-status.LastActivity < rule.Interval.Milliseconds():
+		return activity.Active
+	}
+	return activity.Idle
 }
 
 // runOf clears the status of an earlier pod's activity. A pod that is ready again keeps its own.
-func (c *Culler) runOf(key types.NamespacedName, pod *corev1.Pod, status *v1beta1.WorkspaceStatus, now time.Time) *run {
+func (c *Culler) runOf(target probe.Target, status *v1beta1.WorkspaceStatus, now time.Time) *run {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
+	key, pod := client.ObjectKeyFromObject(target.Workspace), target.Running
 	current := c.runs[key]
 	if current == nil || current.pod != pod.UID {
 		stored := status.LastRunningTime
@@ -113,10 +147,13 @@ func (c *Culler) runOf(key types.NamespacedName, pod *corev1.Pod, status *v1beta
 		status.Activity.LastProbe = kept.DeepCopy()
 	}
 	status.Activity.LastActivity = min(status.Activity.LastActivity, now.UnixMilli())
+	if run := activity.RunOf(pod); current.clock == nil || current.clock.Run() != run {
+		current.clock = activity.NewClock(run, target.Workspace.Annotations[activity.ClockAnnotation], time.UnixMilli(status.Activity.LastUpdate), now)
+	}
 	return current
 }
 
-func (r *run) record(result activity.Result[probe.Finding], spec *v1beta1.ActivityProbe, status *v1beta1.Activity) {
+func (r *run) record(result activity.Result[probe.Finding], rule activity.Rule, status *v1beta1.Activity) {
 	defer status.DeepCopyInto(&r.probed)
 	finding, ended := result.Value, result.Ended.UnixMilli()
 	last := &v1beta1.LastProbe{StartTime: result.Started.UnixMilli(), EndTime: ended, Result: v1beta1.ProbeSuccess, Message: "The probe succeeded"}
@@ -128,11 +165,16 @@ func (r *run) record(result activity.Result[probe.Finding], spec *v1beta1.Activi
 		}
 		return
 	}
-	unwatched := finding.LastActivity == nil && missedProbes(spec, status.LastUpdate, result.Ended)
-	status.LastUpdate = ended
-	if finding.ActiveNow || unwatched {
-		status.LastActivity = ended
-	} else if finding.LastActivity != nil {
-		status.LastActivity = max(0, r.clock.Latest(result.Ended, *finding.LastActivity).UnixMilli())
+	seen, reported := activity.Observation{Busy: finding.ActiveNow}, int64(0)
+	if finding.LastActivity != nil {
+		seen.Times, reported = []time.Time{*finding.LastActivity}, finding.LastActivity.UnixMilli()
 	}
+	// The web app shows this time, and no pause depends on it. It is the server's own where that can be true.
+	switch active := r.clock.Observe(result.Ended, seen, rule); {
+	case active && (reported <= status.LastUpdate || reported > ended), reported > ended && status.LastActivity == 0:
+		status.LastActivity = ended
+	case reported <= ended:
+		status.LastActivity = max(status.LastActivity, reported)
+	}
+	status.LastUpdate = ended
 }

@@ -18,7 +18,9 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/probe"
 )
 
-// tracked is a Workspace that has run for two days, was last active a day ago, and is paused after an hour.
+var lastUse = time.Now().Add(-24 * time.Hour)
+
+// tracked is a Workspace that has run for two days, was seen idle for a day, and is paused after an hour.
 type tracked struct {
 	culler  *Culler
 	queue   workqueue.TypedRateLimitingInterface[reconcile.Request]
@@ -34,6 +36,10 @@ func newTracked(t *testing.T) *tracked {
 	w.target.Running = &corev1.Pod{ObjectMeta: metav1.ObjectMeta{UID: "first", CreationTimestamp: metav1.NewTime(began)}}
 	w.target.Choice = fixture.Choice(t, `{podTemplate: {activityProbe: {probeIntervalSeconds: 600, minProbeIntervalSeconds: 600}},
 		activityRules: [{effect: {pauseWorkspace: true}, config: {secondsSinceActive: 3600}}]}`)
+	w.stored.Activity.LastUpdate = time.Now().Add(-10 * time.Minute).UnixMilli()
+	earlier := activity.NewClock(activity.RunOf(w.target.Running), "", time.Time{}, lastUse)
+	earlier.Observe(lastUse, activity.Observation{Times: []time.Time{lastUse}}, activity.Rule{})
+	w.target.Workspace.Annotations = map[string]string{activity.ClockAnnotation: earlier.Record(activity.Rule{})}
 	w.culler = New(func(probe.Target) func(context.Context) probe.Finding {
 		return func(context.Context) probe.Finding { return w.finding }
 	})
@@ -47,8 +53,8 @@ func newTracked(t *testing.T) *tracked {
 // track is a reconcile whose status is not stored.
 func (w *tracked) track() (status v1beta1.WorkspaceStatus, pause bool) {
 	w.stored.DeepCopyInto(&status)
-	pause = w.culler.Track(w.target, nil, &status, &reconciler.Report{})
-	return status, pause
+	verdict := w.culler.Track(w.target, nil, &status, &reconciler.Report{})
+	return status, verdict.Pause != ""
 }
 
 // probe returns once the finding awaits the next reconcile.
@@ -68,7 +74,8 @@ func TestOnlyAProbeThatHasJustFoundItIdlePauses(t *testing.T) {
 		pause   bool
 	}{
 		"no activity":     {probe.Finding{}, true},
-		"old activity":    {probe.Finding{LastActivity: new(time.Now().Add(-61 * time.Minute))}, true},
+		"the same time":   {probe.Finding{LastActivity: &lastUse}, true},
+		"a slow clock":    {probe.Finding{LastActivity: new(lastUse.Add(time.Minute))}, false},
 		"recent activity": {probe.Finding{LastActivity: new(time.Now().Add(-30 * time.Minute))}, false},
 		"a fast clock":    {probe.Finding{LastActivity: new(time.Now().Add(time.Hour))}, false},
 		"activity now":    {probe.Finding{ActiveNow: true}, false},
@@ -96,6 +103,15 @@ func TestANewPodIsNotJudgedByItsPredecessor(t *testing.T) {
 	}
 }
 
+func TestACrashStartsTheCountOver(t *testing.T) {
+	w := newTracked(t)
+	w.target.Running.Status.ContainerStatuses = []corev1.ContainerStatus{{RestartCount: 1}}
+	w.probe(t, probe.Finding{})
+	if status, pause := w.track(); pause {
+		t.Errorf("it is paused with %+v", status.Activity)
+	}
+}
+
 func TestActivityOutlastsAFailedStatusWrite(t *testing.T) {
 	w := newTracked(t)
 	w.probe(t, probe.Finding{ActiveNow: true})
@@ -120,7 +136,7 @@ func TestAFailedStatusWriteBringsNoProbeForward(t *testing.T) {
 	}
 }
 
-func TestAfterAGapOnlyATimeCanShowItIdle(t *testing.T) {
+func TestALongGapStartsTheCountOver(t *testing.T) {
 	for name, c := range map[string]struct {
 		lastSuccess time.Duration
 		finding     probe.Finding
@@ -128,7 +144,7 @@ func TestAfterAGapOnlyATimeCanShowItIdle(t *testing.T) {
 	}{
 		"two probes missed":        {29 * time.Minute, probe.Finding{}, true},
 		"three probes missed":      {31 * time.Minute, probe.Finding{}, false},
-		"a gap, and then old news": {3 * time.Hour, probe.Finding{LastActivity: new(time.Now().Add(-24 * time.Hour))}, true},
+		"a gap, and then old news": {3 * time.Hour, probe.Finding{LastActivity: &lastUse}, false},
 	} {
 		w := newTracked(t)
 		w.stored.Activity.LastUpdate = time.Now().Add(-c.lastSuccess).UnixMilli()
@@ -140,7 +156,7 @@ func TestAfterAGapOnlyATimeCanShowItIdle(t *testing.T) {
 }
 
 func TestAResultThatHasWaitedPausesNothing(t *testing.T) {
-	idle := activity.Result[probe.Finding]{Ended: time.Now()}
+	idle := activity.Result[probe.Finding]{Started: time.Now(), Ended: time.Now()}
 	for waited, want := range map[time.Duration]bool{29 * time.Second: true, 30 * time.Second: false} {
 		if got := showsIdle(idle, 1, idle.Ended.Add(waited)); got != want {
 			t.Errorf("after %s, idle is %t", waited, got)

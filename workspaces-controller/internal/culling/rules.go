@@ -2,6 +2,7 @@ package culling
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
@@ -9,9 +10,6 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/options"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/probe"
 )
-
-// With a very short interval, a restart of the controller must not count as a gap.
-const shortestGap = 5 * time.Minute
 
 // pauseRule returns the timing of the rule that pauses the Workspace, or nil if none does. A rule
 // that cannot be evaluated may be an exemption, so no later rule is tried.
@@ -37,29 +35,23 @@ func pauseRule(choice options.Choice, namespace options.Labels) (*v1beta1.Activi
 	return nil, nil
 }
 
-// IdleSince is the last activity, or the pod's start if none was ever found.
-func IdleSince(status *v1beta1.WorkspaceStatus) int64 {
-	if status.Activity.LastActivity > 0 {
-		return status.Activity.LastActivity
+// ruleFor takes a nil config for a Workspace that is never paused.
+func ruleFor(spec *v1beta1.ActivityProbe, config *v1beta1.ActivityConfig) activity.Rule {
+	rule := activity.Rule{Interval: seconds(spec.ProbeIntervalSeconds), IdleTime: math.MaxInt64}
+	if config != nil {
+		rule.IdleTime = seconds(config.SecondsSinceActive)
 	}
-	return status.LastRunningTime
+	return rule
 }
 
-// eligibleAfter is the first moment at which the rule may pause the Workspace.
-func eligibleAfter(rule *v1beta1.ActivityConfig, status *v1beta1.WorkspaceStatus) int64 {
-	return max(IdleSince(status)+seconds(rule.SecondsSinceActive).Milliseconds(), status.LastRunningTime+seconds(rule.MinRunningSeconds).Milliseconds())
+// eligibleAfter is the first moment at which the rule may pause a Workspace that is idle since then.
+func eligibleAfter(rule *v1beta1.ActivityConfig, idleSince, lastRunningTime int64) int64 {
+	return max(max(idleSince, lastRunningTime)+seconds(rule.SecondsSinceActive).Milliseconds(), lastRunningTime+seconds(rule.MinRunningSeconds).Milliseconds())
 }
 
 // showsIdle takes only a fresh result, as a probe knows nothing of the time since it ended.
 func showsIdle(result activity.Result[probe.Finding], eligibleAfter int64, now time.Time) bool {
-	return result.Value.Err == nil && result.Ended.UnixMilli() >= eligibleAfter && now.Sub(result.Ended) < activity.AnswerLifetime
-}
-
-// missedProbes reports a gap since the last success that a script, which may look back for only one
-// interval, cannot vouch for. A probe or two that fail do not count, or none might ever be idle.
-func missedProbes(spec *v1beta1.ActivityProbe, lastSuccess int64, now time.Time) bool {
-	interval := seconds(max(spec.ProbeIntervalSeconds, spec.MinProbeIntervalSeconds))
-	return lastSuccess > 0 && now.Sub(time.UnixMilli(lastSuccess)) > max(3*interval, shortestGap)
+	return result.Value.Err == nil && result.Started.UnixMilli() >= eligibleAfter && now.Sub(result.Ended) < activity.AnswerLifetime
 }
 
 // untilDue is the time left before the next probe. A tenant could have stored a start in the future.

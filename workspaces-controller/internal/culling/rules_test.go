@@ -55,17 +55,16 @@ func TestTheFirstRuleThatMatchesDecidesAndOneInDoubtPausesNothing(t *testing.T) 
 func TestAWorkspaceIsEligibleOnceBothTimesHavePassed(t *testing.T) {
 	const began = 1_000_000
 	for _, c := range []struct {
-		idle, running      int32
-		lastActivity, want int64
+		idle, running   int32
+		idleSince, want int64
 	}{
 		{60, 0, began + 5000, began + 65_000},
 		{60, 0, 0, began + 60_000},
 		{60, 600, began + 5000, began + 600_000},
-		{60, 0, 1, began},
+		{60, 0, 1, began + 60_000},
 		{1<<31 - 1, 0, began, began + (1<<31-1)*1000},
 	} {
-		status := &v1beta1.WorkspaceStatus{LastRunningTime: began, Activity: v1beta1.Activity{LastActivity: c.lastActivity}}
-		if got := eligibleAfter(&v1beta1.ActivityConfig{SecondsSinceActive: c.idle, MinRunningSeconds: c.running}, status); got != c.want {
+		if got := eligibleAfter(&v1beta1.ActivityConfig{SecondsSinceActive: c.idle, MinRunningSeconds: c.running}, c.idleSince, began); got != c.want {
 			t.Errorf("%+v gives %d", c, got)
 		}
 	}

@@ -3,6 +3,7 @@ package podtemplate_test
 import (
 	_ "embed"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -89,5 +90,22 @@ func TestHoweverVolumesCollideThePodIsValidAndEachOwnPathIsMounted(t *testing.T)
 		if len(volumes) != len(template.Spec.Volumes) || len(mounted) != len(mounts) || !mounted.IsSuperset(asked) {
 			t.Fatalf("seed %d: %+v gives the volumes %v and the mounts %v", seed, own, template.Spec.Volumes, mounts)
 		}
+	}
+}
+
+func TestAClaimThatIsNamedTwiceIsOneVolumeAndNoMountBecomesWritable(t *testing.T) {
+	choice := givenChoice(t)
+	kind := &choice.Kind.Spec.PodTemplate
+	choice.Workspace.Spec.PodTemplate.Volumes = v1beta1.Volumes{Data: []v1beta1.DataVolume{{PVCName: "same", MountPath: "/a", ReadOnly: true}, {PVCName: "same", MountPath: "/b"}}}
+	source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "same", ReadOnly: true}}
+	kind.ExtraVolumes, kind.ExtraVolumeMounts = []corev1.Volume{{Name: "shared", VolumeSource: source}}, []corev1.VolumeMount{{Name: "shared", MountPath: "/c"}}
+	template, err := podtemplate.Build(choice, "ws-lab")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const name = "data-volume-0"
+	want := []corev1.VolumeMount{{Name: name, MountPath: "/a", ReadOnly: true}, {Name: name, MountPath: "/b"}, {Name: name, MountPath: "/c", ReadOnly: true}}
+	if volumes := template.Spec.Volumes; len(volumes) != 1 || volumes[0].PersistentVolumeClaim.ReadOnly || !slices.Equal(template.Spec.Containers[0].VolumeMounts, want) {
+		t.Errorf("it has the volumes %v and the mounts %v", volumes, template.Spec.Containers[0].VolumeMounts)
 	}
 }

@@ -3,6 +3,7 @@ package podtemplate
 import (
 	"fmt"
 	"regexp"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -40,7 +41,35 @@ func storageFor(own v1beta1.Volumes, kind *v1beta1.KindPodTemplate) storage {
 	for _, mount := range kind.ExtraVolumeMounts {
 		s.addMount(mount)
 	}
+	s.mergeClaims()
 	return s
+}
+
+// mergeClaims leaves one volume for each claim, since the kubelet waits for ever for a second one.
+// A mount of a read-only volume stays read-only.
+func (s *storage) mergeClaims() {
+	var merged []corev1.Volume
+	for _, volume := range s.volumes {
+		source := volume.PersistentVolumeClaim
+		at := slices.IndexFunc(merged, func(other corev1.Volume) bool {
+			return source != nil && other.PersistentVolumeClaim != nil && other.PersistentVolumeClaim.ClaimName == source.ClaimName
+		})
+		if at < 0 {
+			merged = append(merged, volume)
+			continue
+		}
+		first := merged[at].PersistentVolumeClaim
+		for i := range s.mounts {
+			switch mount := &s.mounts[i]; mount.Name {
+			case merged[at].Name:
+				mount.ReadOnly = mount.ReadOnly || first.ReadOnly
+			case volume.Name:
+				mount.Name, mount.ReadOnly = merged[at].Name, mount.ReadOnly || source.ReadOnly
+			}
+		}
+		merged[at].VolumeSource = claim(v1beta1.ObjectName(source.ClaimName), first.ReadOnly && source.ReadOnly)
+	}
+	s.volumes = merged
 }
 
 func claim(name v1beta1.ObjectName, readOnly bool) corev1.VolumeSource {

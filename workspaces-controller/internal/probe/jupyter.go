@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/options"
@@ -39,15 +40,27 @@ func (p Prober) jupyterURL(target Target) (string, error) {
 	return address.String(), nil
 }
 
-func askJupyter(ctx context.Context, url string) Finding {
+func askJupyter(ctx context.Context, statusURL string) Finding {
+	host, path, _ := strings.Cut(strings.TrimPrefix(statusURL, "http://"), "/")
+	server, statusPath := activity.Server("http://"+host), "/"+path
 	var reply struct {
 		LastActivity *string `json:"last_activity"`
+		Kernels      int     `json:"kernels"`
 	}
-	if err := activity.GetJSON(ctx, url, &reply); err != nil {
-		return Finding{Err: fmt.Errorf("GET %s: %w", url, err)}
+	if err := server.GetJSON(ctx, statusPath, &reply); err != nil {
+		return Finding{Err: fmt.Errorf("GET %s: %w", statusURL, err)}
 	}
 	if reply.LastActivity == nil {
 		return failure("the answer has no last_activity")
+	}
+	if reply.Kernels > 0 {
+		// That time stands still in a computation that prints nothing. A mesh may refuse this request.
+		kernels, err := server.Sessions(ctx, strings.TrimSuffix(statusPath, "status"), "kernels")
+		if activity.Transient(err) {
+			return Finding{Err: fmt.Errorf("the request for its kernels failed: %w", err)}
+		} else if kernels.Busy {
+			return Finding{ActiveNow: true}
+		}
 	}
 	return lastActivityAt(*reply.LastActivity)
 }

@@ -49,8 +49,34 @@ func TestOnlyATimeFromJupyterIsASuccess(t *testing.T) {
 		strings.Repeat(" ", 1<<20) + "{}":                                "more than 1 MiB",
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, answer) }))
-		if got := describeFinding(askJupyter(t.Context(), server.URL)); !strings.Contains(got, want) {
+		if got := describeFinding(askJupyter(t.Context(), server.URL+"/api/status")); !strings.Contains(got, want) {
 			t.Errorf("%.80q gives %q, not %q", answer, got, want)
+		}
+		server.Close()
+	}
+}
+
+func TestABusyKernelIsActivityIfItCanBeSeen(t *testing.T) {
+	const old = `"last_activity": "2020-01-02T03:04:05Z"`
+	for _, c := range []struct {
+		status        int
+		kernels, want string
+	}{
+		{http.StatusOK, `[{"execution_state": "busy", ` + old + "}]", "active"},
+		{http.StatusOK, `[{"execution_state": "starting", ` + old + "}]", "since 2020"},
+		{http.StatusForbidden, "", "since 2020"},
+		{http.StatusServiceUnavailable, "", "failure"},
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			body := `{"kernels": 1, ` + old + "}"
+			if r.RequestURI == "/api/kernels?no_track_activity=1" {
+				w.WriteHeader(c.status)
+				body = c.kernels
+			}
+			_, _ = io.WriteString(w, body)
+		}))
+		if got := describeFinding(askJupyter(t.Context(), server.URL+"/api/status")); !strings.HasPrefix(got, c.want) {
+			t.Errorf("%+v gives %q", c, got)
 		}
 		server.Close()
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -17,12 +18,25 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 )
 
-// wrapper saves its input as the file $1, runs it, and prints the file $2. The script never passes
-// through a command line, and the image needs only sh, cat, chmod and rm.
+// wrapper saves its input up to the line $1 as the file $1, runs it, and prints the file $2. The script
+// never passes through a command line, and the image needs only sh, cat, chmod and rm.
+//
+// A container runtime lets an abandoned exec run on, but closes its input. So the wrapper watches its
+// input, and then kills its process group, which is the exec's own. If memory runs out meanwhile, the
+// kernel is to kill the script and not the server.
 const wrapper = `trap 'rm -f "$1" "$2"' EXIT
 trap 'exit 1' HUP INT PIPE TERM
-cat >"$1" && chmod 700 "$1" || exit
-OUTPUT_JSON_PATH=$2 "$1" </dev/null >/dev/null || exit
+{ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null
+while IFS= read -r line && [ "$line" != "$1" ]; do printf '%s\n' "$line"; done >"$1" || exit
+[ "$line" = "$1" ] && chmod 700 "$1" || exit
+exec 3<&0
+{ read -r line <&3; rm -f "$1" "$2"; kill -s KILL -- -$$; } >/dev/null 2>&1 &
+watcher=$!
+OUTPUT_JSON_PATH=$2 "$1" </dev/null >/dev/null 3<&-
+status=$?
+trap '' TERM
+{ kill -s KILL $watcher; kill -s TERM -- -$$; wait; } 2>/dev/null
+[ $status = 0 ] || exit $status
 if [ -f "$2" ]; then cat "$2"; fi`
 
 // UnixScript returns the script as it is run. With a carriage return, its first line would name no
@@ -39,8 +53,9 @@ func (p Prober) prepareScript(pod *corev1.Pod, spec v1beta1.PodExecProbe) func(c
 
 		stdout, stderr := &cappedBuffer{abort: abort}, &cappedBuffer{abort: abort}
 		file := "/tmp/activity-probe-" + rand.Text()
+		stdin := io.MultiReader(strings.NewReader(UnixScript(spec.Script)+"\n"+file+"\n"), openUntil(ctx.Done()))
 		err := p.Executor.Exec(ctx, key, []string{"/bin/sh", "-c", wrapper, "sh", file, file + ".json"},
-			Streams{Stdin: strings.NewReader(UnixScript(spec.Script)), Stdout: stdout, Stderr: stderr})
+			Streams{Stdin: stdin, Stdout: stdout, Stderr: stderr})
 		switch cause := context.Cause(ctx); {
 		case errors.Is(cause, errTooMuchOutput) || cause != nil && err != nil:
 			return Finding{Err: fmt.Errorf("the script was abandoned: %w", cause)}
@@ -51,6 +66,14 @@ func (p Prober) prepareScript(pod *corev1.Pod, spec v1beta1.PodExecProbe) func(c
 		}
 		return readScriptReply(stdout.bytes())
 	}
+}
+
+// openUntil is an input with no content, which ends when the channel is closed.
+type openUntil <-chan struct{}
+
+func (done openUntil) Read([]byte) (int, error) {
+	<-done
+	return 0, io.EOF
 }
 
 func readScriptReply(text []byte) Finding {

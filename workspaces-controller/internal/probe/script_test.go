@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -25,9 +26,18 @@ type localShell struct {
 
 func (s *localShell) Exec(ctx context.Context, _ types.NamespacedName, words []string, streams Streams) error {
 	s.file = words[len(words)-2]
-	command := exec.CommandContext(ctx, words[0], words[1:]...)
-	command.Env = []string{"PATH=" + s.path}
-	command.Stdin, command.Stdout, command.Stderr = streams.Stdin, streams.Stdout, streams.Stderr
+	// Like a container runtime, it gives the command a session and never kills it.
+	command := exec.CommandContext(context.WithoutCancel(ctx), words[0], words[1:]...)
+	command.Env, command.SysProcAttr = []string{"PATH=" + s.path}, &syscall.SysProcAttr{Setsid: true}
+	command.Stdout, command.Stderr = streams.Stdout, streams.Stderr
+	stdin, err := command.StdinPipe()
+	if err != nil {
+		return err
+	}
+	go func() {
+		_, _ = io.Copy(stdin, streams.Stdin)
+		_ = stdin.Close()
+	}()
 	return command.Run()
 }
 
@@ -84,6 +94,36 @@ func TestAScriptRunsUnderARealShellAndLeavesNoFile(t *testing.T) {
 		}
 		if left, _ := filepath.Glob(shell.file + "*"); len(left) > 0 {
 			t.Errorf("%q leaves %v", c[0], left)
+		}
+	}
+}
+
+// The command returns only when every process that has its standard error has ended.
+func TestAScriptLeavesNoProcessBehind(t *testing.T) {
+	sleep, err := exec.LookPath("sleep")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		script  string
+		timeout int32
+		want    error
+	}{
+		{"trap '' TERM; SLEEP 300 | SLEEP 300", 1, activity.ErrTimeout},
+		{"SLEEP 300 &", 200, nil},
+	} {
+		shell, ended := newLocalShell(t), make(chan Finding, 1)
+		script := "#!/bin/sh\n" + strings.ReplaceAll(c.script, "SLEEP", sleep)
+		go func() {
+			ended <- Prober{Executor: shell}.prepareScript(&corev1.Pod{}, v1beta1.PodExecProbe{Script: script, TimeoutSeconds: c.timeout})(t.Context())
+		}()
+		select {
+		case finding := <-ended:
+			if left, _ := filepath.Glob(shell.file + "*"); !errors.Is(finding.Err, c.want) || len(left) > 0 {
+				t.Errorf("%q gives %+v, and leaves %v", c.script, finding, left)
+			}
+		case <-time.After(time.Minute):
+			t.Errorf("%q still runs", c.script)
 		}
 	}
 }

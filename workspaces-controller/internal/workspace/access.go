@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -16,6 +17,8 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 )
+
+const accountRecheck = 15 * time.Second
 
 // Adopting an ownerless ServiceAccount takes the right to delete it, where the API server enforces
 // OwnerReferencesPermissionEnforcement.
@@ -37,7 +40,7 @@ func (c *controller) grantAccess(ctx context.Context, p plan, report *reconciler
 	if errors.Is(err, owned.ErrNameTaken) {
 		// Its roles must not pass to whoever has the name now.
 		report.Warn(reasonAccountTaken, fmt.Sprintf("ServiceAccount %s belongs to something else", accountName(workspace.Name)))
-		report.RecheckIn(provisionalRecheck)
+		report.RecheckIn(accountRecheck)
 	} else {
 		report.Fail(reasonAccount, err)
 		for _, role := range p.Kind.Spec.PodTemplate.ServiceAccount.ClusterRoles {

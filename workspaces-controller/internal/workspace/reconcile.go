@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
@@ -19,11 +20,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/culling"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/options"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/probe"
-	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/state"
 )
-
-// A Warning ceases to be current without any change that could be watched.
-const provisionalRecheck = 15 * time.Second
 
 type controller struct {
 	client   client.Client
@@ -63,30 +60,29 @@ func (c *controller) reconcile(ctx context.Context, workspace *v1beta1.Workspace
 	}
 	severalPods := c.reportDuplicates(ctx, workspace, report)
 
-	summary := state.Of(workspace.Spec.Paused, running, c.eventsOf(ctx, report), time.Now())
-	if summary.Provisional {
-		report.RecheckIn(provisionalRecheck)
-	}
-	status := desiredStatus(plan, account, running, withTrouble(summary, report.Problems(), exposed.Route), time.Now())
+	routed := report.Routed(exposed.Route, workspace.Status.State == v1beta1.StateRunning)
+	status := desiredStatus(plan, account, running, summarize(workspace, running).withTrouble(report.Problems(), exposed.Route, routed), time.Now())
 
 	target := probe.Target{Choice: plan.Choice, BehindWaypoint: exposed.BehindWaypoint}
 	// A pause stops every pod, so one idle pod among several proves nothing.
-	if summary.State == v1beta1.StateRunning && !severalPods {
+	if running.Diagnosis.State == diagnosis.Ready && !severalPods {
 		target.Running = running.Pod
 	}
 	if exposed.Service != nil {
 		target.Service = exposed.Service.Name
 	}
-	idle := c.culler.Track(target, options.NamespaceLabels(ctx, c.server, workspace.Namespace), &status, report)
+	verdict := c.culler.Track(target, options.NamespaceLabels(ctx, c.server, workspace.Namespace), &status, report)
 
 	generation := workspace.Generation
+	// The clock goes first: a status with a newer probe than its record would hide that probe's activity.
+	report.Fail("CullingFailed", c.annotate(ctx, workspace, verdict.Clock))
 	if !equality.Semantic.DeepEqual(status, workspace.Status) {
 		err = reconciler.WriteStatus(ctx, c.client, workspace, status)
 		report.Fail("StatusFailed", err)
 	}
 	// An owner who has just edited the Workspace is using it.
-	if idle && err == nil && workspace.Generation == generation {
-		report.Fail("PauseFailed", c.pause(ctx, workspace))
+	if verdict.Pause != "" && err == nil && workspace.Generation == generation {
+		report.Fail("PauseFailed", c.pause(ctx, workspace, verdict.Pause))
 	}
 }
 
@@ -104,16 +100,4 @@ func (c *controller) kindOf(ctx context.Context, workspace *v1beta1.Workspace) (
 		return nil, client.IgnoreNotFound(fmt.Errorf("read WorkspaceKind %s: %w", key.Name, err))
 	}
 	return kind, nil
-}
-
-func (c *controller) pause(ctx context.Context, workspace *v1beta1.Workspace) error {
-	unchanged := client.MergeFromWithOptions(workspace.DeepCopy(), client.MergeFromWithOptimisticLock{})
-	workspace.Spec.Paused = true
-	if err := c.client.Patch(ctx, workspace, unchanged); err != nil {
-		return client.IgnoreNotFound(fmt.Errorf("pause the idle Workspace: %w", err))
-	}
-	since := time.UnixMilli(culling.IdleSince(&workspace.Status)).UTC().Format(time.RFC3339)
-	return c.events.Announce(ctx, workspace, events.Note{
-		Type: corev1.EventTypeNormal, Reason: "Culled", Message: "Paused by an activity rule: no activity since " + since,
-	})
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -62,13 +63,12 @@ func (o *Options) BindFlags(flags *flag.FlagSet) error {
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1beta1.Workspace{}
 	writer, writerErr := events.NewWriter(mgr, Component)
-	servers, serversErr := workload.NewStatefulSets(mgr, owner, childrenOfWorkspaces)
+	servers, serversErr := workload.NewStatefulSets(mgr, owner, childrenOfWorkspaces, v1beta1.WorkspaceNameLabel)
 	exposer, exposerErr := expose.New(mgr, owner, childrenOfWorkspaces, settings)
 	accounts, accountsErr := owned.NewSet(mgr, owner, &corev1.ServiceAccount{}, owned.Options{Recognize: recognizeAccount, NameLabel: v1beta1.WorkspaceNameLabel})
 	bindings, bindingsErr := owned.NewSet(mgr, owner, &rbacv1.RoleBinding{}, owned.Options{Recognize: recognizeBinding, NameLabel: v1beta1.WorkspaceNameLabel})
 	executor, executorErr := probe.NewExecutor(mgr.GetConfig())
-	warnings, warningsErr := warningSource(mgr, servers)
-	if err := errors.Join(writerErr, serversErr, exposerErr, accountsErr, bindingsErr, executorErr, warningsErr); err != nil {
+	if err := errors.Join(writerErr, serversErr, exposerErr, accountsErr, bindingsErr, executorErr); err != nil {
 		return err
 	}
 	if err := kind.Setup(mgr, writer); err != nil {
@@ -81,10 +81,9 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 		principal: o.probeAccount.Principal(settings.TrustDomain),
 	}
 	return reconciler.Add(mgr, reconciler.Loop[*v1beta1.Workspace]{
-		Empty:  owner,
-		Events: writer,
-		Sources: append(exposer.Sources(), accounts, bindings, servers, c.culler.Pool, warnings,
-			workload.PodSource(mgr.GetCache(), v1beta1.WorkspaceNameLabel), kindSource(mgr)),
+		Empty:    owner,
+		Events:   writer,
+		Sources:  append(slices.Concat(exposer.Sources(), servers.Sources()), accounts, bindings, c.culler.Pool, kindSource(mgr)),
 		Step:     c.reconcile,
 		Gone:     c.culler.Forget,
 		TakeBack: c.takeBack,

@@ -2,23 +2,18 @@ package workspace
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
-	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
-	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/state"
 )
 
 // desiredStatus leaves the activity and lastRunningTime as they were. It sets only fields that
 // Kubeflow's CRD has too: one that the server pruned would be written again in every reconcile.
-func desiredStatus(p plan, account string, running workload.Running, summary state.Summary, now time.Time) v1beta1.WorkspaceStatus {
+func desiredStatus(p plan, account string, running workload.Running, summary summary, now time.Time) v1beta1.WorkspaceStatus {
 	before := p.Workspace.Status
 	status := v1beta1.WorkspaceStatus{
 		Activity:           *before.Activity.DeepCopy(),
@@ -26,8 +21,8 @@ func desiredStatus(p plan, account string, running workload.Running, summary sta
 		PendingRestart:     running.Held || len(p.redirects.ImageConfig.RedirectChain)+len(p.redirects.PodConfig.RedirectChain) > 0,
 		PodTemplateOptions: p.redirects,
 		PodTemplatePod:     v1beta1.PodStatus{ServiceAccountName: account},
-		State:              summary.State,
-		StateMessage:       events.Truncate(summary.Message),
+		State:              summary.state,
+		StateMessage:       events.Truncate(summary.message),
 	}
 	if p.Workspace.Spec.Paused {
 		status.PauseTime = cmp.Or(before.PauseTime, now.UnixMilli())
@@ -47,24 +42,4 @@ func containerNames(containers []corev1.Container) []v1beta1.ContainerName {
 		names = append(names, v1beta1.ContainerName{Name: container.Name})
 	}
 	return names
-}
-
-// withTrouble adds what went wrong in the reconcile to the pod's state. A failed write or route does
-// not end Running or Paused, since the web app goes by those to offer connecting and resuming.
-func withTrouble(summary state.Summary, problems []reconciler.Problem, route publish.Outcome) state.Summary {
-	for _, problem := range problems {
-		if slices.Contains(configurationReasons, problem.Reason) {
-			return state.Summary{State: v1beta1.StateError, Message: "Workspace is misconfigured: " + problem.Message}
-		}
-	}
-	for _, problem := range problems {
-		summary.Message += "; " + problem.Message
-		if summary.State == v1beta1.StatePending && !problem.Waiting {
-			summary.State = v1beta1.StateError
-		}
-	}
-	if route.State == publish.Refused || route.State == publish.Pending && summary.State == v1beta1.StateRunning {
-		summary.Message += "; its route is " + strings.ToLower(string(route.State)) + ": " + route.Message
-	}
-	return summary
 }

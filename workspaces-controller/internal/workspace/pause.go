@@ -1,0 +1,49 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
+)
+
+// annotate stores the idle clock unless that is empty, and drops the note of a cull once the
+// Workspace has been resumed.
+func (c *controller) annotate(ctx context.Context, workspace *v1beta1.Workspace, clock string) error {
+	annotated := workspace.ObjectMeta.DeepCopy()
+	if clock != "" {
+		metav1.SetMetaDataAnnotation(annotated, activity.ClockAnnotation, clock)
+	}
+	if !workspace.Spec.Paused {
+		delete(annotated.Annotations, activity.CulledAnnotation)
+	}
+	if maps.Equal(annotated.Annotations, workspace.Annotations) {
+		return nil
+	}
+	before := client.MergeFrom(workspace.DeepCopy())
+	workspace.Annotations = annotated.Annotations
+	if err := c.client.Patch(ctx, workspace, before); err != nil {
+		return client.IgnoreNotFound(fmt.Errorf("annotate the Workspace: %w", err))
+	}
+	return nil
+}
+
+func (c *controller) pause(ctx context.Context, workspace *v1beta1.Workspace, why string) error {
+	unchanged := client.MergeFromWithOptions(workspace.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	workspace.Spec.Paused = true
+	metav1.SetMetaDataAnnotation(&workspace.ObjectMeta, activity.CulledAnnotation, "Culled at "+time.Now().UTC().Format(time.RFC3339)+" "+why)
+	delete(workspace.Annotations, activity.ClockAnnotation)
+	if err := c.client.Patch(ctx, workspace, unchanged); err != nil {
+		return client.IgnoreNotFound(fmt.Errorf("pause the idle Workspace: %w", err))
+	}
+	c.culler.Metrics.Culled(activity.CauseIdle)
+	return c.events.Announce(ctx, workspace, events.Note{Type: corev1.EventTypeNormal, Reason: "Culled", Message: "Paused by an activity rule " + why})
+}
