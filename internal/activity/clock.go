@@ -72,11 +72,14 @@ type record struct {
 }
 
 // NewClock resumes the count in a record, if that is of the same run of the server. lastSeen is when
-// the server last answered, or zero if the caller accounts for the time since in another way.
+// the server last answered, or zero if the caller accounts for the time until now in another way.
 func NewClock(run, stored string, lastSeen, now time.Time) *Clock {
 	var r record
 	if json.Unmarshal([]byte(stored), &r) != nil || r.Run != run || r.Since.IsZero() || r.Since.After(now.Add(2*MaxLag)) {
 		return &Clock{run: run}
+	}
+	if lastSeen.IsZero() {
+		lastSeen = now // the first answer may be long in coming
 	}
 	return &Clock{run: run, since: earliest(r.Since, now), seen: lastSeen, digest: r.Digest, stored: r}
 }

@@ -107,6 +107,9 @@ func TestAServerIsCulledOnceItWasSeenIdleForLongEnoughAndNeverSooner(t *testing.
 				w.start()
 				// It resumes from a record that may lag, and may take the server for active once.
 				allowance, restarted = 3*w.rule.Lag, true
+				if chance(20) { // the new process cannot reach the server for long
+					w.pass(time.Duration(30+w.random.IntN(300))*time.Minute, chance(2))
+				}
 			case chance(400): // probes fail for long
 				w.pass(time.Duration(30+w.random.IntN(300))*time.Minute, chance(2))
 			case chance(25): // one fails
