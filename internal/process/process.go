@@ -112,11 +112,11 @@ func newManager(program Program, options *options) (*workload.Manager, error) {
 		return nil, fmt.Errorf("find the API server: %w", err)
 	}
 	server.UserAgent = program.Name
-	mgr := workload.Manager{CachedPods: pods, LeaseNamespace: cmp.Or(options.leaseNamespace, podNamespace())}
-	if options.dryRun {
-		if mgr.DryRun, err = preview.New(server); err != nil {
-			return nil, err
-		}
+	mgr := workload.Manager{CachedPods: pods}
+	if !options.dryRun {
+		mgr.LeaseNamespace = cmp.Or(options.leaseNamespace, podNamespace())
+	} else if mgr.DryRun, err = preview.New(server); err != nil {
+		return nil, err
 	}
 	// The lease gets its own allowance, so that a backlog cannot cost the leadership.
 	leaseServer := *server
