@@ -198,7 +198,7 @@ func TestOwnersThatAFinalizerKeepsLetGoOfOrphanedChildren(t *testing.T) {
 	}
 }
 
-func TestAWaypointAdmitsTheWorkspacesProbeToOnePath(t *testing.T) {
+func TestAWaypointAdmitsTheWorkspacesProbeToItsPaths(t *testing.T) {
 	install(t, "HTTPRoute", "Gateway", policies)
 	applyPlatform(t)
 	namespace := ambientNamespace(t)

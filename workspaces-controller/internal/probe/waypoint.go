@@ -41,5 +41,9 @@ func ThroughWaypoint(choice options.Choice, principal string) []ambient.Probe {
 	if port == nil {
 		return nil
 	}
-	return []ambient.Probe{{Port: port.Port, Principal: principal, Path: StatusPath(choice)}}
+	status := StatusPath(choice)
+	return []ambient.Probe{
+		{Port: port.Port, Principal: principal, Path: status},
+		{Port: port.Port, Principal: principal, Path: strings.TrimSuffix(status, "status") + "kernels"},
+	}
 }

@@ -2,22 +2,25 @@ package probe
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/fixture"
 )
 
-func TestBehindAWaypointTheProbeCallsTheServiceAtThePathThatIsAdmitted(t *testing.T) {
-	for removePrefix, path := range map[bool]string{false: "/workspace/connect/team/lab/web/api/status", true: "/api/status"} {
+func TestBehindAWaypointTheProbeCallsTheServiceAtThePathsThatAreAdmitted(t *testing.T) {
+	for removePrefix, api := range map[bool]string{false: "/workspace/connect/team/lab/web/api/", true: "/api/"} {
 		choice := fixture.Choice(t, fmt.Sprintf(`podTemplate: {activityProbe: {jupyter: {portId: web}}, ports: [{id: web, httpProxy: {removePathPrefix: %v}}],
 			options: {imageConfig: {values: [{id: image, spec: {ports: [{id: web, port: 8888}]}}]}}}`, removePrefix))
 		target := Target{Choice: choice, Running: &corev1.Pod{}, Service: "ws-lab", BehindWaypoint: true}
-		if url, err := (Prober{ClusterDomain: "cluster.local"}).jupyterURL(target); url != "http://ws-lab.team.svc.cluster.local:8888"+path {
+		if url, err := (Prober{ClusterDomain: "cluster.local"}).jupyterURL(target); url != "http://ws-lab.team.svc.cluster.local:8888"+api+"status" {
 			t.Errorf("the probe goes to %q, %v", url, err)
 		}
-		if admitted := ThroughWaypoint(target.Choice, "me"); len(admitted) != 1 || admitted[0].Path != path || admitted[0].Port != 8888 {
+		want := []ambient.Probe{{Port: 8888, Principal: "me", Path: api + "status"}, {Port: 8888, Principal: "me", Path: api + "kernels"}}
+		if admitted := ThroughWaypoint(target.Choice, "me"); !slices.Equal(admitted, want) {
 			t.Errorf("the waypoint admits %+v", admitted)
 		}
 		choice.Kind.Spec.PodTemplate.ActivityProbe.Jupyter = nil
