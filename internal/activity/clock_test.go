@@ -49,6 +49,8 @@ func newWorld(seed uint64) *world {
 func (w *world) start() {
 	if w.heartbeat {
 		w.clock, w.outages = NewClock("run", w.record, time.Time{}, w.now), withOutage(&w.lease, w.now)
+		text, _ := json.Marshal(w.outages)
+		w.lease.Annotations = map[string]string{outagesAnnotation: string(text)}
 	} else {
 		w.clock = NewClock("run", w.record, w.answered, w.now)
 	}
@@ -63,8 +65,7 @@ func (w *world) pass(length time.Duration, used bool) {
 }
 
 func (w *world) beat() {
-	text, _ := json.Marshal(w.outages)
-	w.lease.Annotations, w.lease.Spec.RenewTime = map[string]string{outagesAnnotation: string(text)}, new(metav1.NewMicroTime(w.now))
+	w.lease.Spec.RenewTime = new(metav1.NewMicroTime(w.now))
 }
 
 func (w *world) probe(t *testing.T) (cull bool) {
