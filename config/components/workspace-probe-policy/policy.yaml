@@ -14,4 +14,4 @@ spec:
       to:
         - operation:
             methods: [GET]
-            paths: ["*/api/status"]
+            paths: ["*/api/status", "*/api/kernels"]
