@@ -51,6 +51,9 @@ outside() {
 		if [[ $name == cpuset ]]; then
 			cat "$parent/cpuset.cpus" >"${cgroups[-1]}/cpuset.cpus"
 			cat "$parent/cpuset.mems" >"${cgroups[-1]}/cpuset.mems"
+		elif [[ $name == cpu ]]; then
+			# A cgroup weighs as much as one process, so a build beside it would starve the whole cluster.
+			echo $((16 * 1024)) >"${cgroups[-1]}/cpu.shares"
 		fi
 	done
 	(
