@@ -120,10 +120,11 @@ func TestAViewerKeepsItsUserUntilItsNamespaceForbidsIt(t *testing.T) {
 func TestAViewerGoesToTheHoldersNodeThoughTheSchedulerLikesItLess(t *testing.T) {
 	namespace := newNamespace(t)
 	createClaim(t, namespace)
+	// Without its hostname label, the scheduler's default spreading would favour the node more than the taint deters.
 	create(t, "", `
 kind: Node
 apiVersion: v1
-metadata: {name: disliked}
+metadata: {name: disliked, labels: {kubernetes.io/hostname: disliked}}
 spec: {taints: [{key: disliked, effect: PreferNoSchedule}]}
 status: {capacity: {pods: 10, cpu: 1, memory: 1Gi}, conditions: [{type: Ready, status: "True"}]}`)
 	t.Cleanup(func() {
