@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/watch"
@@ -53,14 +54,14 @@ func TestANotebookShowsTheCauseSteadily(t *testing.T) {
 	for name, c := range map[string]struct {
 		spec, reason string
 		texts        []string
-		// The cause must hold until this Event has been reported so many times.
+		// The cause must hold until this Event has been reported so many times, or else through so many restarts.
 		event string
 		times int32
 	}{
-		"crash-loop":    {containers(shell("server", crash)), "CrashLoopBackOff", []string{"exited with code 1"}, "Started", 4},
-		"out-of-memory": {containers(shell("server", eatMemory, smallLimit)), "OOMKilled", []string{"out of memory; its limit is 32Mi"}, "Started", 4},
+		"crash-loop":    {containers(shell("server", crash)), "CrashLoopBackOff", []string{"exited with code 1"}, "", 3},
+		"out-of-memory": {containers(shell("server", eatMemory, smallLimit)), "OOMKilled", []string{"out of memory; its limit is 32Mi"}, "", 3},
 		"failed-liveness": {containers(shell("server", waitForTerm, "livenessProbe: {tcpSocket: {port: 1}, periodSeconds: 2}")),
-			"CrashLoopBackOff", []string{"its liveness probe failed"}, "Started", 4},
+			"CrashLoopBackOff", []string{"its liveness probe failed"}, "", 3},
 		"bad-command":    {containers(fmt.Sprintf("{name: server, image: %s, command: [/nothing]}", busyboxImage)), "RunContainerError", []string{"/nothing"}, "Failed", 3},
 		"missing-image":  {containers(missing), "ImagePullBackOff", []string{missingImage, "connection refused"}, "Pulling", 3},
 		"missing-secret": {containers(shell("server", waitForTerm, "envFrom: [{secretRef: {name: token}}]")), "CreateContainerConfigError", []string{`secret "token" not found`}, "Failed", 3},
@@ -69,7 +70,7 @@ func TestANotebookShowsTheCauseSteadily(t *testing.T) {
 		"unmountable-volume": {"volumes: [{name: files, hostPath: {path: /nothing, type: Directory}}], " + containers(shell("server", waitForTerm, mounted)),
 			"FailedMount", []string{"/nothing is not a directory"}, "FailedMount", 5},
 		"several-failures": {containers(shell("server", crash), shell("helper", eatMemory, smallLimit), missing),
-			"ImagePullBackOff", []string{"server exited with code 1", "helper ran out of memory", missingImage}, "Started", 7},
+			"ImagePullBackOff", []string{"server exited with code 1", "helper ran out of memory", missingImage}, "", 5},
 		"refused-by-pod-security": {containers(shell("server", waitForTerm)), "PodNotCreated", []string{"violates PodSecurity"}, "FailedCreate", 8},
 		"refused-by-quota":        {containers(shell("server", waitForTerm)), "PodNotCreated", []string{"exceeded quota: none"}, "FailedCreate", 8},
 	} {
@@ -93,7 +94,12 @@ func TestANotebookShowsTheCauseSteadily(t *testing.T) {
 					versions = append(versions, notebook)
 				}
 			})
-			awaitRepeats(t, namespace, c.event, c.times)
+			if c.event != "" {
+				awaitRepeats(t, namespace, c.event, c.times)
+			} else {
+				// Events cannot count restarts, since the kubelet drops those of a pod that has many.
+				await(t, namespace, name+"-0", restarted(c.times))
+			}
 			stop()
 			versions = versions[max(0, slices.IndexFunc(versions, func(n *v1.Notebook) bool { return shows(c.reason, c.texts...)(n) == nil })):]
 			for _, notebook := range versions {
@@ -101,6 +107,9 @@ func TestANotebookShowsTheCauseSteadily(t *testing.T) {
 			}
 			if len(versions) > 3 {
 				t.Errorf("it was written %d more times", len(versions)-1)
+				for i, notebook := range versions[1:] {
+					t.Log(cmp.Diff(versions[i].Status, notebook.Status), cmp.Diff(versions[i].Annotations, notebook.Annotations))
+				}
 			}
 		})
 	}
