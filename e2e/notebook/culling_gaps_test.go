@@ -143,3 +143,25 @@ func TestIdleTimeCountsThroughARestartButNotThroughAnOutage(t *testing.T) {
 	proxy.awaitChecks(t, 3, names[1:]...)
 	checkSpared(t, namespace, names[1:]...)
 }
+
+func TestAServerInACrashLoopIsNotAskedWhileItsPodIsReadyForAMoment(t *testing.T) {
+	namespace := harness.Namespace(t)
+	proxy := &serviceProxy{answers: map[string]http.HandlerFunc{"crashing": reply(http.StatusBadGateway, ""), "other": reply(http.StatusOK, "[]")}}
+	controller := harness.Start(t, binary, harness.Sidecar, proxy.start(t)...)
+	serve(t, namespace, "other")
+	serve(t, namespace, "crashing")
+	harness.Await(t, namespace, "crashing", hasCondition("ActivityKnown", "False", "ActivityUnknown"))
+
+	harness.EditStatus(t, namespace, "crashing-0", func(pod *corev1.Pod) {
+		now, server := metav1.Now(), &pod.Status.ContainerStatuses[0]
+		server.RestartCount, server.State.Running.StartedAt = 1, now
+		server.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: 1, StartedAt: metav1.NewTime(now.Add(-55 * time.Second)), FinishedAt: now}
+	})
+	harness.Await(t, namespace, "crashing", hasCondition("Healthy", "False", "CrashLoopBackOff"), lacksCondition("ActivityKnown"))
+	awaitServers(t, controller, "unknown", 0)
+	// One request may have been under way.
+	asked := proxy.count("crashing").Load() + 1
+	if proxy.awaitChecks(t, 5, "other"); proxy.count("crashing").Load() > asked {
+		t.Error("it is still asked")
+	}
+}

@@ -103,7 +103,7 @@ func (c *Culler) Check(ctx context.Context, notebook *v1beta1.Notebook, server S
 	}
 	plan := c.scheduleFor(notebook, server.Pod)
 	// The pod's own conditions explain an unready server better than a failed request would.
-	if !workload.IsReady(server.Pod) && !c.options.cullUnknown {
+	if (server.Failing || !workload.IsReady(server.Pod)) && !c.options.cullUnknown {
 		c.pool.Forget(key)
 		c.metrics.Forget(key)
 		plan.due = time.Time{}

@@ -18,6 +18,8 @@ type Server struct {
 	// Pod and Service are nil if there is none.
 	Pod     *corev1.Pod
 	Service *corev1.Service
+	// Failing says that the server does not work, even if its pod is ready, as it is for a moment in a crash loop.
+	Failing bool
 	// BasePath is what the server sees in place of the Notebook's URL.
 	BasePath string
 	// NeverReadySince is since when the pod has failed to start. It is zero if the pod may hold work, or is queued.

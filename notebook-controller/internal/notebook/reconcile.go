@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
@@ -46,7 +47,7 @@ func (c *controller) reconcile(ctx context.Context, notebook *v1beta1.Notebook, 
 		c.exposer.Keep(ctx, notebook, report)
 	}
 	server := culling.Server{
-		Pod: running.Pod, NeverReadySince: running.NeverReadySince,
+		Pod: running.Pod, Failing: running.Diagnosis.State == diagnosis.Failing, NeverReadySince: running.NeverReadySince,
 		Service: exposed.Service, BasePath: cmp.Or(route.Rules[0].Rewrite, route.Rules[0].Prefix),
 	}
 	activity := c.culler.Check(ctx, notebook, server, report)
