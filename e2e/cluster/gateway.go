@@ -13,8 +13,8 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
 )
 
-// The Gateway has the name that the controllers expect by default.
-const gatewayManifests = `
+// GatewayManifests is a format that takes Traefik's port. Its Gateway has the name that the controllers expect by default.
+const GatewayManifests = `
 apiVersion: v1
 kind: Namespace
 metadata: {name: kubeflow}
@@ -31,8 +31,10 @@ spec:
   gatewayClassName: traefik
   listeners:
     - {name: web, protocol: HTTP, port: %[1]d, allowedRoutes: {namespaces: {from: All}}}
----
-# No Istio runs, but without this its VirtualServices would be reported as not served.
+`
+
+// No Istio runs, but without this its VirtualServices would be reported as not served.
+const istioGateway = `---
 apiVersion: networking.istio.io/v1
 kind: Gateway
 metadata: {name: kubeflow-gateway, namespace: kubeflow}
@@ -43,7 +45,7 @@ spec:
 func (c *Cluster) startGateway(ctx context.Context) error {
 	address := process.FreeAddress()
 	c.GatewayURL = "http://" + address
-	if err := c.Create(ctx, strings.NewReader(fmt.Sprintf(gatewayManifests, netip.MustParseAddrPort(address).Port()))); err != nil {
+	if err := c.Create(ctx, strings.NewReader(fmt.Sprintf(GatewayManifests+istioGateway, netip.MustParseAddrPort(address).Port()))); err != nil {
 		return err
 	}
 	traefik, err := c.run("traefik", "--providers.kubernetesgateway=true", "--entrypoints.web.address="+address,

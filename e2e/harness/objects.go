@@ -65,20 +65,26 @@ func Delete(t testing.TB, object client.Object, options ...client.DeleteOption) 
 func Await[T any, P object[T]](t testing.TB, namespace, name string, checks ...func(P) error) P {
 	t.Helper()
 	var found P
-	Eventually(t, func() error {
-		found = new(T)
-		err := Cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, found)
-		for _, check := range checks {
-			if err == nil {
-				err = check(found)
-			}
-		}
-		if err != nil {
-			return fmt.Errorf("%T %s: %w", found, name, err)
-		}
-		return nil
+	Eventually(t, func() (err error) {
+		found, err = Get(t, namespace, name, checks...)
+		return err
 	})
 	return found
+}
+
+// Get reads the object once, and returns an error unless it exists and passes every check.
+func Get[T any, P object[T]](t testing.TB, namespace, name string, checks ...func(P) error) (P, error) {
+	found := P(new(T))
+	err := Cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, found)
+	for _, check := range checks {
+		if err == nil {
+			err = check(found)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%T %s: %w", found, name, err)
+	}
+	return found, nil
 }
 
 // Exists reports whether the object exists now.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"path/filepath"
 	"strings"
 
@@ -17,6 +18,7 @@ import (
 	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/cluster"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
 	notebookv1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
@@ -36,20 +38,6 @@ current-context: local
 `
 
 const gatewayAddress = "127.0.0.1:8000"
-
-// The Gateway has the name that the controllers expect by default.
-const gatewayManifests = `
-{apiVersion: v1, kind: Namespace, metadata: {name: kubeflow}}
----
-{apiVersion: gateway.networking.k8s.io/v1, kind: GatewayClass, metadata: {name: traefik}, spec: {controllerName: traefik.io/gateway-controller}}
----
-apiVersion: gateway.networking.k8s.io/v1
-kind: Gateway
-metadata: {name: kubeflow-gateway, namespace: kubeflow}
-spec:
-  gatewayClassName: traefik
-  listeners: [{name: web, protocol: HTTP, port: 8000, allowedRoutes: {namespaces: {from: All}}}]
-`
 
 // watcher is the administrator's client, for the tests that must miss no change.
 var watcher client.WithWatch
@@ -118,7 +106,7 @@ func startGateway(ctx context.Context) error {
 	if _, err := kubectl(ctx, "wait", "crd", "--all", "--for=condition=Established", "--timeout=3m"); err != nil {
 		return err
 	}
-	if err := harness.Cluster.Create(ctx, strings.NewReader(gatewayManifests)); err != nil {
+	if err := harness.Cluster.Create(ctx, strings.NewReader(fmt.Sprintf(cluster.GatewayManifests, netip.MustParseAddrPort(gatewayAddress).Port()))); err != nil {
 		return err
 	}
 	traefik, err := launch(process.Tool("traefik"), "--providers.kubernetesgateway=true", "--entrypoints.web.address="+gatewayAddress,

@@ -43,18 +43,9 @@ func await[T any, P interface {
 }](t *testing.T, namespace, name string, checks ...func(P) error) P {
 	t.Helper()
 	var found P
-	eventually(t, func() error {
-		found = new(T)
-		err := harness.Cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: name}, found)
-		for _, check := range checks {
-			if err == nil {
-				err = check(found)
-			}
-		}
-		if err != nil {
-			return fmt.Errorf("%T %s: %w", found, name, err)
-		}
-		return nil
+	eventually(t, func() (err error) {
+		found, err = harness.Get(t, namespace, name, checks...)
+		return err
 	})
 	return found
 }

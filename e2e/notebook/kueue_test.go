@@ -15,8 +15,7 @@ import (
 	v1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
 )
 
-// Like Kueue's webhook, this freezes a StatefulSet's requests, at zero replicas too.
-const frozenRequestsPolicy = `
+const frozenFieldPolicy = `
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: %[1]s}
@@ -25,8 +24,7 @@ spec:
     namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
     resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [UPDATE], resources: [statefulsets]}]
   validations:
-    - expression: "object.spec.template.spec.containers[0].resources == oldObject.spec.template.spec.containers[0].resources"
-      message: the requests are frozen
+    - {expression: "object.%[2]s == oldObject.%[2]s", message: %[3]s}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -34,9 +32,15 @@ metadata: {name: %[1]s}
 spec: {policyName: %[1]s, validationActions: [Deny]}
 `
 
+// freeze refuses a change to a field of the namespace's StatefulSets, at zero replicas too, as Kueue's webhook does.
+func freeze(t *testing.T, namespace, field, message string) {
+	t.Helper()
+	harness.Must(t, harness.Cluster.Create(t.Context(), strings.NewReader(fmt.Sprintf(frozenFieldPolicy, namespace, field, message))))
+}
+
 func TestAResizedNotebookStartsAgainUnderKueue(t *testing.T) {
 	namespace := harness.Namespace(t)
-	harness.Must(t, harness.Cluster.Create(t.Context(), strings.NewReader(fmt.Sprintf(frozenRequestsPolicy, namespace))))
+	freeze(t, namespace, "spec.template.spec.containers[0].resources", "the requests are frozen")
 	controller := harness.Start(t, binary, harness.Sidecar)
 	request := func(spec *corev1.PodSpec, memory string) {
 		spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceMemory: resource.MustParse(memory)}

@@ -1,7 +1,6 @@
 package notebook_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -87,28 +86,10 @@ func TestAPodRestartsOnlyWhenItsOwnerAsks(t *testing.T) {
 	})
 }
 
-// Like Kueue's webhook, this refuses a change to a StatefulSet's queue.
-const fixedQueuePolicy = `
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: %[1]s}
-spec:
-  matchConstraints:
-    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
-    resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [UPDATE], resources: [statefulsets]}]
-  validations:
-    - {expression: "object.metadata.labels.queue == oldObject.metadata.labels.queue", message: the queue is fixed}
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata: {name: %[1]s}
-spec: {policyName: %[1]s, validationActions: [Deny]}
-`
-
 func TestALabelThatCannotChangeBlocksNeitherStopNorStart(t *testing.T) {
 	harness.Start(t, binary, harness.Sidecar)
 	namespace := harness.Namespace(t)
-	harness.Must(t, harness.Cluster.Create(t.Context(), strings.NewReader(fmt.Sprintf(fixedQueuePolicy, namespace))))
+	freeze(t, namespace, "metadata.labels.queue", "the queue is fixed")
 	notebook := newNotebook(namespace, "lab", harness.EchoImage)
 	notebook.Labels["queue"] = "a"
 	harness.Create(t, notebook)
