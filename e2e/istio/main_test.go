@@ -60,7 +60,7 @@ func run(m *testing.M) (code int, err error) {
 	if controlPlane, err = istiod.Start(ctx, harness.Cluster); err != nil {
 		return 0, err
 	}
-	if node, err = istiod.StartNode(harness.Cluster); err != nil {
+	if node, err = istiod.StartNode(ctx, harness.Cluster); err != nil {
 		return 0, err
 	}
 	if err := errors.Join(createFrom(ctx, "ingress.yaml", stockIngress), createFrom(ctx, "kubeflow.yaml", "")); err != nil {

@@ -90,7 +90,7 @@ func (p profile) pod(t *testing.T, s server, not ...types.UID) (found *corev1.Po
 		var pods corev1.PodList
 		harness.Must(t, harness.Cluster.Client.List(t.Context(), &pods, client.InNamespace(p)))
 		for _, pod := range pods.Items {
-			if strings.HasPrefix(pod.Name, s.service+"-") && pod.Status.PodIP != "" && !slices.Contains(not, pod.UID) {
+			if strings.HasPrefix(pod.Name, s.service+"-") && pod.Status.PodIP != "" && pod.DeletionTimestamp == nil && !slices.Contains(not, pod.UID) {
 				found = &pod
 			}
 		}

@@ -18,8 +18,10 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/node"
 )
 
-// Node stands in for the kubelet and Istio's CNI agent. It runs nothing: it gives each pod an address
-// that an EndpointSlice takes, and reports it ready.
+const nodeName = "node"
+
+// Node stands in for the scheduler, the kubelet and Istio's CNI agent. It runs nothing: it gives each
+// pod the node and the address that an EndpointSlice needs, and reports it ready.
 type Node struct {
 	// WithoutAgent starts pods as a node does where Istio was installed without ambient mode.
 	WithoutAgent atomic.Bool
@@ -29,7 +31,10 @@ type Node struct {
 }
 
 // StartNode runs the stand-in until the cluster stops.
-func StartNode(c *cluster.Cluster) (*Node, error) {
+func StartNode(ctx context.Context, c *cluster.Cluster) (*Node, error) {
+	if err := c.Client.Create(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: nodeName}}); err != nil {
+		return nil, err
+	}
 	n := &Node{client: c.Client, lastIP: netip.MustParseAddr("10.244.0.0")}
 	mgr, err := ctrl.NewManager(c.Config, ctrl.Options{Metrics: metricsserver.Options{BindAddress: "0"}})
 	if err != nil {
@@ -38,16 +43,22 @@ func StartNode(c *cluster.Cluster) (*Node, error) {
 	if err := ctrl.NewControllerManagedBy(mgr).For(&corev1.Pod{}).Complete(reconcile.AsReconciler(mgr.GetClient(), n)); err != nil {
 		return nil, err
 	}
-	ctx, stop := context.WithCancel(context.Background())
+	ctx, stop := context.WithCancel(ctx)
 	stopped := make(chan error, 1)
 	go func() { stopped <- mgr.Start(ctx) }()
 	c.OnStop(func() error { stop(); return <-stopped })
 	return n, nil
 }
 
-// Reconcile starts a new pod. The agent annotates it before the kubelet reports an address.
+// Reconcile binds, starts or ends a pod. The agent annotates it before the kubelet reports an address.
 func (n *Node) Reconcile(ctx context.Context, pod *corev1.Pod) (ctrl.Result, error) {
-	if pod.Status.PodIP != "" {
+	switch {
+	case pod.DeletionTimestamp != nil:
+		return ctrl.Result{}, client.IgnoreNotFound(n.client.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID}))
+	case pod.Spec.NodeName == "":
+		binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID}, Target: corev1.ObjectReference{Name: nodeName}}
+		return ctrl.Result{}, client.IgnoreNotFound(n.client.SubResource("binding").Create(ctx, pod, binding))
+	case pod.Status.PodIP != "":
 		return ctrl.Result{}, nil
 	}
 	if !n.WithoutAgent.Load() {
