@@ -135,28 +135,38 @@ func controllerPod(t *testing.T, name string) *corev1.Pod {
 	return harness.ReadyPod(t, deployments[name].Namespace, "app", name)
 }
 
+// The cullers ask for kernels and terminals with this query, which a policy's paths must not stumble over.
+const untracked = "?no_track_activity=1"
+
 func notebookCuller(t *testing.T, p profile) visit {
-	return caller(controllerPod(t, "notebook-controller"), "", "http://"+p.host(t, notebook)+p.pathOf(notebook)+"api/kernels")
+	return notebookCullerAt(t, p, p.pathOf(notebook)+"api/kernels"+untracked)
+}
+
+func notebookCullerAt(t *testing.T, p profile, path string) visit {
+	return caller(controllerPod(t, "notebook-controller"), "", "http://"+p.host(t, notebook)+path)
 }
 
 var probedURL = regexp.MustCompile(`http://\S+/api/status`)
 
-// workspaceCuller follows the very address that the controller last tried. Nothing listens there, so
-// the Workspace's status quotes it.
-func workspaceCuller(t *testing.T, p profile) visit {
+// workspaceCuller asks for a resource of the very API that the controller last tried. Nothing listens
+// there, so the Workspace's status quotes its address.
+func workspaceCuller(t *testing.T, p profile, resource string) visit {
 	pod := controllerPod(t, "workspaces-controller")
-	return visit{"the probe of the Workspace in " + string(p), func(mesh *xds.Mesh) (xds.Answer, error) {
+	return visit{"the probe for " + resource + " of the Workspace in " + string(p), func(mesh *xds.Mesh) (xds.Answer, error) {
 		space := &workspacev1.Workspace{}
 		harness.Must(t, harness.Cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: string(p), Name: "space"}, space))
 		last := space.Status.Activity.LastProbe
 		if last == nil || last.StartTime < pod.CreationTimestamp.UnixMilli() || !strings.Contains(last.Message, "/api/status") {
 			return xds.Answer{}, fmt.Errorf("its last probe is %+v", last)
 		}
-		return mesh.From(pod, requestFor(probedURL.FindString(last.Message), ""))
+		return mesh.From(pod, requestFor(strings.TrimSuffix(probedURL.FindString(last.Message), "status")+resource, ""))
 	}}
 }
 
 func checkCullers(t *testing.T, p profile) {
 	t.Helper()
-	eventually(t, notebookCuller(t, p).reaches(p.pod(t, notebook)), workspaceCuller(t, p).reaches(p.pod(t, workspace)))
+	space := p.pod(t, workspace)
+	eventually(t, notebookCuller(t, p).reaches(p.pod(t, notebook)),
+		workspaceCuller(t, p, "status").reaches(space), workspaceCuller(t, p, "kernels"+untracked).reaches(space),
+		workspaceCuller(t, p, "contents").isRefused())
 }
