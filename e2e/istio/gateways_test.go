@@ -44,13 +44,13 @@ func editParent(t *testing.T, change func(*gatewayv1.GatewaySpec)) {
 func publishedOnBoth(t *testing.T) (*site, profile) {
 	s := install(t, "both", "ambient-platform")
 	p := newProfile(t, inAmbient, "notebook.yaml")
-	p.awaitRoute(t, "True", "Published")
+	p.awaitReadyRoute(t)
 	return s, p
 }
 
 func (p profile) checkKept(s *site, cause string) {
 	s.t.Helper()
-	harness.AwaitWarning(s.t, p.awaitRoute(s.t, "True", "Published"), "RouteLimited", cause)
+	harness.AwaitWarning(s.t, p.awaitReadyRoute(s.t), "RouteLimited", cause)
 	s.settleNotebooks()
 	if !harness.Exists[istiov1.VirtualService](s.t, string(p), p.virtualService()) {
 		s.t.Fatal("the VirtualService is gone")
@@ -164,7 +164,7 @@ func TestTheOwnerNamesAGatewayOrWaypointThatCannotServeIt(t *testing.T) {
 	syncRoutes(t)
 	eventually(t, owner.hasNoRoute())
 	serve(t, httpServer("*"))
-	p.awaitRoute(t, "True", "Published")
+	p.awaitReadyRoute(t)
 	eventually(t, owner.reaches(p.pod(t, notebook)))
 
 	s.shell("kubectl delete gateways.gateway.networking.k8s.io waypoint --namespace istio-system")

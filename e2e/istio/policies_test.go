@@ -123,7 +123,7 @@ func TestRandomPoliciesAdmitNothingThatASidecarDeniesAndStillAdmitTheProfile(t *
 			x := &trial{t: t, team: team, fill: strings.NewReplacer("TEAM", string(team), "RIVAL", rival), lab: team.pod(t, notebook),
 				twin: harness.ReadyPod(t, string(team), "role", "twin"), plain: harness.ReadyPod(t, string(team), "role", "plain"),
 				waypoint: harness.ReadyPod(t, home, "gateway.networking.k8s.io/gateway-name", "waypoint")}
-			team.awaitRoute(t, "True", "Published")
+			team.awaitReadyRoute(t)
 			eventually(t, browser(team.owner(), siteURL+team.pathOf(notebook)).reaches(x.lab))
 			removePolicies := func() {
 				for _, namespace := range []string{string(team), rival, "istio-system"} {

@@ -134,3 +134,9 @@ func (p profile) awaitRoute(t *testing.T, status, reason string) *notebookv1.Not
 		}), "RouteReady is not %s (%s) in %+v", status, reason, n.Status.Conditions)
 	})
 }
+
+// awaitReadyRoute expects no reason, since the web app would show one as a warning.
+func (p profile) awaitReadyRoute(t *testing.T) *notebookv1.Notebook {
+	t.Helper()
+	return p.awaitRoute(t, "True", "")
+}
