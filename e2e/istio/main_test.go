@@ -27,7 +27,8 @@ import (
 	workspacev1 "github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 )
 
-const stockIngress = "istio-ingressgateway"
+// stockIngress is the label of Kubeflow's ingress pods, by which istiod also finds them for a Kubernetes Ingress.
+const stockIngress = "ingressgateway"
 
 var (
 	controlPlane *istiod.Istiod

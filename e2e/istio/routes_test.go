@@ -42,7 +42,7 @@ kind: Gateway
 metadata: {namespace: istio-system, name: new-%[1]s}
 spec:
   gatewayClassName: istio
-  addresses: [{type: Hostname, value: new-%[1]s.istio-system.svc.cluster.local}]
+  addresses: [{type: Hostname, value: istio-new-%[1]s.istio-system.svc.cluster.local}]
   listeners: [{name: http, protocol: HTTP, port: 80, allowedRoutes: {namespaces: {from: All}}}]`
 )
 

@@ -128,7 +128,7 @@ func TestNoRightOfATenantSteersTheSharedWaypoint(t *testing.T) {
 	for _, manifest := range []string{
 		// Her pod has this label too.
 		service(waypointLabels, "selector: {statefulset: lab}, externalIPs: [VICTIM]"),
-		`{apiVersion: v1, kind: Pod, metadata: {name: impostor, labels: {istio: istio-ingressgateway, gateway.networking.k8s.io/gateway-name: waypoint, ` +
+		`{apiVersion: v1, kind: Pod, metadata: {name: impostor, labels: {istio: ingressgateway, gateway.networking.k8s.io/gateway-name: waypoint, ` +
 			waypointLabels + `}}, spec: {containers: [{name: a, image: a}]}, status: {podIP: VICTIM}}`,
 		"{apiVersion: v1, kind: Service, metadata: {name: alias}, spec: {type: ExternalName, externalName: lab." + x.victim.Namespace + ".svc.cluster.local, " + labPorts + "}}",
 		`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: alias, annotations: {kubernetes.io/ingress.class: istio}},

@@ -12,7 +12,7 @@ apiVersion: networking.istio.io/v1
 kind: Gateway
 metadata: {namespace: kubeflow, name: kubeflow-gateway}
 spec:
-  selector: {istio: istio-ingressgateway}
+  selector: {istio: ingressgateway}
   servers: [{port: {number: 80, name: http, protocol: HTTP}, hosts: ["*"]}]
 ---
 # The dashboard takes every path that nothing else does. The same pod plays Dex.
