@@ -75,14 +75,18 @@ func (x tenant) visit() visit { return browser(x.owner(), siteURL+x.pathOf(noteb
 
 // steer removes the selector and writes Endpoints, as soon as admission lets him.
 func (x tenant) steer() {
-	harness.Eventually(x.t, func() error {
-		lab := harness.Await[corev1.Service](x.t, string(x.profile), "lab")
-		lab.Spec.Selector = nil
-		return x.client.Update(x.t.Context(), lab)
-	})
+	selectBy := func(selector map[string]string) {
+		harness.Eventually(x.t, func() error {
+			lab := harness.Await[corev1.Service](x.t, string(x.profile), "lab")
+			lab.Spec.Selector = selector
+			return x.client.Update(x.t.Context(), lab)
+		})
+	}
+	// The slice that the selector made is left behind, and his own pod in it would take some of the requests.
+	selectBy(map[string]string{"no": "pod"})
+	eventually(x.t, x.visit().gets("find no endpoint", func(answer xds.Answer) bool { return answer.Status == http.StatusServiceUnavailable }))
+	selectBy(nil)
 	harness.Eventually(x.t, func() error { return x.write(endpoints("lab")) })
-	// The slice that the selector made is left behind, with the tenant's own pod in it.
-	harness.Must(x.t, x.client.Delete(x.t.Context(), x.pod(x.t, notebook)))
 }
 
 func (x tenant) awaitDenial(manifest, by string) {
