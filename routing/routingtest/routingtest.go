@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
@@ -59,6 +60,10 @@ func NewEnvironment(crdPaths ...string) (*envtest.Environment, error) {
 		ErrorIfCRDPathMissing: true,
 		// A test must never reach the cluster in its runner's kubeconfig.
 		UseExistingCluster: new(false),
+		// envtest's own limits, of 20 s and 10 s, are too short for a busy machine.
+		ControlPlaneStartTimeout: 2 * time.Minute,
+		ControlPlaneStopTimeout:  2 * time.Minute,
+		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: 2 * time.Minute},
 	}, nil
 }
 
