@@ -3,7 +3,6 @@ package podtemplate_test
 import (
 	_ "embed"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 
@@ -105,7 +104,7 @@ func TestAClaimThatIsNamedTwiceIsOneVolumeAndNoMountBecomesWritable(t *testing.T
 	}
 	const name = "data-volume-0"
 	want := []corev1.VolumeMount{{Name: name, MountPath: "/a", ReadOnly: true}, {Name: name, MountPath: "/b"}, {Name: name, MountPath: "/c", ReadOnly: true}}
-	if volumes := template.Spec.Volumes; len(volumes) != 1 || volumes[0].PersistentVolumeClaim.ReadOnly || !slices.Equal(template.Spec.Containers[0].VolumeMounts, want) {
+	if volumes := template.Spec.Volumes; len(volumes) != 1 || volumes[0].PersistentVolumeClaim.ReadOnly || !equality.Semantic.DeepEqual(template.Spec.Containers[0].VolumeMounts, want) {
 		t.Errorf("it has the volumes %v and the mounts %v", volumes, template.Spec.Containers[0].VolumeMounts)
 	}
 }
