@@ -106,6 +106,9 @@ func (w Workload) ofPod(pod *corev1.Pod, now time.Time) Diagnosis {
 			message = "The pod is queued in " + queue + " until Kueue admits it"
 		}
 		return Diagnosis{State: Queued, Reason: corev1.PodReasonSchedulingGated, Message: message}
+	case scheduled.Reason == corev1.PodReasonSchedulingGated:
+		// The gates are lifted, and the scheduler has yet to look at the pod.
+		return Diagnosis{State: Starting}
 	case scheduled.Status == corev1.ConditionFalse && scheduled.Reason != "":
 		return failing(scheduled.Reason, "The pod fits no node", scheduled.Message)
 	}
