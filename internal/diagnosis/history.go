@@ -72,8 +72,10 @@ func (h *History) with(pod *corev1.Pod, now time.Time) (_ unusedPod, unused bool
 	case wasReady:
 		followed = spell >= 0 && (spell <= falseReadiness || spell < shortRun && serverCrashed(pod))
 	default:
-		// With another time, it was ready in a version that we missed.
-		followed = followed && spell == 0 && !ready.LastTransitionTime.IsZero()
+		// With another time, it was ready in a version that we missed, or that a busy kubelet skipped.
+		// That cannot have lasted longer than the time between the two.
+		brief := spell > 0 && spell < shortRun && serverCrashed(pod)
+		followed = followed && (spell == 0 || brief) && !ready.LastTransitionTime.IsZero()
 	}
 	switch never := neverReady(pod); {
 	case IsQueued(pod):
