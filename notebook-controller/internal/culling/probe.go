@@ -83,7 +83,7 @@ func probeJupyter(ctx context.Context, server activity.Server, api string) findi
 	if err != nil && !isRefusal(err) {
 		found.unknown = "the request for its terminals failed: " + err.Error()
 	}
-	found.Times = append(found.Times, terminals.Times...)
+	found.Busy, found.Times = terminals.Busy, append(found.Times, terminals.Times...)
 
 	// Only this shows that files are edited. An image that imitates the kernels API has none.
 	var status struct {
