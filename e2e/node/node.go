@@ -125,6 +125,7 @@ func (n *node) run(ctx context.Context, pod *Pod) {
 	defer stop()
 	reported := pod.DeepCopy()
 	reported.Status = pod.status(err)
+	markInjected(reported)
 	reported.ResourceVersion = "" // the UID still keeps this off a successor
 	// Like a kubelet, it keeps trying through an outage of the API server.
 	_ = wait.PollUntilContextCancel(ctx, reportRetry, true, func(ctx context.Context) (bool, error) {
