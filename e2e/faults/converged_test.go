@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 )
 
 // converged says how the cluster differs from what its owners ask for.
@@ -74,5 +75,7 @@ func (k *ownerKind) checkStatus(owner object) error {
 			return fmt.Errorf("its status lacks %s: %s", part, status)
 		}
 	}
+	// A change that is held is no trouble, though a Workspace tells of it in the same place.
+	status = strings.Replace(status, "; "+workload.HeldMessage, "", 1)
 	return harness.Expect(!strings.Contains(status, k.troubled), "its status tells of trouble: %s", status)
 }
