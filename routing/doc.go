@@ -6,6 +6,6 @@
 // A controller that writes the objects itself uses [BuildVirtualService] and [BuildHTTPRoute], with
 // [CopyVirtualServiceFields] and [CopyHTTPRouteFields] to learn whether an update is needed.
 //
-// It routes by host and path prefix to a Service. Traffic splitting, retries, regular expressions
-// and TLS are not goals.
+// It routes by host, path and header to Services, and splits requests by weight. Retries, mirroring,
+// response headers and TLS are not goals.
 package routing

@@ -23,27 +23,24 @@ func parseFeatures(text string) (map[string]bool, error) {
 	return features, err
 }
 
-// beyondGateway lists what a valid route asks for that the gateway lacks. A timeout is not among
+// beyondGateway lists what a canonical rule asks for that the gateway lacks. A timeout is not among
 // that: the route works without it, and its publisher warns the owner.
-func beyondGateway(route Route, settings Settings) field.ErrorList {
-	var errs field.ErrorList
-	for i, rule := range route.Rules {
-		at, redirects := field.NewPath("rules").Index(i), rule.Prefix != "/"
-		for _, need := range []struct {
-			used           bool
-			field, feature string
-		}{
-			{rule.effectiveRewrite() != "", "rewrite", feature.PathRewrite},
-			{!rule.Headers.empty(), "headers", feature.RequestHeaderModifier},
-			{redirects, "prefix", feature.PathRedirect},
-			{redirects && settings.RedirectScheme != "", "prefix", feature.SchemeRedirect},
-			{redirects && settings.RedirectPort != 0, "prefix", feature.PortRedirect},
-			{strings.Contains(rule.Prefix, "*"), "prefix", feature.AsteriskInRedirect},
-		} {
-			if need.used && feature.Lacks(settings.GatewayFeatures, need.feature) {
-				errs = append(errs, field.Forbidden(at.Child(need.field),
-					fmt.Sprintf("it needs %s, which the gateway lacks according to K8S_GATEWAY_FEATURES or its GatewayClass", need.feature)))
-			}
+func (r Rule) beyondGateway(at *field.Path, settings Settings) (errs field.ErrorList) {
+	for _, need := range []struct {
+		used           bool
+		field, feature string
+	}{
+		{r.Rewrite != "", "rewrite", feature.PathRewrite},
+		{r.RewriteHost != "", "rewriteHost", feature.HostRewrite},
+		{!r.Headers.empty(), "headers", feature.RequestHeaderModifier},
+		{r.redirects(), "prefix", feature.PathRedirect},
+		{r.redirects() && settings.RedirectScheme != "", "prefix", feature.SchemeRedirect},
+		{r.redirects() && settings.RedirectPort != 0, "prefix", feature.PortRedirect},
+		{r.redirects() && strings.Contains(r.Prefix, "*"), "prefix", feature.AsteriskInRedirect},
+	} {
+		if need.used && feature.Lacks(settings.GatewayFeatures, need.feature) {
+			errs = append(errs, field.Forbidden(at.Child(need.field),
+				fmt.Sprintf("it needs %s, which the gateway lacks according to K8S_GATEWAY_FEATURES or its GatewayClass", need.feature)))
 		}
 	}
 	return errs

@@ -13,6 +13,7 @@ import (
 
 const (
 	maxHeaders           = 64
+	maxMatchHeaders      = 16
 	maxHeaderNameLength  = 256
 	maxHeaderValueLength = 8192
 )
@@ -22,20 +23,36 @@ const (
 var protectedHeaders = []string{"kubeflow-userid", "kubeflow-groups", "host", "content-length", "transfer-encoding"}
 
 func (h Headers) validate(at *field.Path, settings Settings) field.ErrorList {
-	errs := validateHeaderValues(at.Child("set"), h.Set, settings)
-	errs = append(errs, validateHeaderValues(at.Child("add"), h.Add, settings)...)
+	protected := slices.Concat(protectedHeaders, settings.IdentityHeaders)
+	errs := validateHeaderValues(at.Child("set"), h.Set, protected)
+	errs = append(errs, validateHeaderValues(at.Child("add"), h.Add, protected)...)
 	if len(h.Remove) > maxHeaders {
 		return append(errs, field.TooMany(at.Child("remove"), len(h.Remove), maxHeaders))
 	}
 	for i, name := range h.Remove {
-		if err := validateHeaderName(at.Child("remove").Index(i), name, settings); err != nil {
+		if err := validateHeaderName(at.Child("remove").Index(i), name, protected); err != nil {
 			errs = append(errs, err)
 		}
 	}
 	return errs
 }
 
-func validateHeaderValues(at *field.Path, values map[string]string, settings Settings) field.ErrorList {
+func validateMatchHeaders(at *field.Path, values map[string]string) field.ErrorList {
+	if len(values) > maxMatchHeaders {
+		return field.ErrorList{field.TooMany(at, len(values), maxMatchHeaders)}
+	}
+	errs := validateHeaderValues(at, values, nil)
+	for _, name := range sortedKeys(values) {
+		if canonicalName(name) == "host" {
+			errs = append(errs, field.Forbidden(at.Key(name), "a route matches the host by its hosts"))
+		} else if strings.TrimSpace(values[name]) == "" && len(name) <= maxHeaderNameLength {
+			errs = append(errs, field.Required(at.Key(name), "Istio would take an empty value for any value"))
+		}
+	}
+	return errs
+}
+
+func validateHeaderValues(at *field.Path, values map[string]string, protected []string) field.ErrorList {
 	if len(values) > maxHeaders {
 		return field.ErrorList{field.TooMany(at, len(values), maxHeaders)}
 	}
@@ -43,7 +60,7 @@ func validateHeaderValues(at *field.Path, values map[string]string, settings Set
 	seen := sets.New[string]()
 	for _, name := range sortedKeys(values) {
 		at, value := at.Key(name[:min(len(name), maxHeaderNameLength)]), strings.TrimSpace(values[name])
-		switch err := validateHeaderName(at, name, settings); {
+		switch err := validateHeaderName(at, name, protected); {
 		case err != nil:
 			errs = append(errs, err)
 		case seen.Has(canonicalName(name)):
@@ -58,16 +75,16 @@ func validateHeaderValues(at *field.Path, values map[string]string, settings Set
 	return errs
 }
 
-func validateHeaderName(at *field.Path, name string, settings Settings) *field.Error {
+func validateHeaderName(at *field.Path, name string, protected []string) *field.Error {
 	// Many servers read "_" in a header's name as "-".
 	fold := func(name string) string { return strings.ReplaceAll(canonicalName(name), "_", "-") }
-	same := func(protected string) bool { return fold(protected) == fold(name) }
+	same := func(other string) bool { return fold(other) == fold(name) }
 	switch {
 	case len(name) > maxHeaderNameLength:
 		return field.TooLong(at, name, maxHeaderNameLength)
 	case !httpguts.ValidHeaderFieldName(strings.TrimSpace(name)):
 		return field.Invalid(at, name, "must be an HTTP header name")
-	case slices.ContainsFunc(protectedHeaders, same) || slices.ContainsFunc(settings.IdentityHeaders, same):
+	case slices.ContainsFunc(protected, same):
 		return field.Forbidden(at, "a route cannot change the header "+canonicalName(name))
 	}
 	return nil

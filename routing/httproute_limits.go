@@ -3,6 +3,7 @@ package routing
 import (
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -16,36 +17,68 @@ const (
 	httpRouteTimeoutBound   = 100000 * time.Hour
 )
 
-// beyondHTTPRoute lists what a valid route asks for that an HTTPRoute cannot express.
-func beyondHTTPRoute(route Route) field.ErrorList {
+// beyondHTTPRoute lists what a valid route asks for that an HTTPRoute, or the gateway, cannot express.
+func (r Route) beyondHTTPRoute(settings Settings) field.ErrorList {
 	var errs field.ErrorList
-	if len(route.Hosts) > httpRouteMaxItems {
-		errs = append(errs, tooManyForHTTPRoute(field.NewPath("hosts"), len(route.Hosts)))
+	if len(r.Hosts) > httpRouteMaxItems {
+		errs = append(errs, tooManyForHTTPRoute(field.NewPath("hosts"), len(r.Hosts)))
 	}
-	for i, host := range route.Hosts {
+	for i, host := range r.Hosts {
 		if isIP(canonicalName(host)) {
 			errs = append(errs, field.Invalid(field.NewPath("hosts").Index(i), host, "an HTTPRoute cannot match an IP address"))
 		}
 	}
-	needed := 0
-	for i, rule := range route.Rules {
-		at := field.NewPath("rules").Index(i)
-		if needed++; rule.Prefix != "/" {
-			needed++
+	for i, gateway := range r.Gateways {
+		if canonicalName(gateway) == meshGateway {
+			errs = append(errs, field.Forbidden(field.NewPath("gateways").Index(i), "an HTTPRoute cannot serve the mesh by host name"))
 		}
-		if needed > httpRouteMaxItems {
-			return append(errs, field.Forbidden(at,
-				fmt.Sprintf("an HTTPRoute holds %d rules, and each prefix takes two, one of them for its redirect", httpRouteMaxItems)))
+	}
+	rules := field.NewPath("rules")
+	if i := r.firstBeyondRuleLimit(settings); i >= 0 {
+		return append(errs, field.Forbidden(rules.Index(i),
+			fmt.Sprintf("an HTTPRoute holds %d rules, and each prefix takes two, one of them for its redirect", httpRouteMaxItems)))
+	}
+	// Istio ranks an expression below every prefix, also those of other routes, and other gateways do not.
+	meetsPrefix := func() bool { return r.sharesHost(settings) || slices.ContainsFunc(r.Rules, Rule.hasBarePath) }
+	for i, rule := range r.Rules {
+		errs = append(errs, rule.beyondHTTPRoute(rules.Index(i), settings)...)
+		if rule.Regex != "" && rule.Prefix == "/" && meetsPrefix() {
+			errs = append(errs, field.Forbidden(rules.Index(i).Child("regex"), regexBeyondHTTPRoute))
 		}
-		if rule.Prefix == "/" && rule.effectiveRewrite() != "" {
-			errs = append(errs, field.Forbidden(at.Child("rewrite"), `an HTTPRoute has no portable way to replace the prefix "/"`))
-		}
-		if rule.Timeout >= httpRouteTimeoutBound {
-			errs = append(errs, field.Invalid(at.Child("timeout"), rule.Timeout.String(), "an HTTPRoute takes less than "+httpRouteTimeoutBound.String()))
-		}
-		errs = append(errs, headersBeyondHTTPRoute(at.Child("headers"), rule.Headers.canonical())...)
 	}
 	return errs
+}
+
+const regexBeyondHTTPRoute = `gateways rank an HTTPRoute's expression differently, so it needs a host of the route's own, on which every prefix is "/"`
+
+// firstBeyondRuleLimit returns -1 if all rules fit.
+func (r Route) firstBeyondRuleLimit(settings Settings) int {
+	fit := func(count int) bool {
+		return 2*count <= httpRouteMaxItems || len(gatewayRules(Route{Rules: r.Rules[:count]}.canonicalRules(""), "", settings)) <= httpRouteMaxItems
+	}
+	if fit(len(r.Rules)) {
+		return -1
+	}
+	return sort.Search(len(r.Rules), func(i int) bool { return !fit(i + 1) })
+}
+
+func (r Rule) beyondHTTPRoute(at *field.Path, settings Settings) (errs field.ErrorList) {
+	r = r.canonical("")
+	if r.Regex != "" && r.Prefix != "/" {
+		errs = append(errs, field.Forbidden(at.Child("regex"), regexBeyondHTTPRoute))
+	}
+	if r.Prefix == "/" && !r.Exact && r.Rewrite != "" {
+		errs = append(errs, field.Forbidden(at.Child("rewrite"), `an HTTPRoute has no portable way to replace the prefix "/"`))
+	}
+	if r.Timeout >= httpRouteTimeoutBound {
+		errs = append(errs, field.Invalid(at.Child("timeout"), r.Timeout.String(), "an HTTPRoute takes less than "+httpRouteTimeoutBound.String()))
+	}
+	for _, name := range sortedKeys(r.MatchHeaders) {
+		if len(r.MatchHeaders[name]) > httpRouteMaxValueLength {
+			errs = append(errs, field.TooLong(at.Child("matchHeaders").Key(name), "", httpRouteMaxValueLength))
+		}
+	}
+	return slices.Concat(errs, headersBeyondHTTPRoute(at.Child("headers"), r.Headers), r.beyondGateway(at, settings))
 }
 
 func headersBeyondHTTPRoute(at *field.Path, headers Headers) field.ErrorList {

@@ -1,41 +1,72 @@
 package routing
 
-import (
-	"cmp"
-	"maps"
-	"slices"
-	"strings"
-	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
+import "time"
 
 // Route says where a workload answers behind the gateway.
 type Route struct {
-	// Name is the name of the objects built from the route.
+	// Name is the name of the objects built from the route. Outside the owner's namespace, where other
+	// owners' routes are too, it becomes "<the owner's namespace>.<Name>".
 	Name string
+	// Namespace holds those objects. Empty means the owner's, or [Settings.HTTPRouteNamespace]. The
+	// route of a cluster-scoped owner needs one, which is then also that of its Services.
+	Namespace string
 	// Hosts are the route's own hosts. Empty means the shared ones in [Settings].
 	Hosts []string
-	// Rules may be in any order: the longest matching prefix wins.
+	// Gateways are the route's own gateways, each "namespace/name", or "mesh" for Istio's sidecars.
+	// Empty means those in [Settings].
+	Gateways []string
+	// CatchAll lets a rule take "/" on a shared host, and so every path there that no other route takes.
+	CatchAll bool
+	// Rules may be in any order. Of those that match a request, the one with the longest prefix wins;
+	// then an exact one, the one with the longest Regex, the one with most MatchHeaders, and the first.
 	Rules []Rule
 	// Labels and Annotations go on the objects built from the route.
 	Labels, Annotations map[string]string
 }
 
-// Rule sends the requests under one path to a Service in the route's namespace.
+// Rule sends the requests under one path to a Service, or to several back ends.
 type Rule struct {
 	// Prefix matches whole segments: "/a" and "/a/" both take "/a/" and "/a/b", never "/ab". The
-	// bare "/a" is redirected to "/a/". Only a route with hosts of its own may take "/".
+	// bare "/a" is redirected to "/a/". On a shared host, "/" needs [Route.CatchAll].
 	Prefix string
-	// Service is the name of the Service, and Port the number of one of its ports.
+	// ForwardBarePath forwards the bare "/a" instead, as an API whose endpoint is the prefix needs.
+	ForwardBarePath bool
+	// Exact takes only the path that Prefix spells, with or without its final slash.
+	Exact bool
+	// Regex takes only the paths whose whole rest after Prefix matches it, as in "/v1/[^/]+:explain".
+	// It is in RE2 syntax, and starts with a slash.
+	Regex string
+	// MatchHeaders takes only the requests in which each of these headers has exactly that value.
+	MatchHeaders map[string]string
+
+	// Service is the name of a Service in the owner's namespace, and Port the number of one of its ports.
 	Service string
 	Port    int32
+	// Backends stand in for Service and Port: to split requests, or to reach another namespace or kind.
+	Backends []Backend
+
 	// Rewrite replaces Prefix before the request is forwarded. Empty keeps the path.
 	Rewrite string
+	// RewriteHost replaces the Host header. Through a gateway inside the cluster that can reach any
+	// tenant's server, so never take it from a tenant.
+	RewriteHost string
 	// Headers changes the request's headers.
 	Headers Headers
 	// Timeout bounds the whole request, in whole milliseconds. Zero means no limit.
 	Timeout time.Duration
+}
+
+// Backend gets a share of a rule's requests.
+type Backend struct {
+	// Name and Port are as [Rule.Service] and [Rule.Port]. Only a Service needs a port.
+	Name string
+	Port int32
+	// Namespace is the back end's. Empty means the owner's.
+	Namespace string
+	// Weight is its share, out of the sum of the rule's weights. With 0 it is left out, unless it is the only one.
+	Weight int32
+	// Group and Kind name another kind than Service, such as an InferencePool. Only an HTTPRoute can have one.
+	Group, Kind string
 }
 
 // Headers lists changes to a request's headers. Names ignore case, and values are literal text.
@@ -45,75 +76,4 @@ type Headers struct {
 	Set, Add map[string]string
 	// Remove deletes a header.
 	Remove []string
-}
-
-func (r Route) objectMeta(namespace string) metav1.ObjectMeta {
-	meta := metav1.ObjectMeta{Name: r.Name, Namespace: namespace}
-	CopyMetadata(&metav1.ObjectMeta{Labels: r.Labels, Annotations: r.Annotations}, &meta)
-	return meta
-}
-
-// canonicalRules gives each rule one spelling, and puts a prefix ahead of any that contains it,
-// because a VirtualService takes the first match.
-func (r Route) canonicalRules() []Rule {
-	rules := make([]Rule, len(r.Rules))
-	for i, rule := range r.Rules {
-		rule.Prefix = withSlash(rule.Prefix)
-		rule.Rewrite = rule.effectiveRewrite()
-		rule.Headers = rule.Headers.canonical()
-		rules[i] = rule
-	}
-	slices.SortStableFunc(rules, func(a, b Rule) int {
-		return cmp.Compare(strings.Count(b.Prefix, "/"), strings.Count(a.Prefix, "/"))
-	})
-	return rules
-}
-
-// effectiveRewrite is the rewrite with its slash, or empty if it leaves the path as it is.
-func (r Rule) effectiveRewrite() string {
-	if r.Rewrite == "" || withSlash(r.Rewrite) == withSlash(r.Prefix) {
-		return ""
-	}
-	return withSlash(r.Rewrite)
-}
-
-func (h Headers) empty() bool {
-	return len(h.Set)+len(h.Add)+len(h.Remove) == 0
-}
-
-func (h Headers) canonical() Headers {
-	canonicalValues := func(values map[string]string) map[string]string {
-		if len(values) == 0 {
-			return nil
-		}
-		out := make(map[string]string, len(values))
-		for name, value := range values {
-			out[canonicalName(name)] = strings.TrimSpace(value)
-		}
-		return out
-	}
-	out := Headers{Set: canonicalValues(h.Set), Add: canonicalValues(h.Add)}
-	for _, name := range h.Remove {
-		out.Remove = append(out.Remove, canonicalName(name))
-	}
-	slices.Sort(out.Remove)
-	out.Remove = slices.Compact(out.Remove)
-	return out
-}
-
-// canonicalName is the one spelling of a header or host name.
-func canonicalName(name string) string {
-	return strings.ToLower(strings.TrimSpace(name))
-}
-
-func withSlash(path string) string {
-	return strings.TrimSuffix(path, "/") + "/"
-}
-
-func withoutSlash(path string) string {
-	return cmp.Or(strings.TrimSuffix(path, "/"), "/")
-}
-
-func sortedKeys(values map[string]string) []string {
-	return slices.Sorted(maps.Keys(values))
 }

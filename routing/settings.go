@@ -31,6 +31,9 @@ type Settings struct {
 	// HTTPRouteRequestTimeout. For one that is not named, a publisher goes by the GatewayClass if that
 	// lists its features. Default all of them.
 	GatewayFeatures map[string]bool
+	// HTTPRouteNamespace holds every HTTPRoute, so that the Gateway need not admit the owners' namespaces.
+	// Tenants must not be able to write there. Default each owner's.
+	HTTPRouteNamespace string
 	// RemoveVirtualServices has a publisher with UseIstio off remove its VirtualServices at once, and
 	// not wait until HTTPRoutes serve the same hosts and ports. Default false.
 	RemoveVirtualServices bool
@@ -86,6 +89,7 @@ func (s *Settings) BindFlags(flags *flag.FlagSet) error {
 		envflag.Var(flags, &s.GatewaySection, envflag.String, "k8s-gateway-section", "Listener of that Gateway; all if unset.", "K8S_GATEWAY_SECTION"),
 		envflag.Var(flags, &s.GatewayFeatures, parseFeatures, "k8s-gateway-features",
 			"Optional features of that Gateway as Name=true or Name=false, comma-separated; its class's if unset.", "K8S_GATEWAY_FEATURES"),
+		envflag.Var(flags, &s.HTTPRouteNamespace, lowerCase, "httproute-namespace", "Namespace of all HTTPRoutes; each owner's if unset.", "HTTPROUTE_NAMESPACE"),
 		envflag.Var(flags, &s.RemoveVirtualServices, envflag.Bool, "remove-virtual-services",
 			"Without --use-istio, remove VirtualServices even where no HTTPRoute serves in their place.", "REMOVE_VIRTUAL_SERVICES"),
 		envflag.Var(flags, &s.Hosts, envflag.List, "route-hosts", "Hosts that routes answer on, comma-separated.",
@@ -133,11 +137,12 @@ func (s Settings) Validate() error {
 	for _, gateway := range s.IstioGateways {
 		namespace, name, qualified := strings.Cut(gateway, "/")
 		require(isName(gateway) || qualified && isNamespace(namespace) && isName(name), "ISTIO_GATEWAY", gateway, "namespace/name, in lower case")
-		require(gateway != "mesh" || !slices.Contains(s.Hosts, anyHost), "ISTIO_GATEWAY", gateway, `"mesh" only when ROUTE_HOSTS is not "*"`)
+		require(gateway != meshGateway || !slices.Contains(s.Hosts, anyHost), "ISTIO_GATEWAY", gateway, `"mesh" only when ROUTE_HOSTS is not "*"`)
 	}
 	require(isName(s.GatewayName), "K8S_GATEWAY_NAME", s.GatewayName, "the name of a Gateway, without its namespace")
 	require(isNamespace(s.GatewayNamespace), "K8S_GATEWAY_NAMESPACE", s.GatewayNamespace, "the name of a namespace")
 	require(s.GatewaySection == "" || isName(s.GatewaySection), "K8S_GATEWAY_SECTION", s.GatewaySection, "the name of a listener")
+	require(s.HTTPRouteNamespace == "" || isNamespace(s.HTTPRouteNamespace), "HTTPROUTE_NAMESPACE", s.HTTPRouteNamespace, "the name of a namespace")
 	for _, name := range slices.Sorted(maps.Keys(s.GatewayFeatures)) {
 		require(slices.Contains(feature.All, name), "K8S_GATEWAY_FEATURES", name, "the names "+strings.Join(feature.All, ", "))
 	}

@@ -1,6 +1,8 @@
 package routing
 
 import (
+	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,14 +10,14 @@ import (
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 const (
-	maxRules = 64
-	maxHosts = 64
+	maxRules    = 64
+	maxHosts    = 64
+	maxGateways = 16
 	// The Gateway API's limit on a path, which counts the final slash.
 	maxPathLength = 1024
 )
@@ -33,17 +35,44 @@ func (r Route) Validate(settings Settings) error {
 // that passes can be published.
 func (r Route) Check(settings Settings) error {
 	errs := r.validate(settings)
-	if len(errs) == 0 && settings.UseGatewayAPI {
-		errs = append(beyondHTTPRoute(r), beyondGateway(r, settings)...)
+	if len(errs) > 0 {
+		return errs.ToAggregate()
+	}
+	if settings.UseIstio {
+		errs = r.beyondVirtualService(settings)
+	}
+	if settings.UseGatewayAPI {
+		errs = append(errs, r.beyondHTTPRoute(settings)...)
+	}
+	return errs.ToAggregate()
+}
+
+// Check is [Route.Check] for one rule, with field paths that start at the rule. It is for input that
+// becomes part of a route later, so the Service and Port may be missing, and no host is known.
+func (r Rule) Check(settings Settings) error {
+	if len(r.Backends) == 0 {
+		r.Service, r.Port = cmp.Or(r.Service, "unknown"), cmp.Or(r.Port, 1)
+	}
+	errs := r.validate(nil, settings)
+	if len(errs) > 0 {
+		return errs.ToAggregate()
+	}
+	if settings.UseIstio {
+		errs = r.beyondVirtualService(nil)
+	}
+	if settings.UseGatewayAPI {
+		errs = append(errs, r.beyondHTTPRoute(nil, settings)...)
 	}
 	return errs.ToAggregate()
 }
 
 func (r Route) validate(settings Settings) field.ErrorList {
 	errs := invalid(field.NewPath("name"), r.Name, validation.IsDNS1123Subdomain(r.Name))
+	errs = append(errs, validateNamespace(field.NewPath("namespace"), r.Namespace)...)
 	errs = append(errs, metavalidation.ValidateLabels(r.Labels, field.NewPath("labels"))...)
 	errs = append(errs, apivalidation.ValidateAnnotations(r.Annotations, field.NewPath("annotations"))...)
 	errs = append(errs, validateOwnHosts(r.Hosts)...)
+	errs = append(errs, r.validateGateways()...)
 
 	rules := field.NewPath("rules")
 	if len(r.Rules) == 0 {
@@ -52,16 +81,50 @@ func (r Route) validate(settings Settings) field.ErrorList {
 	if len(r.Rules) > maxRules {
 		return append(errs, field.TooMany(rules, len(r.Rules), maxRules))
 	}
-	prefixes := sets.New[string]()
 	for i, rule := range r.Rules {
 		errs = append(errs, rule.validate(rules.Index(i), settings)...)
-		prefix := rules.Index(i).Child("prefix")
-		if prefixes.Has(withSlash(rule.Prefix)) {
-			errs = append(errs, field.Duplicate(prefix, rule.Prefix))
+		if rule.Prefix == "/" && !r.CatchAll && r.sharesHost(settings) {
+			errs = append(errs, field.Forbidden(rules.Index(i).Child("prefix"), `only a route with hosts of its own may take "/", unless it sets catchAll`))
 		}
-		prefixes.Insert(withSlash(rule.Prefix))
-		if rule.Prefix == "/" && r.sharesHost(settings) {
-			errs = append(errs, field.Forbidden(prefix, `only a route with hosts of its own may take "/"`))
+	}
+	return append(errs, validateTogether(rules, r.Rules)...)
+}
+
+func (r Route) validateGateways() (errs field.ErrorList) {
+	at := field.NewPath("gateways")
+	if len(r.Gateways) > maxGateways {
+		return field.ErrorList{field.TooMany(at, len(r.Gateways), maxGateways)}
+	}
+	for i, gateway := range r.Gateways {
+		switch namespace, name, _ := strings.Cut(canonicalName(gateway), "/"); {
+		case canonicalName(gateway) != meshGateway:
+			if len(validation.IsDNS1123Label(namespace))+len(validation.IsDNS1123Subdomain(name)) > 0 {
+				errs = append(errs, field.Invalid(at.Index(i), gateway, `must be namespace/name, or "mesh"`))
+			}
+		case len(r.Hosts) == 0:
+			errs = append(errs, field.Forbidden(at.Index(i), `only a route with hosts of its own may use "mesh"`))
+		}
+	}
+	return errs
+}
+
+// validateTogether finds a rule that could never win, and a bare path that is both redirected and
+// forwarded, where the two back ends would pick different rules.
+func validateTogether(at *field.Path, given []Rule) (errs field.ErrorList) {
+	rules := make([]Rule, len(given))
+	for i := range given {
+		rules[i] = given[i].canonical("")
+	}
+	for i, rule := range rules {
+		if slices.ContainsFunc(rules[:i], func(other Rule) bool {
+			return other.Prefix == rule.Prefix && other.Exact == rule.Exact && other.Regex == rule.Regex && maps.Equal(other.MatchHeaders, rule.MatchHeaders)
+		}) {
+			errs = append(errs, field.Duplicate(at.Index(i).Child("prefix"), given[i].Prefix))
+		}
+		if other := slices.IndexFunc(rules, func(other Rule) bool {
+			return other.Exact && other.Prefix+"/" == rule.Prefix || other.ForwardBarePath && other.Prefix == rule.Prefix
+		}); other >= 0 && rule.redirects() {
+			errs = append(errs, field.Required(at.Index(i).Child("forwardBarePath"), at.Index(other).String()+" forwards the path that this rule would redirect"))
 		}
 	}
 	return errs
@@ -69,15 +132,31 @@ func (r Route) validate(settings Settings) field.ErrorList {
 
 func (r Rule) validate(at *field.Path, settings Settings) field.ErrorList {
 	errs := validatePath(at.Child("prefix"), r.Prefix)
+	if r.Regex != "" {
+		errs = append(errs, r.validateRegex(at.Child("regex"))...)
+	}
+	if r.Exact && r.ForwardBarePath || r.Regex != "" && (r.Exact || r.ForwardBarePath) {
+		errs = append(errs, field.Forbidden(at.Child("prefix"), "it takes only one of exact, regex and forwardBarePath"))
+	}
+	errs = append(errs, validateMatchHeaders(at.Child("matchHeaders"), r.MatchHeaders)...)
 	if r.Rewrite != "" {
 		errs = append(errs, validatePath(at.Child("rewrite"), r.Rewrite)...)
 	}
-	errs = append(errs, invalid(at.Child("service"), r.Service, validation.IsDNS1123Label(r.Service))...)
-	errs = append(errs, invalid(at.Child("port"), r.Port, validation.IsValidPortNum(int(r.Port)))...)
+	if host := canonicalName(r.RewriteHost); host != "" && (!isHostName(host) || strings.HasPrefix(host, anyHost)) {
+		errs = append(errs, field.Invalid(at.Child("rewriteHost"), r.RewriteHost, "must be a DNS name without a port"))
+	}
+	errs = append(errs, r.validateBackends(at)...)
 	if r.Timeout < 0 || r.Timeout%time.Millisecond != 0 {
 		errs = append(errs, field.Invalid(at.Child("timeout"), r.Timeout.String(), "must be a whole number of milliseconds, and not negative"))
 	}
 	return append(errs, r.Headers.validate(at.Child("headers"), settings)...)
+}
+
+func validateNamespace(at *field.Path, namespace string) field.ErrorList {
+	if namespace == "" {
+		return nil
+	}
+	return invalid(at, namespace, validation.IsDNS1123Label(namespace))
 }
 
 func validatePath(at *field.Path, path string) field.ErrorList {

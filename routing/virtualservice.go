@@ -2,6 +2,7 @@ package routing
 
 import (
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,37 +11,71 @@ import (
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 )
 
-// BuildVirtualService returns the route as a VirtualService in the given namespace, or an error
-// that names each field at fault.
+// BuildVirtualService returns the route of an owner in the given namespace as a VirtualService, or an
+// error that names each field at fault.
 func BuildVirtualService(namespace string, route Route, settings Settings) (*istiov1.VirtualService, error) {
 	if err := route.Validate(settings); err != nil {
 		return nil, err
 	}
-	service := &istiov1.VirtualService{ObjectMeta: route.objectMeta(namespace)}
+	service := &istiov1.VirtualService{ObjectMeta: route.objectMeta(namespace, "")}
 	service.Spec.Hosts = route.hosts(settings)
-	service.Spec.Gateways = slices.Clone(settings.IstioGateways)
-	for _, rule := range route.canonicalRules() {
-		service.Spec.Http = append(service.Spec.Http, istioForward(namespace, rule, settings))
-		if rule.Prefix != "/" {
-			service.Spec.Http = append(service.Spec.Http, istioRedirect(rule.Prefix, settings))
+	if service.Spec.Gateways = route.ownGateways(); len(route.Gateways) == 0 {
+		service.Spec.Gateways = slices.Clone(settings.IstioGateways)
+	}
+	errs := append(route.validatePlace(namespace, service.ObjectMeta, true), route.beyondVirtualService(settings)...)
+	if len(service.Spec.Hosts) == 0 {
+		errs = append(errs, unsetSetting("hosts"))
+	}
+	// Without gateways it is for the mesh, where Istio refuses "*".
+	if len(service.Spec.Gateways) == 0 && slices.Contains(service.Spec.Hosts, anyHost) {
+		errs = append(errs, unsetSetting("istioGateways"))
+	}
+	if settings.ClusterDomain == "" {
+		errs = append(errs, unsetSetting("clusterDomain"))
+	}
+	if len(errs) > 0 {
+		return nil, errs.ToAggregate()
+	}
+	for _, rule := range route.canonicalRules(namespace) {
+		service.Spec.Http = append(service.Spec.Http, istioForward(rule, settings))
+		if rule.redirects() {
+			service.Spec.Http = append(service.Spec.Http, istioRedirect(rule, settings))
+		} else if rule.hasBarePath() {
+			service.Spec.Http = append(service.Spec.Http, istioForward(barePathOf(rule), settings))
 		}
 	}
 	return service, nil
 }
 
-// Istio matches and rewrites plain strings, so the prefix and the rewrite both keep their slash.
-func istioForward(namespace string, rule Rule, settings Settings) *istioapi.HTTPRoute {
-	forward := &istioapi.HTTPRoute{
-		Match: []*istioapi.HTTPMatchRequest{{
-			Uri: &istioapi.StringMatch{MatchType: &istioapi.StringMatch_Prefix{Prefix: rule.Prefix}},
-		}},
-		Route: []*istioapi.HTTPRouteDestination{{Destination: &istioapi.Destination{
-			Host: rule.Service + "." + namespace + ".svc." + settings.ClusterDomain,
-			Port: &istioapi.PortSelector{Number: uint32(rule.Port)},
-		}}},
-	}
+// barePathOf returns the exact rule for the one path that a prefix with its slash leaves out.
+func barePathOf(rule Rule) Rule {
+	rule.Exact, rule.Prefix = true, withoutSlash(rule.Prefix)
 	if rule.Rewrite != "" {
-		forward.Rewrite = &istioapi.HTTPRewrite{Uri: rule.Rewrite}
+		rule.Rewrite = withoutSlash(rule.Rewrite)
+	}
+	return rule
+}
+
+// Istio matches and rewrites plain strings, so a prefix and its rewrite both keep their slash.
+func istioForward(rule Rule, settings Settings) *istioapi.HTTPRoute {
+	forward := &istioapi.HTTPRoute{Match: istioMatch(rule)}
+	for _, backend := range rule.Backends {
+		to := &istioapi.HTTPRouteDestination{Destination: &istioapi.Destination{
+			Host: backend.Name + "." + backend.Namespace + ".svc." + settings.ClusterDomain,
+			Port: &istioapi.PortSelector{Number: uint32(backend.Port)},
+		}}
+		if len(rule.Backends) > 1 {
+			to.Weight = backend.Weight
+		}
+		forward.Route = append(forward.Route, to)
+	}
+	switch {
+	case rule.Regex != "" && rule.Rewrite != "":
+		// After a regular expression, a plain rewrite would replace the whole path.
+		replace := &istioapi.RegexRewrite{Match: "^" + regexp.QuoteMeta(rule.Prefix), Rewrite: rule.Rewrite}
+		forward.Rewrite = &istioapi.HTTPRewrite{UriRegexRewrite: replace, Authority: rule.RewriteHost}
+	case rule.Rewrite != "" || rule.RewriteHost != "":
+		forward.Rewrite = &istioapi.HTTPRewrite{Uri: rule.Rewrite, Authority: rule.RewriteHost}
 	}
 	if rule.Timeout > 0 {
 		forward.Timeout = durationpb.New(rule.Timeout)
@@ -55,17 +90,34 @@ func istioForward(namespace string, rule Rule, settings Settings) *istioapi.HTTP
 	return forward
 }
 
-func istioRedirect(prefix string, settings Settings) *istioapi.HTTPRoute {
-	redirect := &istioapi.HTTPRedirect{Uri: prefix, RedirectCode: http.StatusFound, Scheme: settings.RedirectScheme}
+func istioRedirect(rule Rule, settings Settings) *istioapi.HTTPRoute {
+	redirect := &istioapi.HTTPRedirect{Uri: rule.Prefix, RedirectCode: http.StatusFound, Scheme: settings.RedirectScheme}
 	if settings.RedirectPort != 0 {
 		redirect.RedirectPort = &istioapi.HTTPRedirect_Port{Port: uint32(settings.RedirectPort)}
 	}
-	return &istioapi.HTTPRoute{
-		Match: []*istioapi.HTTPMatchRequest{{
-			Uri: &istioapi.StringMatch{MatchType: &istioapi.StringMatch_Exact{Exact: withoutSlash(prefix)}},
-		}},
-		Redirect: redirect,
+	return &istioapi.HTTPRoute{Match: istioMatch(barePathOf(rule)), Redirect: redirect}
+}
+
+func istioMatch(rule Rule) []*istioapi.HTTPMatchRequest {
+	exactly := func(text string) *istioapi.StringMatch {
+		return &istioapi.StringMatch{MatchType: &istioapi.StringMatch_Exact{Exact: text}}
 	}
+	match := &istioapi.HTTPMatchRequest{}
+	switch {
+	case rule.Exact:
+		match.Uri = exactly(rule.Prefix)
+	case rule.Regex != "":
+		match.Uri = &istioapi.StringMatch{MatchType: &istioapi.StringMatch_Regex{Regex: rule.wholePathRegex()}}
+	default:
+		match.Uri = &istioapi.StringMatch{MatchType: &istioapi.StringMatch_Prefix{Prefix: rule.Prefix}}
+	}
+	if len(rule.MatchHeaders) > 0 {
+		match.Headers = map[string]*istioapi.StringMatch{}
+	}
+	for name, value := range rule.MatchHeaders {
+		match.Headers[name] = exactly(value)
+	}
+	return []*istioapi.HTTPMatchRequest{match}
 }
 
 // envoyLiterals doubles each "%", or Envoy would evaluate a value such as %REQ(cookie)%.

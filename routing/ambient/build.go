@@ -17,8 +17,9 @@ const (
 	podsSuffix     = "-pods"
 )
 
-// serviceOf undoes that naming.
+// serviceOf undoes that naming, and that of [Guard.withRole].
 func serviceOf(policyName string) string {
+	policyName = policyName[strings.LastIndex(policyName, ".")+1:]
 	if service, found := strings.CutSuffix(policyName, waypointSuffix); found {
 		return service
 	}

@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 const (
@@ -47,7 +49,7 @@ func dataplaneOf(namespace map[string]string, pods []corev1.Pod) (dataplane, *pr
 			cause = "its namespace is not labelled " + dataplaneModeLabel + "=ambient"
 		}
 		if cause != "" {
-			return noMesh, problemf("OutsideMesh", "Nothing would check requests to pod %s: it has no sidecar, and %s", pod.Name, cause)
+			return noMesh, problemf(reason.OutsideMesh, "Nothing would check requests to pod %s: it has no sidecar, and %s", pod.Name, cause)
 		}
 	}
 	switch {
@@ -56,7 +58,7 @@ func dataplaneOf(namespace map[string]string, pods []corev1.Pod) (dataplane, *pr
 	case enrolled:
 		return ztunnel, nil
 	}
-	return noMesh, problemf("OutsideMesh", "Nothing would check requests: the namespace is labelled neither %s=ambient nor istio-injection=enabled", dataplaneModeLabel)
+	return noMesh, problemf(reason.OutsideMesh, "Nothing would check requests: the namespace is labelled neither %s=ambient nor istio-injection=enabled", dataplaneModeLabel)
 }
 
 func isEnrolled(namespace map[string]string) bool { return namespace[dataplaneModeLabel] == "ambient" }

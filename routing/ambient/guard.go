@@ -22,9 +22,12 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
-// Options say how a [Guard] reads Services and pods, which it does not watch: the controller must
+// Options are the optional parts of a [Guard]. It reads Services and pods, but does not watch them: the controller must
 // requeue an owner when its Service or pods change, and so usually has both in a cache already.
 type Options struct {
+	// Role tells apart several guards for one kind of owner, and starts the names of its policies. It is a
+	// DNS label. Default none.
+	Role string
 	// Service returns a Service in the owner's namespace, or a NotFound error. Default a request to
 	// the API server.
 	Service func(ctx context.Context, owner client.Object, name string) (*corev1.Service, error)
@@ -48,7 +51,7 @@ func PodsFrom(reader client.Reader) func(context.Context, *corev1.Service) ([]co
 // With no waypoint in its settings, it watches only its own policies, in order to remove them.
 type Guard struct {
 	settings routing.Settings
-	read     Options
+	options  Options
 	own      *policySet
 	// These three are unset if there is no waypoint.
 	policies, namespaces *kinds.Watch
@@ -70,9 +73,9 @@ func NewGuard(mgr manager.Manager, owner client.Object, settings routing.Setting
 			return service, mgr.GetAPIReader().Get(ctx, client.ObjectKey{Namespace: owner.GetNamespace(), Name: name}, service)
 		}
 	}
-	g := &Guard{settings: settings, read: options}
+	g := &Guard{settings: settings, options: options}
 	var ownErr, policiesErr, namespacesErr, waypointsErr error
-	g.own, ownErr = owned.NewSet(mgr, owner, untyped.Empty(policyKind), owned.Options{Unwanted: !g.isOn()})
+	g.own, ownErr = owned.NewSet(mgr, owner, untyped.Empty(policyKind), owned.Options{Role: options.Role, Unwanted: !g.isOn()})
 	g.sources = sources.Group{g.own}
 	if g.isOn() {
 		via := waypointFor("", settings)

@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // The labels have a list of their own, so that they outlast a write by a builder that knows nothing
@@ -57,12 +59,12 @@ func checkLabels(service *corev1.Service, wanted map[string]string) (Action, *pr
 	keys := slices.Sorted(maps.Keys(wanted))
 	for _, key := range keys {
 		if labelled.Labels[key] != wanted[key] {
-			return Withdraw, problemf("LabelTaken", "Service %s needs the label %s=%s, but someone else has set it to %q", service.Name, key, wanted[key], service.Labels[key])
+			return Withdraw, problemf(reason.LabelTaken, "Service %s needs the label %s=%s, but someone else has set it to %q", service.Name, key, wanted[key], service.Labels[key])
 		}
 	}
 	for _, key := range keys {
 		if service.Labels[key] != wanted[key] {
-			return Hold, problemf("AwaitingServiceLabels", "The route waits for Service %s to be labelled %s=%s", service.Name, key, wanted[key])
+			return Hold, problemf(reason.AwaitingServiceLabels, "The route waits for Service %s to be labelled %s=%s", service.Name, key, wanted[key])
 		}
 	}
 	return Publish, nil

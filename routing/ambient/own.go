@@ -3,6 +3,7 @@ package ambient
 import (
 	"context"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -18,12 +19,18 @@ type policySet = owned.Set[*unstructured.Unstructured]
 func (g *Guard) policiesOf(ctx context.Context, services ...string) *policySet {
 	return g.own.Recognizing(func(owner, found client.Object) (name string, hasShape bool) {
 		service := serviceOf(found.GetName())
-		hasShape = service != found.GetName() && found.GetLabels()[owned.OwnerKindLabel] != ""
+		named := found.GetName() == g.withRole(service+waypointSuffix) || found.GetName() == g.withRole(service+podsSuffix)
+		hasShape = named && found.GetLabels()[owned.OwnerKindLabel] != ""
 		if hasShape && (metav1.IsControlledBy(found, owner) || slices.Contains(services, service) || g.ownsService(ctx, owner, service)) {
 			name = found.GetName()
 		}
 		return name, hasShape
 	})
+}
+
+// withRole gives a policy's stored name. A Service's name has no dot.
+func (g *Guard) withRole(name string) string {
+	return strings.TrimPrefix(g.options.Role+"."+name, ".")
 }
 
 // ownsService answers no after a failed read, which leaves the policy alone.

@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // The limit of Istio's CRD.
@@ -13,8 +15,8 @@ const maxRules = 512
 
 type problem struct{ reason, message string }
 
-func problemf(reason, format string, args ...any) *problem {
-	return &problem{reason, fmt.Sprintf(format, args...)}
+func problemf(why, format string, args ...any) *problem {
+	return &problem{why, fmt.Sprintf(format, args...)}
 }
 
 // plan is what one Service should have. The zero plan leaves it to its sidecars.
@@ -40,9 +42,9 @@ func closed(service string, why *problem) plan {
 func planAmbient(service *corev1.Service, pods []corev1.Pod, via waypoint, policies []policy, probes []Probe) plan {
 	switch {
 	case len(service.Spec.Selector) == 0:
-		return closed(service.Name, problemf("UnsupportedService", "Service %s has no selector, so no policy can name its pods", service.Name))
+		return closed(service.Name, problemf(reason.UnsupportedService, "Service %s has no selector, so no policy can name its pods", service.Name))
 	case service.Spec.ClusterIP == corev1.ClusterIPNone:
-		return closed(service.Name, problemf("UnsupportedService", "Service %s is headless, so a gateway would bypass the waypoint", service.Name))
+		return closed(service.Name, problemf(reason.UnsupportedService, "Service %s is headless, so a gateway would bypass the waypoint", service.Name))
 	}
 	if why := via.checkDefaultDeny(service.Namespace, policies); why != nil {
 		return closed(service.Name, why)
@@ -58,7 +60,7 @@ func planAmbient(service *corev1.Service, pods []corev1.Pod, via waypoint, polic
 func waypointRules(service *corev1.Service, policies []policy, probes []Probe) ([]any, *problem) {
 	rules := grantedRules(service, policies)
 	if len(rules) == 0 {
-		return nil, problemf("NoGrants", "Namespace %s grants nobody access: no AuthorizationPolicy with the annotations user and role has a rule to copy", service.Namespace)
+		return nil, problemf(reason.NoGrants, "Namespace %s grants nobody access: no AuthorizationPolicy with the annotations user and role has a rule to copy", service.Namespace)
 	}
 	for _, probe := range probes {
 		if probe.Service != service.Name {
@@ -70,7 +72,7 @@ func waypointRules(service *corev1.Service, policies []policy, probes []Probe) (
 		rules = append(rules, probe.rule())
 	}
 	if len(rules) > maxRules {
-		return nil, problemf("TooManyGrants", "Service %s needs %d rules, and an AuthorizationPolicy holds %d", service.Name, len(rules), maxRules)
+		return nil, problemf(reason.TooManyGrants, "Service %s needs %d rules, and an AuthorizationPolicy holds %d", service.Name, len(rules), maxRules)
 	}
 	return rules, nil
 }
@@ -81,7 +83,7 @@ func findSkipped(service *corev1.Service, pods []corev1.Pod, rootNamespace strin
 		inScope := p.GetNamespace() == service.Namespace || p.GetNamespace() == rootNamespace
 		if inScope && p.restrictsPods() &&
 			(p.selects(service.Spec.Selector) || slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return p.selects(pod.Labels) })) {
-			return problemf("UnenforcedPolicy", "%s (%s) covers the pods of Service %s, and a waypoint would skip it; give it targetRefs", p, p.action(), service.Name)
+			return problemf(reason.UnenforcedPolicy, "%s (%s) covers the pods of Service %s, and a waypoint would skip it; give it targetRefs", p, p.action(), service.Name)
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/untyped"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // Probe lets one workload GET one path through the waypoint, as a controller must to ask a server
@@ -26,11 +27,11 @@ var exactPrincipal = regexp.MustCompile(`^[^/*\s]+/ns/[^/*\s]+/sa/[^/*\s]+$`)
 func (p Probe) check() *problem {
 	switch {
 	case !exactPrincipal.MatchString(p.Principal):
-		return problemf("InvalidProbe", "The probe's principal is %q: it takes <trust domain>/ns/<namespace>/sa/<name>, without wildcards", p.Principal)
+		return problemf(reason.InvalidProbe, "The probe's principal is %q: it takes <trust domain>/ns/<namespace>/sa/<name>, without wildcards", p.Principal)
 	case !strings.HasPrefix(p.Path, "/") || strings.ContainsAny(p.Path, "*{}?"):
-		return problemf("InvalidProbe", `The probe's path is %q: it must start with "/" and hold none of *{}?`, p.Path)
+		return problemf(reason.InvalidProbe, `The probe's path is %q: it must start with "/" and hold none of *{}?`, p.Path)
 	case p.Port < 1 || p.Port > 65535:
-		return problemf("InvalidProbe", "The probe's port is %d: it takes a port from 1 to 65535", p.Port)
+		return problemf(reason.InvalidProbe, "The probe's port is %d: it takes a port from 1 to 65535", p.Port)
 	}
 	return nil
 }

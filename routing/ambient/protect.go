@@ -12,6 +12,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // Action is what must happen to a route.
@@ -34,8 +35,9 @@ type Verdict struct {
 	// Labels are for the writer of the Services to set, after the action.
 	Labels ServiceLabels
 
-	// released are the Services that need no policies, and untrusted those that must lose the pods'.
-	released, untrusted []string
+	// released are the Services that need no policies, untrusted those that must lose the pods', and
+	// dropped those that the route no longer leads to.
+	released, untrusted, dropped []string
 }
 
 // object records a problem, unless a graver or an earlier one is known.
@@ -56,7 +58,8 @@ type planned struct {
 
 // Protect writes the policies for the Services that the owner's route leads to. It reads everything
 // first, so that a failed read changes nothing. No Services means those that have policies now,
-// since a route without any is invalid and leaves the earlier one standing.
+// since a route without any is invalid and leaves the earlier one standing. A Service that has
+// policies and is not among the given ones loses its grants in [Guard.Prune].
 //
 // The verdict is always meaningful. The error is not nil if the caller should retry.
 func (g *Guard) Protect(ctx context.Context, owner client.Object, services []string, probes ...Probe) (Verdict, error) {
@@ -77,7 +80,7 @@ func (g *Guard) Protect(ctx context.Context, owner client.Object, services []str
 		return verdict, fault.OfCleanUp(err, false)
 	}
 	for service := range hasPolicy.Difference(wanted) {
-		verdict.release(service)
+		verdict.Labels[service], verdict.dropped = nil, append(verdict.dropped, service)
 	}
 
 	var plans []planned
@@ -87,7 +90,7 @@ func (g *Guard) Protect(ctx context.Context, owner client.Object, services []str
 			return unread(err)
 		}
 		if service == nil {
-			verdict.object(Hold, problemf("NoService", "The route waits for Service %q", name))
+			verdict.object(Hold, problemf(reason.NoService, "The route waits for Service %q", name))
 			continue
 		}
 		wish, err := g.readPlan(ctx, service, hasPolicy.Has(name), probes)
@@ -104,7 +107,7 @@ func (g *Guard) Protect(ctx context.Context, owner client.Object, services []str
 }
 
 func unread(err error) (Verdict, error) {
-	return Verdict{Action: Hold, Reason: "Retrying", Message: err.Error()}, fault.Of(err, "").Retry
+	return Verdict{Action: Hold, Reason: reason.Retrying, Message: err.Error()}, fault.Of(err, "").Retry
 }
 
 func (g *Guard) carryOut(ctx context.Context, owner client.Object, wish planned, verdict *Verdict) error {
@@ -129,10 +132,10 @@ func (g *Guard) carryOut(ctx context.Context, owner client.Object, wish planned,
 		if err == nil {
 			continue
 		}
-		found := fault.Of(err, "PolicyRejected")
+		found := fault.Of(err, reason.PolicyRejected)
 		errs = append(errs, found.Retry)
 		if outdated && !found.Lasting {
-			found.Reason = "PolicyOutdated"
+			found.Reason = reason.PolicyOutdated
 		}
 		if outdated || !applied.Exists && found.Lasting {
 			verdict.object(Withdraw, &problem{found.Reason, err.Error()})
@@ -157,6 +160,7 @@ func (g *Guard) carryOut(ctx context.Context, owner client.Object, wish planned,
 // apply takes no other name if this one is taken, since a policy that is not ours may well be meant
 // for the same Service.
 func (g *Guard) apply(ctx context.Context, owner client.Object, desired *unstructured.Unstructured) (owned.Applied[*unstructured.Unstructured], error) {
+	desired.SetName(g.withRole(desired.GetName()))
 	return g.policiesOf(ctx, serviceOf(desired.GetName())).Apply(ctx, owner, owned.Child[*unstructured.Unstructured]{
 		Desired: desired, Copy: copyPolicy, ExactName: true,
 		Is:     func(found *unstructured.Unstructured) bool { return found.GetName() == desired.GetName() },

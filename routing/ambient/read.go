@@ -24,7 +24,7 @@ func (g *Guard) readService(ctx context.Context, owner client.Object, name strin
 	if len(validation.IsDNS1123Label(name)) > 0 {
 		return nil, nil
 	}
-	service, err := g.read.Service(ctx, owner, name)
+	service, err := g.options.Service(ctx, owner, name)
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -82,7 +82,7 @@ func (g *Guard) readPods(ctx context.Context, service *corev1.Service) ([]corev1
 	if len(service.Spec.Selector) == 0 {
 		return nil, nil
 	}
-	pods, err := g.read.Pods(ctx, service)
+	pods, err := g.options.Pods(ctx, service)
 	if err != nil {
 		return nil, fmt.Errorf("list the pods of Service %s: %w", service.Name, err)
 	}

@@ -12,12 +12,13 @@ import (
 )
 
 // Prune removes the policies that the verdict has no use for. Those of a Service that is leaving the
-// waypoint stay until its labels are gone.
+// waypoint stay until its labels are gone. One that the route has dropped is treated as by [Guard.Revoke].
 func (g *Guard) Prune(ctx context.Context, owner client.Object, verdict Verdict) error {
-	if len(verdict.released)+len(verdict.untrusted) == 0 {
+	services := slices.Concat(verdict.released, verdict.untrusted, verdict.dropped)
+	if len(services) == 0 {
 		return nil
 	}
-	existing, err := g.policiesOf(ctx, slices.Concat(verdict.released, verdict.untrusted)...).List(ctx, owner)
+	existing, err := g.policiesOf(ctx, services...).List(ctx, owner)
 	if err != nil {
 		return fault.OfCleanUp(err, false) // the verdict has said so, if it matters
 	}
@@ -26,6 +27,8 @@ func (g *Guard) Prune(ctx context.Context, owner client.Object, verdict Verdict)
 		switch {
 		case slices.Contains(verdict.untrusted, service):
 			errs = append(errs, g.remove(ctx, owner, existing, service+podsSuffix))
+		case slices.Contains(verdict.dropped, service):
+			errs = append(errs, g.revoke(ctx, owner, existing, service))
 		case slices.Contains(verdict.released, service):
 			labelled, err := g.stillLabelled(ctx, owner, service)
 			if err == nil && !labelled {
@@ -43,18 +46,22 @@ func (g *Guard) Revoke(ctx context.Context, owner client.Object) error {
 	existing, err := g.policiesOf(ctx).List(ctx, owner)
 	errs := []error{fault.OfCleanUp(err, g.isOn())}
 	for service := range servicesOf(existing) {
-		errs = append(errs, g.remove(ctx, owner, existing, service+podsSuffix))
-		labelled, err := g.stillLabelled(ctx, owner, service)
-		switch {
-		case err != nil:
-		case labelled && owner.GetDeletionTimestamp() == nil:
-			_, err = g.apply(ctx, owner, waypointPolicy(service, nil))
-		case !labelled:
-			err = g.remove(ctx, owner, existing, service+waypointSuffix)
-		}
-		errs = append(errs, err)
+		errs = append(errs, g.revoke(ctx, owner, existing, service))
 	}
 	return errors.Join(errs...)
+}
+
+func (g *Guard) revoke(ctx context.Context, owner client.Object, existing []*unstructured.Unstructured, service string) error {
+	podsErr := g.remove(ctx, owner, existing, service+podsSuffix)
+	labelled, err := g.stillLabelled(ctx, owner, service)
+	switch {
+	case err != nil:
+	case labelled && owner.GetDeletionTimestamp() == nil:
+		_, err = g.apply(ctx, owner, waypointPolicy(service, nil))
+	case !labelled:
+		err = g.remove(ctx, owner, existing, service+waypointSuffix)
+	}
+	return errors.Join(podsErr, err)
 }
 
 func (g *Guard) stillLabelled(ctx context.Context, owner client.Object, name string) (bool, error) {
@@ -65,7 +72,7 @@ func (g *Guard) stillLabelled(ctx context.Context, owner client.Object, name str
 // remove deletes the named policies in order, and stops at the first failure.
 func (g *Guard) remove(ctx context.Context, owner client.Object, existing []*unstructured.Unstructured, names ...string) error {
 	for _, name := range names {
-		if i := slices.IndexFunc(existing, func(p *unstructured.Unstructured) bool { return p.GetName() == name }); i >= 0 {
+		if i := slices.IndexFunc(existing, func(p *unstructured.Unstructured) bool { return p.GetName() == g.withRole(name) }); i >= 0 {
 			if err := g.policiesOf(ctx, serviceOf(name)).Delete(ctx, owner, existing[i]); err != nil {
 				return err
 			}

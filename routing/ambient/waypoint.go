@@ -11,6 +11,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/gateways"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/untyped"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 const waypointClass = "istio-waypoint"
@@ -46,23 +47,22 @@ func (w waypoint) labels() map[string]string {
 // gateway. But a new one waits, since an Istio without ambient mode neither runs waypoints nor
 // captures pods, and a pod shows that only once it runs.
 func (w waypoint) checkReady(gateway *gatewayv1.Gateway, presence gateways.Presence, namespace string, namespaceLabels labels.Set) *problem {
-	const reason = "WaypointNotReady"
 	switch presence {
 	case gateways.Hidden:
 		return nil
 	case gateways.Unknown:
-		return problemf("Retrying", "Waypoint %s cannot be read just now", w)
+		return problemf(reason.Retrying, "Waypoint %s cannot be read just now", w)
 	case gateways.Missing, gateways.NotServed:
-		return problemf(reason, "AMBIENT_WAYPOINT names the Gateway %s, which does not exist", w)
+		return problemf(reason.WaypointNotReady, "AMBIENT_WAYPOINT names the Gateway %s, which does not exist", w)
 	case gateways.Found:
 	}
 	if cause := gateways.NotProgrammed(gateway); cause != "" {
-		return problemf(reason, "The waypoint does not run: %s", cause)
+		return problemf(reason.WaypointNotReady, "The waypoint does not run: %s", cause)
 	}
 	if !slices.ContainsFunc(gateway.Spec.Listeners, func(listener gatewayv1.Listener) bool {
 		return gateways.Admits(gateway, listener, namespace, func() labels.Set { return namespaceLabels })
 	}) {
-		return problemf(reason, "No listener of waypoint %s admits namespace %s in its allowedRoutes", w, namespace)
+		return problemf(reason.WaypointNotReady, "No listener of waypoint %s admits namespace %s in its allowedRoutes", w, namespace)
 	}
 	return nil
 }
@@ -85,12 +85,12 @@ func (w waypoint) checkDefaultDeny(namespace string, policies []policy) *problem
 		}
 		ownGrant := p.GetNamespace() == namespace && p.isGrant()
 		if !ownGrant && slices.ContainsFunc(p.rules(), func(rule any) bool { return len(untyped.Field[[]any](rule, "from")) == 0 }) {
-			return problemf("NoDefaultDeny", "%s opens every Service behind waypoint %s: one of its rules has no from", p, w)
+			return problemf(reason.NoDefaultDeny, "%s opens every Service behind waypoint %s: one of its rules has no from", p, w)
 		}
 		denies = denies || len(p.rules()) == 0 && p.isReliable()
 	}
 	if !denies {
-		return problemf("NoDefaultDeny", "Waypoint %s has no default deny: it needs an ALLOW AuthorizationPolicy without rules that targets its Gateway", w)
+		return problemf(reason.NoDefaultDeny, "Waypoint %s has no default deny: it needs an ALLOW AuthorizationPolicy without rules that targets its Gateway", w)
 	}
 	return nil
 }

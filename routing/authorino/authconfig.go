@@ -83,11 +83,11 @@ func buildAuthConfig(version, name string, hosts []string, about subject, settin
 	return config
 }
 
-// recognizeAuthConfig finds a restored AuthConfig by our label and by the owner that it asks about.
-// Only this package makes them, so there is none to take over.
-func recognizeAuthConfig(owner, found client.Object) (name string, hasShape bool) {
+// recognizeAuthConfig finds a restored AuthConfig by our label and by the owner that it asks about. Only
+// this package makes them, so there is none to take over. One without a mark is not a named publisher's.
+func recognizeAuthConfig(owner, found client.Object, role string) (name string, hasShape bool) {
 	config, ok := found.(*unstructured.Unstructured)
-	if !ok || found.GetLabels()[owned.OwnerKindLabel] == "" {
+	if !ok || found.GetLabels()[owned.OwnerKindLabel] == "" || role != "" && found.GetAnnotations()[owned.ChildAnnotation] == "" {
 		return "", false
 	}
 	about := untyped.Field[string](config.Object, "spec", "authorization", "rbac", "kubernetesSubjectAccessReview", "resourceAttributes", "name", "value")

@@ -39,7 +39,7 @@ type cluster struct {
 	authConfigs map[string]*authConfigSet
 }
 
-func watchCluster(mgr manager.Manager, owner client.Object, require Requirement) (*cluster, error) {
+func watchCluster(mgr manager.Manager, owner client.Object, require Requirement, role string) (*cluster, error) {
 	c := &cluster{require: cmp.Or(require, Detect), platforms: map[string]*kinds.Watch{}, authConfigs: map[string]*authConfigSet{}}
 	everyOwner := func(client.Object) (string, bool) { return metav1.NamespaceAll, true }
 	for _, version := range platformVersions {
@@ -52,8 +52,9 @@ func watchCluster(mgr manager.Manager, owner client.Object, require Requirement)
 		}
 		c.platforms[version], c.Group = watch, append(c.Group, watch)
 	}
+	recognize := func(owner, found client.Object) (string, bool) { return recognizeAuthConfig(owner, found, role) }
 	for _, version := range authConfigVersions {
-		set, err := owned.NewSet(mgr, owner, untyped.Empty(authConfigKind(version)), owned.Options{Recognize: recognizeAuthConfig, Quiet: true})
+		set, err := owned.NewSet(mgr, owner, untyped.Empty(authConfigKind(version)), owned.Options{Role: role, Recognize: recognize, Quiet: true})
 		if err != nil {
 			return nil, err
 		}

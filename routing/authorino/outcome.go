@@ -9,6 +9,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/untyped"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // Authorino gives these reasons for Ready=False while it starts or reconciles.
@@ -31,10 +32,10 @@ func readiness(config *unstructured.Unstructured, hosts []string) publish.Outcom
 	case status == "True" && !stale:
 		return publish.Outcome{State: publish.Ready}
 	case status == "False" && !slices.Contains(passingReasons, said):
-		return publish.Outcome{State: publish.Refused, Reason: "AuthConfigNotReady", Message: strings.TrimSpace(
+		return publish.Outcome{State: publish.Refused, Reason: reason.AuthConfigNotReady, Message: strings.TrimSpace(
 			"Authorino reports Ready=False (" + said + ") for AuthConfig " + config.GetName() + ". " + untyped.Field[string](ready, "message"))}
 	}
-	return publish.Outcome{State: publish.Pending, Reason: "AwaitingAuthorino", Message: "Authorino has not reported AuthConfig " + config.GetName() + " ready yet"}
+	return publish.Outcome{State: publish.Pending, Reason: reason.AwaitingAuthorino, Message: "Authorino has not reported AuthConfig " + config.GetName() + " ready yet"}
 }
 
 func hasHosts(config *unstructured.Unstructured, hosts []string) bool {
@@ -48,7 +49,7 @@ func hasSpoken(config *unstructured.Unstructured) bool {
 
 // failure turns an error into an outcome, and returns the error again if a retry can help.
 func failure(err error) (publish.Outcome, error) {
-	found := fault.Of(err, "AuthConfigRejected")
+	found := fault.Of(err, reason.AuthConfigRejected)
 	if found.Lasting {
 		return publish.Outcome{State: publish.Refused, Reason: found.Reason, Message: err.Error()}, found.Retry
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/sources"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // Publisher publishes one route for each owner of one kind. It is a source for that owner's controller.
@@ -46,7 +47,7 @@ func NewPublisher(mgr manager.Manager, owner client.Object, routingSettings rout
 	if p.routes, err = publish.New(mgr, owner, routingSettings, options...); err != nil {
 		return nil, err
 	}
-	if p.cluster, err = watchCluster(mgr, owner, settings.Require); err != nil {
+	if p.cluster, err = watchCluster(mgr, owner, settings.Require, p.routes.Name()); err != nil {
 		return nil, err
 	}
 	if p.resource, err = resourceOf(mgr, owner); err != nil {
@@ -81,7 +82,7 @@ func (p *Publisher) Publish(ctx context.Context, owner client.Object, route rout
 		err = route.Validate(p.routing)
 	}
 	if err != nil {
-		return publish.Outcome{State: publish.Refused, Reason: "InvalidRoute", Message: err.Error()}, p.Withdraw(ctx, owner)
+		return publish.Outcome{State: publish.Refused, Reason: reason.InvalidRoute, Message: err.Error()}, p.Withdraw(ctx, owner)
 	}
 	required, err := p.cluster.requiresAuthorino(ctx)
 	if err != nil {
@@ -108,8 +109,8 @@ func (p *Publisher) Publish(ctx context.Context, owner client.Object, route rout
 // keep leaves the route alone, while a waypoint's policies go on following the namespace's grants.
 func (p *Publisher) keep(ctx context.Context, owner client.Object, route routing.Route, outcome publish.Outcome, retry error) (publish.Outcome, error) {
 	var services []string
-	for _, rule := range route.Rules {
-		services = append(services, rule.Service)
+	for _, backend := range route.Backends() {
+		services = append(services, backend.Name)
 	}
 	kept, err := p.routes.Keep(ctx, owner, services)
 	outcome.ServiceLabels = kept.ServiceLabels
@@ -118,6 +119,7 @@ func (p *Publisher) keep(ctx context.Context, owner client.Object, route routing
 
 func (p *Publisher) publishBehind(ctx context.Context, owner client.Object, route routing.Route, version string, hosts []string) (publish.Outcome, error) {
 	desired := buildAuthConfig(version, route.Name, hosts, subject{p.resource, client.ObjectKeyFromObject(owner)}, p.settings)
+	desired.SetNamespace(route.Namespace) // which counts only for a cluster-scoped owner
 	configs := p.cluster.authConfigs[version]
 	existing, err := configs.List(ctx, owner)
 	if err != nil {

@@ -69,7 +69,12 @@ func (w *Watch) check(ctx context.Context) (map[string]cache.Config, error) {
 }
 
 func (w *Watch) discover(ctx context.Context) (*metav1.APIResource, error) {
-	served, err := w.discovery.ServerResourcesForGroupVersionWithContext(ctx, w.kind.GroupVersion().String())
+	// The discovery client's own method takes no context before client-go 0.37.
+	root, served := "/apis", &metav1.APIResourceList{}
+	if w.kind.Group == "" {
+		root = "/api"
+	}
+	err := w.discovery.RESTClient().Get().AbsPath(root, w.kind.GroupVersion().String()).Do(ctx).Into(served)
 	if apierrors.IsForbidden(err) {
 		return nil, errors.New("discovery is forbidden") // which says nothing about the kind
 	}

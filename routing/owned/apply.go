@@ -25,11 +25,12 @@ var (
 type Child[T client.Object] struct {
 	// Desired is the child as it should be, under the name it should preferably have. If that name
 	// is invalid or taken, the child gets a stable, hashed one. A child that exists keeps its name.
+	// Its namespace counts only if it is among [Options.AlsoIn], or if the owner is cluster-scoped.
 	Desired T
 	// Copy makes target match desired and reports whether that changed anything. It may be called
 	// several times, with different targets.
 	Copy func(desired, target T) bool
-	// Is picks this child among the owner's children of the kind. Default the oldest.
+	// Is picks this child among the owner's children of the kind in that namespace. Default the oldest.
 	Is func(T) bool
 	// Adopt says whether an object of the child's name has its shape, if the set has no [Recognizer].
 	// By default, one without an owner is adopted only if it has the child's mark.
@@ -66,7 +67,11 @@ func (s *Set[T]) Apply(ctx context.Context, owner client.Object, child Child[T])
 	if err != nil {
 		return Applied[T]{}, err
 	}
-	if i := slices.IndexFunc(existing, child.is); i >= 0 {
+	namespace := child.Desired.GetNamespace()
+	if owner.GetNamespace() != "" && !slices.Contains(s.options.AlsoIn, namespace) {
+		namespace = owner.GetNamespace()
+	}
+	if i := slices.IndexFunc(existing, func(found T) bool { return found.GetNamespace() == namespace && child.is(found) }); i >= 0 {
 		return s.update(ctx, owner, child, existing[i])
 	}
 
@@ -77,7 +82,7 @@ func (s *Set[T]) Apply(ctx context.Context, owner client.Object, child Child[T])
 		names = names[1:]
 	}
 	for i, name := range names {
-		applied, err := s.create(ctx, owner, child, name)
+		applied, err := s.create(ctx, owner, child, client.ObjectKey{Namespace: namespace, Name: name})
 		if applied.Created && i > 0 {
 			applied.Notice = fmt.Sprintf("%s %s belongs to something else and is left alone; using %s instead", s.kind.Kind, names[0], name)
 		}
@@ -104,11 +109,11 @@ func (s *Set[T]) recognizerFor(child Child[T]) Recognizer {
 }
 
 // create makes the child under one name, or settles whose the object of that name is.
-func (s *Set[T]) create(ctx context.Context, owner client.Object, child Child[T], name string) (Applied[T], error) {
+func (s *Set[T]) create(ctx context.Context, owner client.Object, child Child[T], key client.ObjectKey) (Applied[T], error) {
 	failed := func(err error) (Applied[T], error) {
-		return Applied[T]{}, fmt.Errorf("create %s %s: %w", s.kind.Kind, name, err)
+		return Applied[T]{}, fmt.Errorf("create %s %s: %w", s.kind.Kind, key.Name, err)
 	}
-	again, repair := s.known.of(owner).lostChild, repairKey{owner.GetUID(), name, "create"}
+	again, repair := s.known.of(owner).lostChild, repairKey{owner.GetUID(), key, "create"}
 	if s.backoff.holdsBack(repair, "") {
 		return failed(ErrContested)
 	}
@@ -119,15 +124,15 @@ func (s *Set[T]) create(ctx context.Context, owner client.Object, child Child[T]
 		}
 	}
 	created := clone(child.Desired)
-	created.SetNamespace(owner.GetNamespace())
-	created.SetName(name)
+	created.SetNamespace(key.Namespace)
+	created.SetName(key.Name)
 	s.mark(owner, created)
 
-	s.known.setVersion(owner, name, "") // a write can succeed and still report failure
+	s.known.setVersion(owner, created, "") // a write can succeed and still report failure
 	err := meters.CountWrite(s.kind.Kind, "create", s.manager.GetClient().Create(ctx, created))
 	if err == nil {
 		// A client's dry run stores nothing, and returns no version.
-		if s.known.setVersion(owner, name, created.GetResourceVersion()); again && created.GetResourceVersion() != "" {
+		if s.known.setVersion(owner, created, created.GetResourceVersion()); again && created.GetResourceVersion() != "" {
 			s.backoff.count(repair, "")
 		}
 		return Applied[T]{Exists: true, Object: created, Created: true}, nil
@@ -136,7 +141,7 @@ func (s *Set[T]) create(ctx context.Context, owner client.Object, child Child[T]
 		return failed(s.watch.CreateFailed(err))
 	}
 
-	found, err := s.readUncached(ctx, owner, name)
+	found, err := s.readUncached(ctx, owner, key)
 	if client.IgnoreNotFound(err) != nil {
 		return Applied[T]{}, err
 	}
@@ -144,8 +149,8 @@ func (s *Set[T]) create(ctx context.Context, owner client.Object, child Child[T]
 		return s.update(ctx, owner, child, found)
 	}
 	ref := metav1.GetControllerOfNoCopy(found)
-	ownerName, mayBeChild := s.ownerName(found)
-	if predecessors := ref != nil && mayBeChild && ownerName == owner.GetName() && ref.UID != owner.GetUID(); predecessors || err != nil {
+	ownerKey, mayBeChild := s.ownerOf(found)
+	if predecessors := ref != nil && mayBeChild && ownerKey == client.ObjectKeyFromObject(owner) && ref.UID != owner.GetUID(); predecessors || err != nil {
 		return failed(ErrBeingDeleted)
 	}
 	return Applied[T]{}, ErrNameTaken
@@ -153,13 +158,18 @@ func (s *Set[T]) create(ctx context.Context, owner client.Object, child Child[T]
 
 // confirmAlive asks the API server, since a deleted owner may still be cached.
 func (s *Set[T]) confirmAlive(ctx context.Context, owner client.Object) error {
-	current := &metav1.PartialObjectMetadata{}
-	current.SetGroupVersionKind(s.ownerKind)
-	if err := s.manager.GetAPIReader().Get(ctx, client.ObjectKeyFromObject(owner), current); client.IgnoreNotFound(err) != nil {
+	current, err := s.readOwner(ctx, client.ObjectKeyFromObject(owner))
+	if client.IgnoreNotFound(err) != nil {
 		return err
 	}
 	if current.UID != owner.GetUID() || current.DeletionTimestamp != nil {
 		return ErrBeingDeleted
 	}
 	return nil
+}
+
+func (s *Set[T]) readOwner(ctx context.Context, key client.ObjectKey) (*metav1.PartialObjectMetadata, error) {
+	owner := &metav1.PartialObjectMetadata{}
+	owner.SetGroupVersionKind(s.ownerKind)
+	return owner, s.manager.GetAPIReader().Get(ctx, key, owner)
 }

@@ -29,8 +29,9 @@ type repairBackoff struct {
 }
 
 type repairKey struct {
-	owner      types.UID
-	name, verb string
+	owner types.UID
+	child types.NamespacedName
+	verb  string
 }
 
 type repair struct {

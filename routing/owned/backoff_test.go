@@ -5,17 +5,19 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	clocktesting "k8s.io/utils/clock/testing"
 )
 
 func TestARepeatedPatchSlowsDownAndDelaysNoOther(t *testing.T) {
 	clock := clocktesting.NewFakeClock(time.Now())
-	b, key := newRepairBackoff(clock), repairKey{"owner", "child", "patch"}
+	child, sibling := types.NamespacedName{Name: "child"}, types.NamespacedName{Name: "sibling"}
+	b, key := newRepairBackoff(clock), repairKey{"owner", child, "patch"}
 	var pauses []int
 	for range 13 {
 		seconds := 0
 		for ; b.holdsBack(key, "repair"); seconds++ {
-			if b.holdsBack(key, "edit") || b.holdsBack(repairKey{"owner", "sibling", "patch"}, "repair") || b.holdsBack(repairKey{"successor", "child", "patch"}, "repair") {
+			if b.holdsBack(key, "edit") || b.holdsBack(repairKey{"owner", sibling, "patch"}, "repair") || b.holdsBack(repairKey{"successor", child, "patch"}, "repair") {
 				t.Fatal("another write is held back")
 			}
 			clock.Step(time.Second)

@@ -19,12 +19,12 @@ func (s *Set[T]) Delete(ctx context.Context, owner client.Object, child T) error
 	}
 	var err error
 	unchanged := client.Preconditions{UID: new(child.GetUID())}
-	if !metav1.IsControlledBy(child, owner) {
+	if !s.controls(owner, child) {
 		unchanged.ResourceVersion, err = new(child.GetResourceVersion()), s.confirmAlive(ctx, owner)
 	}
 	if err == nil {
-		s.known.setVersion(owner, child.GetName(), "")
-		err = meters.CountWrite(s.kind.Kind, "delete", s.manager.GetClient().Delete(ctx, child, unchanged, client.PropagationPolicy(metav1.DeletePropagationBackground)))
+		s.known.setVersion(owner, child, "")
+		err = s.deleteIf(ctx, child, unchanged)
 	}
 	if client.IgnoreNotFound(err) != nil && !errors.Is(err, ErrBeingDeleted) {
 		return fmt.Errorf("delete %s %s: %w", s.kind.Kind, child.GetName(), err)
@@ -32,7 +32,11 @@ func (s *Set[T]) Delete(ctx context.Context, owner client.Object, child T) error
 	return nil
 }
 
-// Prune removes the owner's children, except those with the names to keep.
+func (s *Set[T]) deleteIf(ctx context.Context, child T, unchanged client.Preconditions) error {
+	return meters.CountWrite(s.kind.Kind, "delete", s.manager.GetClient().Delete(ctx, child, unchanged, client.PropagationPolicy(metav1.DeletePropagationBackground)))
+}
+
+// Prune removes the owner's children, except those to keep, each given as "name" or "namespace/name".
 func (s *Set[T]) Prune(ctx context.Context, owner client.Object, keep ...string) error {
 	children, err := s.listExcept(ctx, owner, keep...)
 	errs := []error{err}

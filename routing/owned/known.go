@@ -25,7 +25,7 @@ type ownerRecord struct {
 }
 
 type childRecord struct {
-	name string
+	key client.ObjectKey
 	// version is the latest resourceVersion read or written. It is empty while a write's result is unknown.
 	version string
 	// undone is a change that the API server accepted and then left out of what it stored.
@@ -39,23 +39,23 @@ func (r childRecord) isIn(cached client.Object) bool {
 	return knownErr == nil && err == nil && has >= known
 }
 
-func (r *ownerRecord) child(name string) *childRecord {
-	i := slices.IndexFunc(r.children, func(child childRecord) bool { return child.name == name })
+func (r *ownerRecord) child(key client.ObjectKey) *childRecord {
+	i := slices.IndexFunc(r.children, func(child childRecord) bool { return child.key == key })
 	if i < 0 {
-		i, r.children = len(r.children), append(r.children, childRecord{name: name})
+		i, r.children = len(r.children), append(r.children, childRecord{key: key})
 	}
 	return &r.children[i]
 }
 
 // add records a child, unless more is known of it already.
-func (r *ownerRecord) add(name, version string) {
-	if !slices.ContainsFunc(r.children, func(child childRecord) bool { return child.name == name }) {
-		r.child(name).version = version
+func (r *ownerRecord) add(key client.ObjectKey, version string) {
+	if !slices.ContainsFunc(r.children, func(child childRecord) bool { return child.key == key }) {
+		r.child(key).version = version
 	}
 }
 
-func (r *ownerRecord) remove(name string) {
-	r.children = slices.DeleteFunc(r.children, func(child childRecord) bool { return child.name == name })
+func (r *ownerRecord) remove(key client.ObjectKey) {
+	r.children = slices.DeleteFunc(r.children, func(child childRecord) bool { return child.key == key })
 }
 
 // edit changes an owner's record, and returns a copy of the result.
@@ -75,12 +75,17 @@ func (k *knownChildren) of(owner client.Object) *ownerRecord {
 	return new(k.edit(client.ObjectKeyFromObject(owner), func(*ownerRecord) {}))
 }
 
-func (k *knownChildren) setVersion(owner client.Object, name, version string) {
-	k.edit(client.ObjectKeyFromObject(owner), func(r *ownerRecord) { r.child(name).version = version })
+func (k *knownChildren) setVersion(owner, child client.Object, version string) {
+	k.edit(client.ObjectKeyFromObject(owner), func(r *ownerRecord) { r.child(client.ObjectKeyFromObject(child)).version = version })
 }
 
-func (k *knownChildren) forget(owner client.ObjectKey) {
+// forget returns what was known.
+func (k *knownChildren) forget(owner client.ObjectKey) (children []childRecord) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
+	if record := k.byOwner[owner]; record != nil {
+		children = record.children
+	}
 	delete(k.byOwner, owner)
+	return children
 }

@@ -16,8 +16,8 @@ import (
 const ownerIndex = "owner"
 
 func (s *Set[T]) indexByOwner(object client.Object) []string {
-	if name, mayBeChild := s.ownerName(object); mayBeChild {
-		return []string{name}
+	if owner, mayBeChild := s.ownerOf(object); mayBeChild {
+		return []string{owner.String()}
 	}
 	return nil
 }
@@ -39,21 +39,21 @@ func (s *Set[T]) listExcept(ctx context.Context, owner client.Object, names ...s
 	}
 	key := client.ObjectKeyFromObject(owner)
 	known := s.known.edit(key, func(r *ownerRecord) {
-		for name, child := range cached {
-			r.add(name, child.GetResourceVersion())
+		for childKey, child := range cached {
+			r.add(childKey, child.GetResourceVersion())
 		}
 	})
 	var children []T
 	for _, record := range known.children {
-		if slices.Contains(names, record.name) {
+		if slices.Contains(names, record.key.Name) || slices.Contains(names, record.key.String()) {
 			continue
 		}
-		child, isCached := cached[record.name]
+		child, isCached := cached[record.key]
 		if isCached && record.isIn(child) {
 			children = append(children, clone(child))
 			continue
 		}
-		switch child, err = s.readUncached(ctx, owner, record.name); {
+		switch child, err = s.readUncached(ctx, owner, record.key); {
 		case client.IgnoreNotFound(err) != nil:
 			return nil, err
 		case err == nil && s.isChild(owner, child):
@@ -62,7 +62,7 @@ func (s *Set[T]) listExcept(ctx context.Context, owner client.Object, names ...s
 		default:
 			s.known.edit(key, func(r *ownerRecord) {
 				if r.lostChild = r.lostChild || apierrors.IsNotFound(err); !isCached {
-					r.remove(record.name)
+					r.remove(record.key)
 				}
 			})
 		}
@@ -73,22 +73,22 @@ func (s *Set[T]) listExcept(ctx context.Context, owner client.Object, names ...s
 	return children, nil
 }
 
-// listCached returns the children by name. They share memory with the cache.
-func (s *Set[T]) listCached(ctx context.Context, owner client.Object) (map[string]T, error) {
+// listCached returns children that share memory with the cache.
+func (s *Set[T]) listCached(ctx context.Context, owner client.Object) (map[client.ObjectKey]T, error) {
 	reader, err := s.watch.Reader()
 	if err != nil {
 		return nil, err
 	}
-	children := map[string]T{}
+	children := map[client.ObjectKey]T{}
 	for _, name := range []string{owner.GetName(), ""} {
-		candidates, err := lists.Read(ctx, reader, s.manager.GetScheme(), s.empty,
-			client.InNamespace(owner.GetNamespace()), client.MatchingFields{ownerIndex: name}, client.UnsafeDisableDeepCopy)
+		key := client.ObjectKey{Namespace: owner.GetNamespace(), Name: name}
+		candidates, err := lists.Read(ctx, reader, s.manager.GetScheme(), s.empty, client.MatchingFields{ownerIndex: key.String()}, client.UnsafeDisableDeepCopy)
 		if err != nil {
 			return nil, err
 		}
 		for _, found := range candidates {
 			if s.isChild(owner, found) {
-				children[found.GetName()] = found
+				children[client.ObjectKeyFromObject(found)] = found
 			}
 		}
 	}
@@ -99,18 +99,18 @@ func (s *Set[T]) listCached(ctx context.Context, owner client.Object) (map[strin
 func (s *Set[T]) CachedOwner(ctx context.Context, key client.ObjectKey) string {
 	child := clone(s.empty)
 	if cached, err := s.watch.Reader(); err == nil && cached.Get(ctx, key, child) == nil && metav1.GetControllerOfNoCopy(child) != nil {
-		if name, mayBeChild := s.ownerName(child); mayBeChild {
-			return name
+		if owner, mayBeChild := s.ownerOf(child); mayBeChild {
+			return owner.Name
 		}
 	}
 	return ""
 }
 
-func (s *Set[T]) readUncached(ctx context.Context, owner client.Object, name string) (T, error) {
+func (s *Set[T]) readUncached(ctx context.Context, owner client.Object, key client.ObjectKey) (T, error) {
 	child := clone(s.empty)
-	if err := s.manager.GetAPIReader().Get(ctx, client.ObjectKey{Namespace: owner.GetNamespace(), Name: name}, child); err != nil {
-		return child, fmt.Errorf("read %s %s: %w", s.kind.Kind, name, err)
+	if err := s.manager.GetAPIReader().Get(ctx, key, child); err != nil {
+		return child, fmt.Errorf("read %s %s: %w", s.kind.Kind, key.Name, err)
 	}
-	s.known.setVersion(owner, name, child.GetResourceVersion())
+	s.known.setVersion(owner, child, child.GetResourceVersion())
 	return child, nil
 }

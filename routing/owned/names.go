@@ -3,6 +3,7 @@ package owned
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"path"
 	"regexp"
 	"strings"
 
@@ -31,5 +32,5 @@ func hashedName(name, salt string) string {
 
 // FallbackName is the name that a child gets if its preferred name is invalid or taken.
 func (s *Set[T]) FallbackName(owner client.Object, preferred string) string {
-	return hashedName(preferred, s.label+"/"+owner.GetName())
+	return hashedName(preferred, path.Join(s.label, owner.GetName(), s.options.Role))
 }

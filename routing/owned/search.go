@@ -23,7 +23,7 @@ func (s *Set[T]) scanUnlabelled(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	namespaces, err := s.owners.Namespaces(ctx)
+	namespaces, err := s.owners.Namespaces(ctx, s.options.AlsoIn...)
 	if err != nil {
 		return err
 	}
@@ -37,10 +37,10 @@ func (s *Set[T]) scanUnlabelled(ctx context.Context) error {
 				return fmt.Errorf("list the unlabelled objects: %w", err)
 			}
 			for _, found := range page.Items {
-				if name, mayBeChild := s.ownerName(&found); mayBeChild && name == "" {
+				if owner, mayBeChild := s.ownerOf(&found); mayBeChild && owner.Name == "" {
 					withOwnerless.Insert(found.Namespace)
-				} else if mayBeChild {
-					s.known.edit(client.ObjectKey{Namespace: found.Namespace, Name: name}, func(r *ownerRecord) { r.add(found.Name, "") })
+				} else if mayBeChild && !s.isBeyondReach(owner, found.Namespace) {
+					s.known.edit(owner, func(r *ownerRecord) { r.add(client.ObjectKeyFromObject(&found), "") })
 				}
 			}
 		}
@@ -56,7 +56,7 @@ func (s *Set[T]) scanUnlabelled(ctx context.Context) error {
 // searchOnce looks for children that were restored along with their owner. The backup may be of an
 // earlier controller, whose children never reach the cache.
 func (s *Set[T]) searchOnce(ctx context.Context, owner client.Object) error {
-	if s.options.Recognize == nil || s.known.of(owner).searched == owner.GetUID() {
+	if s.options.Recognize == nil || owner.GetNamespace() == "" || s.known.of(owner).searched == owner.GetUID() {
 		return nil
 	}
 	// Version 0 is served from the API server's memory, where a selector is cheap.
@@ -72,7 +72,7 @@ func (s *Set[T]) searchOnce(ctx context.Context, owner client.Object) error {
 	s.known.edit(client.ObjectKeyFromObject(owner), func(r *ownerRecord) {
 		for _, found := range candidates {
 			if s.isChild(owner, found) {
-				r.add(found.GetName(), found.GetResourceVersion())
+				r.add(client.ObjectKeyFromObject(found), found.GetResourceVersion())
 			}
 		}
 		r.searched = owner.GetUID()

@@ -5,15 +5,20 @@
 // A [Set] marks its children with [OwnerKindLabel] and [ChildAnnotation], and caches only objects with
 // that label. A [Recognizer] tells it which other objects are children too: those that an earlier
 // controller made, and those that were restored from a backup. Each is marked with its first change.
+//
+// A child is in its owner's namespace, or in one of [Options.AlsoIn]. A cluster-scoped owner can have
+// children anywhere.
 package owned
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -26,6 +31,10 @@ import (
 type Options struct {
 	// Role tells apart several sets with the same kinds of owner and child. Default none.
 	Role string
+	// AlsoIn are the other namespaces in which an owner may have children. No owner reference reaches
+	// there, so the set goes by its marks alone, and itself deletes the children of a deleted owner.
+	// Tenants must not be able to write the kind there. Default none.
+	AlsoIn []string
 	// Recognize lets every method find the children that are not marked, or have no owner. By default
 	// only [Set.Apply] finds them, by what its [Child] says.
 	Recognize Recognizer
@@ -39,7 +48,7 @@ type Options struct {
 	Quiet bool
 }
 
-// Set is the children of kind T that one kind of namespaced owner has. It is a source for the
+// Set is the children of kind T that one kind of owner has. It is a source for the
 // owner's controller, and requeues an owner when one of its children changes. It writes with the
 // manager's client, and watches the namespaces in which the manager caches the owners.
 //
@@ -54,6 +63,8 @@ type Set[T client.Object] struct {
 	watch           *kinds.Watch
 	known           *knownChildren
 	backoff         repairBackoff
+	// orphans is nil without [Options.AlsoIn].
+	orphans workqueue.TypedRateLimitingInterface[orphan]
 	// recognize may be nil. If it is partial, it speaks for one child and not for the whole set.
 	recognize Recognizer
 	partial   bool
@@ -81,9 +92,13 @@ func NewSet[T client.Object](mgr manager.Manager, owner client.Object, child T, 
 	}
 	s.watch, err = kinds.NewWatch(mgr, owner, child, kinds.Options{
 		Selector: labels.SelectorFromSet(labels.Set{OwnerKindLabel: s.label}),
+		AlsoIn:   options.AlsoIn,
 		Indexes:  map[string]client.IndexerFunc{ownerIndex: s.indexByOwner},
 		Handler:  s.childEvents(), Prepare: s.scanUnlabelled, Unwanted: options.Unwanted, Quiet: options.Quiet,
 	})
+	if err == nil && len(options.AlsoIn) > 0 {
+		err = s.addCollector()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -95,6 +110,14 @@ func NewSet[T client.Object](mgr manager.Manager, owner client.Object, child T, 
 func (s *Set[T]) Recognizing(recognize Recognizer) *Set[T] {
 	view := *s
 	view.recognize, view.partial = recognize, false
+	return &view
+}
+
+// AlsoIn returns the same set with more [Options.AlsoIn], for a caller that knows where an owner had
+// children under earlier settings. There the set neither requeues owners nor cleans up after them.
+func (s *Set[T]) AlsoIn(namespaces ...string) *Set[T] {
+	view := *s
+	view.options.AlsoIn = slices.Concat(s.options.AlsoIn, namespaces)
 	return &view
 }
 

@@ -18,7 +18,7 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 func (s *Set[T]) Start(ctx context.Context, q queue) error {
 	deletedOwners := source.Kind(s.manager.GetCache(), s.owners.Empty, handler.EventHandler(handler.Funcs{
 		DeleteFunc: func(_ context.Context, e event.DeleteEvent, _ queue) {
-			s.known.forget(client.ObjectKeyFromObject(e.Object))
+			s.forgetOwner(client.ObjectKeyFromObject(e.Object))
 		},
 	}))
 	if err := deletedOwners.Start(ctx, q); err != nil {
@@ -36,25 +36,36 @@ func (s *Set[T]) String() string { return "children of kind " + s.kind.Kind }
 func (s *Set[T]) childEvents() handler.EventHandler {
 	enqueue := handler.EnqueueRequestsFromMapFunc(s.possibleOwners)
 	return handler.Funcs{CreateFunc: enqueue.Create, UpdateFunc: enqueue.Update, DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) {
+		// A child that only lost our label looks deleted too, so the next List asks the API server.
 		for _, owner := range s.possibleOwners(ctx, e.Object) {
-			if err := s.manager.GetCache().Get(ctx, owner.NamespacedName, clone(s.owners.Empty)); apierrors.IsNotFound(err) {
-				s.known.forget(owner.NamespacedName)
-			} else {
-				// A child that only lost our label looks deleted too, so the next List asks the API server.
-				s.known.edit(owner.NamespacedName, func(r *ownerRecord) { r.add(e.Object.GetName(), "") })
-			}
+			s.remember(ctx, owner.NamespacedName, e.Object, "")
 		}
 		enqueue.Delete(ctx, e, q)
 	}}
 }
 
 func (s *Set[T]) possibleOwners(ctx context.Context, child client.Object) []reconcile.Request {
-	switch name, mayBeChild := s.ownerName(child); {
-	case !mayBeChild:
+	switch owner, mayBeChild := s.ownerOf(child); {
+	case !mayBeChild || s.isBeyondReach(owner, child.GetNamespace()):
 		return nil
-	case name == "":
-		return s.owners.Requests(ctx, child.GetNamespace())
+	case owner.Name == "":
+		return s.owners.Requests(ctx, owner.Namespace)
+	case owner.Namespace != "" && owner.Namespace != child.GetNamespace() && !s.remember(ctx, owner, child, child.GetResourceVersion()):
+		return nil
 	default:
-		return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: child.GetNamespace(), Name: name}}}
+		return []reconcile.Request{{NamespacedName: owner}}
 	}
+}
+
+// remember records a child, and reports whether its owner is cached. It looks at the owner second, so
+// that a deletion in between is not missed.
+func (s *Set[T]) remember(ctx context.Context, owner client.ObjectKey, child client.Object, version string) bool {
+	s.known.edit(owner, func(r *ownerRecord) { r.add(client.ObjectKeyFromObject(child), version) })
+	err := s.manager.GetCache().Get(ctx, owner, clone(s.owners.Empty), client.UnsafeDisableDeepCopy)
+	if apierrors.IsNotFound(err) {
+		s.forgetOwner(owner)
+	} else if err != nil {
+		s.known.forget(owner) // its namespace is another manager's
+	}
+	return err == nil
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -30,7 +29,7 @@ func (s *Set[T]) update(ctx context.Context, owner client.Object, child Child[T]
 		if live, err = s.patch(ctx, owner, child, live); !apierrors.IsConflict(err) {
 			return err
 		}
-		fresh, readErr := s.readUncached(ctx, owner, name)
+		fresh, readErr := s.readUncached(ctx, owner, client.ObjectKeyFromObject(live))
 		if readErr != nil {
 			return readErr
 		}
@@ -57,32 +56,33 @@ func (s *Set[T]) patch(ctx context.Context, owner client.Object, child Child[T],
 			return live, err
 		}
 	}
-	name, repair := live.GetName(), repairKey{owner.GetUID(), live.GetName(), "patch"}
+	key := client.ObjectKeyFromObject(live)
+	repair := repairKey{owner.GetUID(), key, "patch"}
 	wanted, sent, err := s.changeTo(owner, child, live)
-	if err != nil || sent.sets == "" || sent == s.known.of(owner).child(name).undone {
+	if err != nil || sent.sets == "" || sent == s.known.of(owner).child(key).undone {
 		return live, err
 	}
 	if s.backoff.holdsBack(repair, sent.sets) {
 		return live, ErrContested
 	}
 	// Adopting a child that a deleted owner has orphaned would get it collected after all.
-	if !metav1.IsControlledBy(live, owner) {
+	if !s.controls(owner, live) {
 		if err := s.confirmAlive(ctx, owner); err != nil {
 			return live, err
 		}
 	}
-	s.known.setVersion(owner, name, "")
+	s.known.setVersion(owner, live, "")
 	err = s.manager.GetClient().Patch(ctx, wanted, client.MergeFromWithOptions(live, client.MergeFromWithOptimisticLock{}))
 	if meters.CountWrite(s.kind.Kind, "patch", err) != nil {
 		return live, err
 	}
-	s.known.setVersion(owner, name, wanted.GetResourceVersion())
+	s.known.setVersion(owner, live, wanted.GetResourceVersion())
 
 	_, left, err := s.changeTo(owner, child, wanted)
 	switch {
 	case left.sets == sent.sets && (child.Insist == nil || !child.Insist(wanted)):
-		s.known.edit(client.ObjectKeyFromObject(owner), func(r *ownerRecord) { r.child(name).undone = left })
-		log.FromContext(ctx).Info("The API server did not keep a change; leaving the child as it is", "kind", s.kind.Kind, "child", name)
+		s.known.edit(client.ObjectKeyFromObject(owner), func(r *ownerRecord) { r.child(key).undone = left })
+		log.FromContext(ctx).Info("The API server did not keep a change; leaving the child as it is", "kind", s.kind.Kind, "child", key.Name)
 	case wanted.GetResourceVersion() != live.GetResourceVersion():
 		s.backoff.count(repair, sent.sets)
 	}

@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/gateways"
 )
 
@@ -27,47 +29,50 @@ type gap struct {
 
 // gap compares where each kind is served. Where a gateway may not be read, there is nothing to compare.
 // An error comes with a cause, and asks for a retry.
-func (g *gatewayReader) gap(ctx context.Context, service *istiov1.VirtualService) (gap, error) {
-	gateway, presence := g.parent(ctx)
-	old, name := g.serviceOf(ctx, service), "Gateway "+g.parentKey().String()
-	switch {
-	case presence == gateways.Unknown || old.unknown:
-		return gap{cause: "the gateways cannot be read just now"}, nil
-	case presence == gateways.Hidden:
-		return gap{}, nil
-	// Of CRDs that have just been installed, that of HTTPRoutes may be noticed first.
-	case presence != gateways.Found && len(old.addresses) > 0:
-		return gap{cause: name + " does not exist"}, nil
-	case presence != gateways.Found:
-		return gap{}, nil
-	case gateways.NotProgrammed(gateway) != "":
-		return gap{cause: gateways.NotProgrammed(gateway)}, nil
-	case len(old.addresses) == 0:
-		return gap{}, nil
+func (g *gatewayReader) gap(ctx context.Context, namespace string, route routing.Route, service *istiov1.VirtualService) (gap, error) {
+	old := g.serviceOf(ctx, namespace, service)
+	var served []gateways.Address
+	var names []string
+	var outdated gap
+	onOneIngress := false
+	for _, p := range g.parentsOf(namespace, route) {
+		gateway, presence := g.read(ctx, p)
+		switch {
+		case presence == gateways.Unknown || old.unknown:
+			return gap{cause: "the gateways cannot be read just now"}, nil
+		case presence == gateways.Hidden:
+			return gap{}, nil
+		// Of CRDs that have just been installed, that of HTTPRoutes may be noticed first.
+		case presence != gateways.Found && len(old.addresses) > 0:
+			return gap{cause: p.String() + " does not exist"}, nil
+		case presence == gateways.Found && gateways.NotProgrammed(gateway) != "":
+			return gap{cause: gateways.NotProgrammed(gateway)}, nil
+		case len(old.addresses) == 0:
+			continue
+		case gateways.IsOutdated(gateway):
+			outdated.cause = p.String() + " has not reported on its latest change"
+		}
+		addresses, err := g.addressesOf(ctx, gateway, p.section, cmp.Or(route.Namespace, g.settings.HTTPRouteNamespace, namespace), service.Spec.GetHosts())
+		if apierrors.IsForbidden(err) {
+			return gap{cause: err.Error()}, nil
+		}
+		if err != nil {
+			return gap{cause: err.Error()}, err
+		}
+		served, names, onOneIngress = append(served, addresses...), append(names, p.String()), onOneIngress || gateways.JoinsIngress(gateway)
 	}
-	served, err := g.addressesOf(ctx, gateway, service.Namespace, service.Spec.GetHosts())
-	if apierrors.IsForbidden(err) {
-		return gap{cause: err.Error()}, nil
-	}
-	if err != nil {
-		return gap{cause: err.Error()}, err
-	}
-	left := compare(old.addresses, served, name, gateways.JoinsIngress(gateway))
-	if left.cause == "" && gateways.IsOutdated(gateway) {
-		left.cause = name + " has not reported on its latest change"
-	}
-	return left, nil
+	return cmp.Or(compare(old.addresses, served, strings.Join(names, " or "), onOneIngress), outdated), nil
 }
 
 // addressesOf returns where the Gateway serves an accepted HTTPRoute that has the namespace and hosts.
-func (g *gatewayReader) addressesOf(ctx context.Context, gateway *gatewayv1.Gateway, namespace string, hosts []string) (served []gateways.Address, err error) {
+func (g *gatewayReader) addressesOf(ctx context.Context, gateway *gatewayv1.Gateway, section, namespace string, hosts []string) (served []gateways.Address, err error) {
 	namespaceLabels := sync.OnceValue(func() (found labels.Set) {
 		found, err = g.labelsOf(ctx, namespace)
 		return found
 	})
 	for _, listener := range gateway.Spec.Listeners {
-		chosen := g.settings.GatewaySection == string(listener.Name)
-		if !chosen && g.settings.GatewaySection != "" || gateways.IsBroken(gateway, listener) {
+		chosen := section == string(listener.Name)
+		if !chosen && section != "" || gateways.IsBroken(gateway, listener) {
 			continue
 		}
 		// If the route could have only this listener, its acceptance shows that the listener admits it.

@@ -3,8 +3,11 @@ package publish
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
+	"sync"
 
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,73 +22,107 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
 )
 
-// gatewayReader reads the gateways that the settings name. It watches only the kinds that the back ends
+// gatewayReader reads the gateways that the settings or the routes name. It watches only the kinds that the back ends
 // that are on have a use for.
 type gatewayReader struct {
 	sources.Group
 	settings                routing.Settings
 	istio, parents, classes gateways.Watch
 	server                  client.Reader
+	// shared has the key of each gateway that an owner in another namespace has asked about.
+	shared sync.Map
 }
 
 func newGatewayReader(mgr manager.Manager, owner client.Object, settings routing.Settings) (*gatewayReader, error) {
 	g := &gatewayReader{settings: settings, server: mgr.GetAPIReader()}
 	var errs []error
-	watch := func(empty client.Object, matters func(client.Object) bool, homes ...string) gateways.Watch {
+	watch := func(empty client.Object, homes ...string) gateways.Watch {
 		// These are optional, so a controller without the right to read them asks again only rarely.
-		w, err := gateways.NewWatch(mgr, owner, empty, kinds.Options{
-			Unwanted: true, AlsoIn: homes,
-			Affects: func(changed client.Object) (string, bool) { return metav1.NamespaceAll, matters(changed) },
-		})
+		w, err := gateways.NewWatch(mgr, owner, empty, kinds.Options{Unwanted: true, AlsoIn: homes, Affects: g.reachOf})
 		errs, g.Group = append(errs, err), append(g.Group, w)
 		return w
 	}
 	if settings.UseIstio || settings.UseGatewayAPI && !settings.RemoveVirtualServices {
-		var homes, names []string
+		var homes []string
 		for _, entry := range settings.IstioGateways {
-			key := gateways.IstioKey(entry, "")
-			if names = append(names, key.Name); key.Namespace != "" {
+			if key := gateways.IstioKey(entry, ""); key.Namespace != "" {
 				homes = append(homes, key.Namespace)
 			}
 		}
-		// A VirtualService that is left from earlier settings may name any gateway.
-		g.istio = watch(&istiov1.Gateway{}, func(changed client.Object) bool {
-			return !settings.UseIstio || slices.Contains(names, changed.GetName())
-		}, homes...)
+		g.istio = watch(&istiov1.Gateway{}, homes...)
 	}
 	if settings.UseGatewayAPI {
-		g.parents = watch(&gatewayv1.Gateway{}, func(changed client.Object) bool { return client.ObjectKeyFromObject(changed) == g.parentKey() }, settings.GatewayNamespace)
-		g.classes = watch(&gatewayv1.GatewayClass{}, func(client.Object) bool { return true })
+		g.parents, g.classes = watch(&gatewayv1.Gateway{}, settings.GatewayNamespace), watch(&gatewayv1.GatewayClass{})
 	}
 	return g, errors.Join(errs...)
 }
 
-func (g *gatewayReader) parentKey() client.ObjectKey {
-	return client.ObjectKey{Namespace: g.settings.GatewayNamespace, Name: g.settings.GatewayName}
+// reachOf says whose outcomes a gateway or a class can change.
+func (g *gatewayReader) reachOf(changed client.Object) (namespace string, affected bool) {
+	if _, shared := g.shared.Load(client.ObjectKeyFromObject(changed)); shared {
+		return metav1.NamespaceAll, true
+	}
+	return changed.GetNamespace(), true
 }
 
-// parent returns the HTTPRoutes' Gateway.
-func (g *gatewayReader) parent(ctx context.Context) (*gatewayv1.Gateway, gateways.Presence) {
+// parent is a Gateway that an HTTPRoute attaches to.
+type parent struct {
+	key client.ObjectKey
+	// section is empty for all listeners.
+	section string
+}
+
+func (p parent) String() string { return "Gateway " + p.key.String() }
+
+// parentsOf returns the Gateways of the route of an owner in the namespace, and requeues it when they change.
+func (g *gatewayReader) parentsOf(namespace string, route routing.Route) []parent {
+	var parents []parent
+	for _, gateway := range route.Gateways {
+		home, name, _ := strings.Cut(strings.ToLower(strings.TrimSpace(gateway)), "/")
+		parents = append(parents, parent{key: client.ObjectKey{Namespace: home, Name: name}})
+	}
+	if len(parents) == 0 {
+		parents = []parent{{client.ObjectKey{Namespace: g.settings.GatewayNamespace, Name: g.settings.GatewayName}, g.settings.GatewaySection}}
+	}
+	for _, p := range parents {
+		g.follow(namespace, p.key)
+	}
+	return parents
+}
+
+func (g *gatewayReader) follow(ownerNamespace string, gateway client.ObjectKey) {
+	if gateway.Namespace != ownerNamespace {
+		g.shared.LoadOrStore(gateway, true)
+	}
+}
+
+func (g *gatewayReader) read(ctx context.Context, p parent) (*gatewayv1.Gateway, gateways.Presence) {
 	gateway := &gatewayv1.Gateway{}
-	return gateway, g.parents.Get(ctx, g.parentKey(), gateway)
+	return gateway, g.parents.Get(ctx, p.key, gateway)
 }
 
-// withFeatures returns the settings with what the Gateway's class says of itself, where the operator
-// has said nothing. It is not known if the API server has not answered.
-func (g *gatewayReader) withFeatures(ctx context.Context) (_ routing.Settings, known bool) {
-	settings, class := g.settings, &gatewayv1.GatewayClass{}
-	gateway, presence := g.parent(ctx)
-	if presence == gateways.Found {
-		presence = g.classes.Get(ctx, client.ObjectKey{Name: string(gateway.Spec.GatewayClassName)}, class)
-	}
-	if listed := class.Status.SupportedFeatures; len(listed) > 0 {
-		settings.GatewayFeatures = map[string]bool{}
-		for _, name := range feature.Listed {
-			settings.GatewayFeatures[name] = slices.Contains(listed, gatewayv1.SupportedFeature{Name: gatewayv1.FeatureName(name)})
+// withFeatures returns the settings without the features that a Gateway's class says it lacks, where
+// the operator has said nothing.
+func (g *gatewayReader) withFeatures(ctx context.Context, parents []parent) (routing.Settings, error) {
+	settings := g.settings
+	settings.GatewayFeatures = map[string]bool{}
+	for _, p := range parents {
+		class := &gatewayv1.GatewayClass{}
+		gateway, presence := g.read(ctx, p)
+		if presence == gateways.Found {
+			presence = g.classes.Get(ctx, client.ObjectKey{Name: string(gateway.Spec.GatewayClassName)}, class)
 		}
-		maps.Copy(settings.GatewayFeatures, g.settings.GatewayFeatures)
+		if presence == gateways.Unknown {
+			return settings, fmt.Errorf("read the features of %s: %w", p, kinds.ErrUnknown)
+		}
+		for _, name := range feature.Listed {
+			if listed := class.Status.SupportedFeatures; len(listed) > 0 && !slices.Contains(listed, gatewayv1.SupportedFeature{Name: gatewayv1.FeatureName(name)}) {
+				settings.GatewayFeatures[name] = false
+			}
+		}
 	}
-	return settings, presence != gateways.Unknown
+	maps.Copy(settings.GatewayFeatures, g.settings.GatewayFeatures)
+	return settings, nil
 }
 
 // istioService is what a VirtualService's gateways do with it.
@@ -99,13 +136,14 @@ type istioService struct {
 	inMesh bool
 }
 
-func (g *gatewayReader) serviceOf(ctx context.Context, service *istiov1.VirtualService) (found istioService) {
+func (g *gatewayReader) serviceOf(ctx context.Context, ownerNamespace string, service *istiov1.VirtualService) (found istioService) {
 	for _, entry := range service.Spec.GetGateways() {
 		if entry == "mesh" {
 			found.inMesh = true
 			continue
 		}
 		key, gateway := gateways.IstioKey(entry, service.Namespace), &istiov1.Gateway{}
+		g.follow(ownerNamespace, key)
 		switch presence := g.istio.Get(ctx, key, gateway); presence {
 		case gateways.Found:
 			addresses := gateways.OfIstio(gateway, service.Namespace, service.Spec.GetHosts())

@@ -2,7 +2,6 @@ package publish
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,14 +10,15 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/feature"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
 )
 
-func httpRoutes(settings routing.Settings, gateways *gatewayReader) routeKind[*gatewayv1.HTTPRoute] {
+func httpRoutes(settings routing.Settings, gateways *gatewayReader, grants *grants) routeKind[*gatewayv1.HTTPRoute] {
 	return routeKind[*gatewayv1.HTTPRoute]{
 		kind:        "HTTPRoute",
 		on:          settings.UseGatewayAPI,
 		empty:       &gatewayv1.HTTPRoute{},
+		central:     settings.HTTPRouteNamespace,
+		grants:      grants,
 		build:       gateways.buildHTTPRoute,
 		copy:        routing.CopyHTTPRouteFields,
 		spec:        func(route *gatewayv1.HTTPRoute) any { return &route.Spec },
@@ -30,9 +30,9 @@ func httpRoutes(settings routing.Settings, gateways *gatewayReader) routeKind[*g
 }
 
 func (g *gatewayReader) buildHTTPRoute(ctx context.Context, namespace string, route routing.Route) (*gatewayv1.HTTPRoute, error) {
-	settings, known := g.withFeatures(ctx)
-	if !known {
-		return nil, fmt.Errorf("read the features of Gateway %s: %w", g.parentKey(), kinds.ErrUnknown)
+	settings, err := g.withFeatures(ctx, g.parentsOf(namespace, route))
+	if err != nil {
+		return nil, err
 	}
 	return routing.BuildHTTPRoute(namespace, route, settings)
 }

@@ -2,11 +2,14 @@ package publish
 
 import (
 	"errors"
+	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // State says whether a route stands.
@@ -24,7 +27,7 @@ const (
 // Outcome is the result of publishing, for the owner's status.
 type Outcome struct {
 	State State
-	// Reason is one word in CamelCase: the library's own, or the one that the gateway gave.
+	// Reason is one word in CamelCase: one of package [reason], or the one that the gateway gave.
 	Reason string
 	// Message is a sentence for people, and is never empty.
 	Message string
@@ -40,12 +43,14 @@ type Outcome struct {
 	Objects []Object
 }
 
-// Object names a VirtualService or an HTTPRoute in the owner's namespace.
+// Object names a VirtualService or an HTTPRoute.
 type Object struct {
 	Kind, Name string
-	// Superseded marks the object of a back end that is off. It is deleted once the route is Ready.
-	// One that has to stay even then is not marked.
+	// Superseded marks the object of a back end that is off, or in a namespace that the route has left. It
+	// is deleted once the route is Ready. One that has to stay even then is not marked.
 	Superseded bool
+	// Namespace is empty if it is the owner's.
+	Namespace string
 }
 
 // Condition returns the outcome as a RouteReady condition for meta.SetStatusCondition.
@@ -66,12 +71,41 @@ func (o Outcome) worseThan(other Outcome) bool {
 	return o.State == Refused && other.State != Refused || o.State == Pending && other.State == Ready
 }
 
+// result is the outcome of a step of publishing.
+type result struct {
+	Outcome
+	// stored says that no object that the step is about leads anywhere but where the routes do.
+	stored bool
+}
+
+// worstOf takes the state and reason of the first worst outcome, and the messages of all that are as bad.
+func worstOf(outcomes []Outcome) Outcome {
+	var worst Outcome
+	var messages []string
+	for i, outcome := range outcomes {
+		if i == 0 || outcome.worseThan(worst) {
+			worst.State, worst.Reason, messages = outcome.State, outcome.Reason, nil
+		}
+		if outcome.State == worst.State && !slices.Contains(messages, outcome.Message) {
+			messages = append(messages, outcome.Message)
+		}
+		worst.Notices, worst.Objects = append(worst.Notices, outcome.Notices...), append(worst.Objects, outcome.Objects...)
+		worst.Warnings = slices.Compact(append(worst.Warnings, outcome.Warnings...))
+	}
+	worst.Message = strings.Join(messages, "; ")
+	return worst
+}
+
+func invalidCall(err error) (Outcome, error) {
+	return Outcome{State: Refused, Reason: reason.InvalidCall, Message: err.Error()}, err
+}
+
 // failure turns an error into an outcome, and returns the error again if a retry can help.
 func failure(err error) (Outcome, error) {
-	found := fault.Of(err, "RouteRejected")
+	found := fault.Of(err, reason.RouteRejected)
 	outcome := Outcome{State: Pending, Reason: found.Reason, Message: err.Error()}
 	if errors.Is(err, ErrProtected) {
-		outcome.Reason, found.Lasting = "RouteProtected", true
+		outcome.Reason, found.Lasting = reason.RouteProtected, true
 	}
 	if found.Lasting {
 		outcome.State = Refused

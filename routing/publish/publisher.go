@@ -1,10 +1,12 @@
-// Package publish keeps an owner's route true in a cluster, on whichever back ends are on.
+// Package publish keeps an owner's routes true in a cluster, on whichever back ends are on.
 //
 // Make one [Publisher] for a controller, pass it to the builder's WatchesRawSource, and call
-// [Publisher.Publish] in each reconcile. The objects are owned by the owner, and are collected with it.
+// [Publisher.Publish] in each reconcile. The objects are deleted with their owner. In unit tests, the
+// package publish/fake stands in for it.
 //
-// The controller needs get, list, watch, create, patch and delete on virtualservices and httproutes.
-// A kind that is missing or forbidden shows in the [Outcome], and stops nothing else.
+// The controller needs get, list, watch, create, patch and delete on virtualservices and httproutes, and
+// update on its owners' finalizers. An HTTPRoute in another namespace than its back end needs the same on
+// referencegrants. A kind that is missing or forbidden shows in the [Outcome], and stops nothing else.
 // With list and watch on both groups' gateways and on gatewayclasses, the outcome also tells of a
 // gateway that is missing or unfit. Without them, it goes by the route objects alone.
 //
@@ -13,71 +15,78 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/workqueue"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/sources"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
-// Publisher publishes one route for each owner of one kind.
+// ErrNotStarted means that no controller has started the publisher, so it could never see its objects.
+var ErrNotStarted = errors.New("the publisher has not been started; pass it to the controller builder's WatchesRawSource")
+
+// Interface is what a reconciler needs of a [Publisher], so that a test can give it a fake.
+type Interface interface {
+	Publish(ctx context.Context, owner client.Object, route routing.Route, probes ...ambient.Probe) (Outcome, error)
+	PublishAll(ctx context.Context, owner client.Object, routes []routing.Route, probes ...ambient.Probe) (Outcome, error)
+	Keep(ctx context.Context, owner client.Object, services []string, probes ...ambient.Probe) (Outcome, error)
+	Withdraw(ctx context.Context, owner client.Object) error
+}
+
+// Publisher publishes the routes of each owner of one kind.
 type Publisher struct {
-	on, off  []backend
-	guard    *ambient.Guard
-	tally    *tally
-	sources  sources.Group
-	takeover Takeover
+	options
+	client      client.Client
+	ownerKind   schema.GroupKind
+	hasWaypoint bool
+	on, off     []backend
+	guard       *ambient.Guard
+	tally       *tally
+	sources     sources.Group
+	started     *atomic.Bool
 }
 
-// Option is an optional part of a [Publisher].
-type Option func(*options)
-
-type options struct {
-	ambient  ambient.Options
-	takeover Takeover
-}
-
-// WithAmbient says where ambient authorization reads Services and pods. Default the API server.
-func WithAmbient(readers ambient.Options) Option {
-	return func(o *options) { o.ambient = readers }
-}
-
-var _ source.SyncingSource = (*Publisher)(nil)
+var (
+	_ source.SyncingSource = (*Publisher)(nil)
+	_ Interface            = (*Publisher)(nil)
+)
 
 // New returns a publisher for owners of the same kind as the empty object owner. The manager's
 // scheme needs that kind and [routing.AddToScheme].
 func New(mgr manager.Manager, owner client.Object, settings routing.Settings, with ...Option) (*Publisher, error) {
-	if err := settings.Validate(); err != nil {
+	p := &Publisher{client: mgr.GetClient(), hasWaypoint: settings.Waypoint != "", started: &atomic.Bool{}}
+	for _, option := range with {
+		option(&p.options)
+	}
+	if err := errors.Join(settings.Validate(), p.validate()); err != nil {
 		return nil, err
 	}
-	var chosen options
-	for _, option := range with {
-		option(&chosen)
-	}
-	guard, err := ambient.NewGuard(mgr, owner, settings, chosen.ambient)
-	gateways, gatewaysErr := newGatewayReader(mgr, owner, settings)
-	p := &Publisher{guard: guard, sources: sources.Group{guard, gateways.Group}, takeover: chosen.takeover}
-	if err := errors.Join(err, gatewaysErr,
-		addBackend(p, mgr, owner, virtualServices(settings, gateways)), addBackend(p, mgr, owner, httpRoutes(settings, gateways))); err != nil {
-		return nil, fmt.Errorf("set up routing (is routing.AddToScheme called?): %w", err)
-	}
-	ownerKind, err := mgr.GetClient().GroupVersionKindFor(owner)
+	ownerKind, err := p.client.GroupVersionKindFor(owner)
 	if err != nil {
 		return nil, fmt.Errorf("look up the owner's kind: %w", err)
 	}
-	p.tally = newTally(mgr.GetCache(), owner, ownerKind.Kind)
-	p.sources = append(p.sources, p.tally)
+	p.ownerKind, p.tally = ownerKind.GroupKind(), newTally(mgr.GetCache(), owner, ownerKind.Kind)
+	p.ambient.Role = cmp.Or(p.name, p.ambient.Role)
+	p.guard, err = ambient.NewGuard(mgr, owner, settings, p.ambient)
+	gateways, gatewaysErr := newGatewayReader(mgr, owner, settings)
+	grants, grantsErr := newGrants(mgr, owner, settings, p.options)
+	if err := errors.Join(err, gatewaysErr, grantsErr,
+		addBackend(p, mgr, owner, virtualServices(settings, gateways)), addBackend(p, mgr, owner, httpRoutes(settings, gateways, grants))); err != nil {
+		return nil, fmt.Errorf("set up routing (is routing.AddToScheme called?): %w", err)
+	}
+	p.sources = sources.Group{p.guard, gateways.Group, grants, p.tally}
 	for _, backend := range p.backends() {
 		p.sources = append(p.sources, backend)
 	}
@@ -85,23 +94,75 @@ func New(mgr manager.Manager, owner client.Object, settings routing.Settings, wi
 }
 
 // Publish creates or repairs the owner's route objects. The object of a back end that is off stays
-// until every back end that is on has accepted the route. A VirtualService also waits until the
-// HTTPRoute is served on the same hosts and ports, and is kept up to date meanwhile. The objects of an
-// earlier route stay when the new one is invalid, and so do any that [ErrProtected] keeps from being taken over.
+// until every back end that is on has accepted the route, and so does one in a namespace that the route
+// has left. A VirtualService also waits until the HTTPRoute is served on the same hosts and ports, and is
+// kept up to date meanwhile. The objects of an earlier route stay when the new one is invalid, and so do
+// any that [ErrProtected] keeps from being taken over.
 //
 // Behind a waypoint, the route waits for its policies and for [Outcome.ServiceLabels], and is removed
 // from every back end when access control is lost. The probes are let through that waypoint.
 //
-// The outcome is always meaningful. The error is not nil if the caller should retry.
+// The outcome is always meaningful. The error is not nil if the caller should retry, or has misused the publisher.
 func (p *Publisher) Publish(ctx context.Context, owner client.Object, route routing.Route, probes ...ambient.Probe) (Outcome, error) {
-	services := make([]string, len(route.Rules))
-	for i, rule := range route.Rules {
-		services[i] = rule.Service
+	return p.PublishAll(ctx, owner, []routing.Route{route}, probes...)
+}
+
+// PublishAll is [Publisher.Publish] for all the routes of an owner, each with a name of its own. An earlier
+// route that is not among them is removed. If one is invalid, none is changed. The outcome is the worst of theirs.
+func (p *Publisher) PublishAll(ctx context.Context, owner client.Object, routes []routing.Route, probes ...ambient.Probe) (Outcome, error) {
+	if err := p.checkCall(owner); err != nil {
+		return invalidCall(err)
+	}
+	if len(routes) == 0 {
+		if err := p.Withdraw(ctx, owner); err != nil {
+			return failure(err)
+		}
+		return Outcome{State: Ready, Reason: reason.NoRoutes, Message: "There is no route to publish"}, nil
 	}
 	if p.takeover.Recognize == nil {
-		p = p.takingOver(takeoverOf(route))
+		p = p.takingOver(takeoverOf(routes, p.name))
 	}
-	return p.guarded(ctx, owner, services, probes, func() (Outcome, error) { return p.publish(ctx, owner, route) })
+	services, unprotected := servicesToProtect(owner, routes)
+	if p.hasWaypoint && unprotected != nil {
+		err := p.Withdraw(ctx, owner)
+		p.countAll(ctx, owner, Refused)
+		return Outcome{State: Refused, Reason: reason.UnsupportedService, Message: unprotected.Error()}, err
+	}
+	return p.guarded(ctx, owner, services, probes, func() (result, error) { return p.publish(ctx, owner, routes) })
+}
+
+// Keep is for an owner whose routes must stay as they are, such as one whose spec has become unusable.
+// It goes on following who may reach their Services, and removes the routes if access control
+// is lost. Otherwise the outcome is Ready, which says nothing of the routes themselves.
+func (p *Publisher) Keep(ctx context.Context, owner client.Object, services []string, probes ...ambient.Probe) (Outcome, error) {
+	if err := p.checkCall(owner); err != nil {
+		return invalidCall(err)
+	}
+	return p.guarded(ctx, owner, services, probes, func() (result, error) {
+		return result{Outcome: Outcome{State: Ready, Reason: reason.Kept, Message: "The route is left as it is"}, stored: true}, nil
+	})
+}
+
+// Withdraw removes the owner's routes from every back end at once, and then its policies as
+// [ambient.Guard.Revoke] does.
+func (p *Publisher) Withdraw(ctx context.Context, owner client.Object) error {
+	if err := p.checkCall(owner); err != nil {
+		return err
+	}
+	p.tally.record(ctx, owner, nil)
+	return errors.Join(p.withdraw(ctx, owner), p.guard.Revoke(ctx, owner))
+}
+
+func (p *Publisher) checkCall(owner client.Object) error {
+	switch kind, _ := p.client.GroupVersionKindFor(owner); {
+	case !p.started.Load():
+		return ErrNotStarted
+	case kind.GroupKind() != p.ownerKind:
+		return fmt.Errorf("the publisher is for owners of kind %s, and was given a %T", p.ownerKind, owner)
+	case owner.GetUID() == "":
+		return fmt.Errorf("%s %s has no UID; pass the object as it was read from the cluster", p.ownerKind.Kind, owner.GetName())
+	}
+	return nil
 }
 
 func (p Publisher) takingOver(takeover Takeover) *Publisher {
@@ -114,41 +175,47 @@ func (p Publisher) takingOver(takeover Takeover) *Publisher {
 	return &p
 }
 
-// Keep is for an owner whose route must stay as it is, such as one whose spec has become unusable.
-// It goes on following who may reach the route's Services, and removes the route if access control
-// is lost. Otherwise the outcome is Ready, which says nothing of the route itself.
-func (p *Publisher) Keep(ctx context.Context, owner client.Object, services []string, probes ...ambient.Probe) (Outcome, error) {
-	return p.guarded(ctx, owner, services, probes, func() (Outcome, error) {
-		return Outcome{State: Ready, Reason: "Kept", Message: "The route is left as it is"}, nil
-	})
+func (p *Publisher) publish(ctx context.Context, owner client.Object, routes []routing.Route) (result, error) {
+	// A route on one back end would let requests around the protection on the other.
+	for _, backend := range p.backends() {
+		if err := backend.checkExisting(ctx, owner, routes); err != nil {
+			outcome, err := failure(err)
+			p.countAll(ctx, owner, outcome.State)
+			return result{Outcome: outcome}, err
+		}
+	}
+	var outcomes []Outcome
+	var errs []error
+	each, stored := states{}, true
+	for _, backend := range p.on {
+		published, err := backend.publish(ctx, owner, routes)
+		outcomes, errs = append(outcomes, published.Outcome), append(errs, err)
+		each[backend.name()], stored = published.State, stored && published.stored
+	}
+	outcome := Outcome{State: Ready, Reason: reason.RoutingOff, Message: "No routing back end is on"}
+	if len(outcomes) > 0 {
+		outcome = worstOf(outcomes)
+	}
+	for _, backend := range p.off {
+		errs = append(errs, backend.retire(ctx, owner, routes, &outcome))
+	}
+	if len(p.on) == 1 {
+		each[p.on[0].name()] = outcome.State // which retiring may have changed
+	}
+	p.tally.record(ctx, owner, each)
+	if outcome.State != Ready {
+		outcome.Warnings = nil
+	}
+	outcome.Message = strings.Join(append([]string{outcome.Message}, outcome.Warnings...), "; ")
+	return result{outcome, stored}, errors.Join(errs...)
 }
 
-// guarded puts policies before the route, and their removal after it.
-func (p *Publisher) guarded(ctx context.Context, owner client.Object, services []string, probes []ambient.Probe, publish func() (Outcome, error)) (Outcome, error) {
-	if owner.GetDeletionTimestamp() != nil {
-		p.tally.record(ctx, owner, nil)
-		publish = func() (Outcome, error) {
-			return Outcome{State: Pending, Reason: "OwnerDeleted", Message: "The owner is being deleted"}, nil
-		}
-		if !lingers(owner) {
-			return publish()
-		}
+func (p *Publisher) withdraw(ctx context.Context, owner client.Object) error {
+	var errs []error
+	for _, backend := range p.backends() {
+		errs = append(errs, backend.withdraw(ctx, owner))
 	}
-	verdict, guardErr := p.guard.Protect(ctx, owner, services, probes...)
-	outcome := Outcome{State: Pending, Reason: verdict.Reason, Message: verdict.Message}
-	var err error
-	switch verdict.Action {
-	case ambient.Publish:
-		outcome, err = publish()
-	case ambient.Withdraw:
-		outcome.State, err = Refused, withdraw(ctx, owner, p.backends())
-	case ambient.Hold:
-	}
-	if verdict.Action != ambient.Publish {
-		p.countAll(ctx, owner, outcome.State)
-	}
-	outcome.ServiceLabels = verdict.Labels
-	return outcome, errors.Join(guardErr, err, p.guard.Prune(ctx, owner, verdict))
+	return errors.Join(errs...)
 }
 
 func (p *Publisher) countAll(ctx context.Context, owner client.Object, state State) {
@@ -159,81 +226,19 @@ func (p *Publisher) countAll(ctx context.Context, owner client.Object, state Sta
 	p.tally.record(ctx, owner, all)
 }
 
-// lingers reports whether someone's finalizer keeps a deleted owner, and so its pods and route, for
-// who knows how long. While the garbage collector is at work, a new child would only hold it up.
-func lingers(owner client.Object) bool {
-	held := owner.GetFinalizers()
-	return len(held) > 0 && !slices.Contains(held, metav1.FinalizerDeleteDependents) && !slices.Contains(held, metav1.FinalizerOrphanDependents)
-}
-
-func (p *Publisher) publish(ctx context.Context, owner client.Object, route routing.Route) (Outcome, error) {
-	// A route on one back end would let requests around the protection on the other.
-	for _, backend := range p.backends() {
-		if err := backend.checkExisting(ctx, owner, route); err != nil {
-			outcome, err := failure(err)
-			p.countAll(ctx, owner, outcome.State)
-			return outcome, err
-		}
-	}
-	result := Outcome{State: Ready, Reason: "RoutingOff", Message: "No routing back end is on"}
-	var messages, notices, warnings []string
-	var objects []Object
-	var errs []error
-	each := states{}
-	for i, backend := range p.on {
-		outcome, err := backend.publish(ctx, owner, route)
-		if i == 0 || outcome.worseThan(result) {
-			result, messages = outcome, nil
-		}
-		if outcome.State == result.State {
-			messages = append(messages, outcome.Message)
-		}
-		notices, errs = append(notices, outcome.Notices...), append(errs, err)
-		objects, warnings = append(objects, outcome.Objects...), append(warnings, outcome.Warnings...)
-		each[backend.name()] = outcome.State
-	}
-	if len(messages) > 0 {
-		result.Message = strings.Join(slices.Compact(messages), "; ")
-	}
-	result.Notices, result.Objects, result.Warnings = notices, objects, warnings
-	for _, backend := range p.off {
-		errs = append(errs, backend.retire(ctx, owner, route, &result))
-	}
-	if len(p.on) == 1 {
-		each[p.on[0].name()] = result.State // which retiring may have changed
-	}
-	p.tally.record(ctx, owner, each)
-	if result.State != Ready {
-		result.Warnings = nil
-	}
-	result.Message = strings.Join(append([]string{result.Message}, result.Warnings...), "; ")
-	return result, errors.Join(errs...)
-}
-
-// Withdraw removes the owner's route from every back end at once, and then its policies as
-// [ambient.Guard.Revoke] does.
-func (p *Publisher) Withdraw(ctx context.Context, owner client.Object) error {
-	p.tally.record(ctx, owner, nil)
-	return errors.Join(withdraw(ctx, owner, p.backends()), p.guard.Revoke(ctx, owner))
-}
-
-func withdraw(ctx context.Context, owner client.Object, backends []backend) error {
-	var errs []error
-	for _, backend := range backends {
-		errs = append(errs, backend.withdraw(ctx, owner))
-	}
-	return errors.Join(errs...)
-}
-
 func (p *Publisher) backends() []backend { return slices.Concat(p.on, p.off) }
 
+// Name is the one that [WithName] gave.
+func (p *Publisher) Name() string { return p.name }
+
 // Start watches the route objects until ctx ends. The controller calls it.
-func (p *Publisher) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-	return p.sources.Start(ctx, queue)
+func (p *Publisher) Start(ctx context.Context, q queue) error {
+	p.started.Store(true)
+	return p.sources.Start(ctx, q)
 }
 
 // WaitForSync returns once the existing route objects are known. The controller calls it.
 func (p *Publisher) WaitForSync(ctx context.Context) error { return p.sources.WaitForSync(ctx) }
 
 // String names the publisher in the controller's log.
-func (p *Publisher) String() string { return "routes" }
+func (p *Publisher) String() string { return strings.TrimSpace(p.name + " routes") }

@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,52 +12,64 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
-// retire removes the objects of a back end that is off, if the result so far can do without them.
-// Otherwise it adds them to the result.
-func (r routeObjects[T]) retire(ctx context.Context, owner client.Object, route routing.Route, result *Outcome) error {
-	existing, err := r.List(ctx, owner)
+// retire removes the objects of a back end that is off, if the outcome so far can do without them.
+// Otherwise it adds them to the outcome.
+func (r routeObjects[T]) retire(ctx context.Context, owner client.Object, routes []routing.Route, outcome *Outcome) error {
+	existing, err := r.list(ctx, owner)
 	if err != nil {
 		return fault.OfCleanUp(err, false)
 	}
 	existing = slices.DeleteFunc(existing, func(object T) bool { return object.GetDeletionTimestamp() != nil })
 	var left gap
 	if r.gap != nil && !r.forced {
-		left, err = r.maintain(ctx, owner, route, existing, result.State == Ready)
+		left, existing, err = r.maintain(ctx, owner, routes, existing, outcome.State == Ready)
 	}
-	if r.forced || result.State == Ready && left.cause == "" {
+	if r.forced || outcome.State == Ready && left.cause == "" {
 		return r.withdraw(ctx, owner)
 	}
 	for _, object := range existing {
-		result.Objects = append(result.Objects, Object{Kind: r.kind, Name: object.GetName(), Superseded: left.cause == ""})
+		outcome.Objects = append(outcome.Objects, r.describe(owner, object, left.cause == ""))
 	}
 	switch {
-	case result.State != Ready:
+	case outcome.State != Ready:
 	case len(existing) > 0:
-		result.Warnings = append(result.Warnings, fmt.Sprintf("%s %s stays, because %s. Set REMOVE_VIRTUAL_SERVICES=true to remove it anyway", r.kind, existing[0].GetName(), left.cause))
+		outcome.Warnings = append(outcome.Warnings, fmt.Sprintf("%s %s stays, because %s. Set REMOVE_VIRTUAL_SERVICES=true to remove it anyway", r.kind, existing[0].GetName(), left.cause))
 	case left.onOneIngress:
-		result.State, result.Reason = Refused, "HostNotServed"
-		result.Message = "There is no VirtualService, and " + left.cause + ". Set USE_ISTIO=true, or REMOVE_VIRTUAL_SERVICES=true if nobody uses that address"
+		outcome.State, outcome.Reason = Refused, reason.HostNotServed
+		outcome.Message = "There is no VirtualService, and " + left.cause + ". Set USE_ISTIO=true, or REMOVE_VIRTUAL_SERVICES=true if nobody uses that address"
 	}
 	return err
 }
 
-// maintain finds the gap that removing the object would leave, and updates the object unless it is about to go.
-func (r routeObjects[T]) maintain(ctx context.Context, owner client.Object, route routing.Route, existing []T, replaced bool) (gap, error) {
-	desired, err := r.build(ctx, owner.GetNamespace(), route)
-	if err != nil {
-		return gap{}, nil //nolint:nilerr // the other back end has refused the route too, and says why
+// maintain finds the first gap that removing the objects would leave. Unless they are about to go, it updates
+// them, and returns those that stay: once the other back end has the routes, none that it no longer has.
+func (r routeObjects[T]) maintain(ctx context.Context, owner client.Object, routes []routing.Route, existing []T, replaced bool) (left gap, stay []T, _ error) {
+	// A route that this back end cannot express leaves no gap. If it is invalid, the other one says so.
+	all, _ := r.buildAll(ctx, owner, routes)
+	var children []owned.Child[T]
+	var errs []error
+	for _, one := range all {
+		objects := r.objectsOf(owner, routes, one.route, existing)
+		if i := one.inPlace(objects); i >= 0 {
+			// It keeps its gateways, which the settings may no longer name.
+			one.object = r.onGatewaysOf(objects[i], one.object)
+			children = append(children, r.child(owner, one, objects))
+		}
+		found, err := r.gap(ctx, owner.GetNamespace(), one.route, one.object)
+		left, stay, errs = cmp.Or(left, found), append(stay, objects...), append(errs, err)
 	}
-	if len(existing) == 0 {
-		return r.gap(ctx, desired)
-	}
-	// It keeps its gateways, which the settings may no longer name.
-	desired = r.onGatewaysOf(existing[0], desired)
-	left, err := r.gap(ctx, desired)
 	if replaced && left.cause == "" {
-		return left, err
+		return left, stay, errors.Join(errs...)
 	}
-	_, applyErr := r.Apply(ctx, owner, owned.Child[T]{Desired: desired, Copy: r.copy})
-	return left, errors.Join(err, applyErr)
+	for _, child := range children {
+		_, err := r.Apply(ctx, owner, child)
+		errs = append(errs, err)
+	}
+	if !replaced {
+		return left, existing, errors.Join(errs...)
+	}
+	return left, stay, errors.Join(append(errs, r.deleteExcept(ctx, owner, existing, stay))...)
 }

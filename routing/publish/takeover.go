@@ -30,20 +30,20 @@ type Takeover struct {
 	Recognize func(owner client.Object, found routing.Route, controlled bool) (name string, hasShape bool)
 	// NameLabel holds the owner's name on routes whose names were generated. Default none.
 	NameLabel string
+	// Overwrite takes an object over even if that removes a filter, a match or a rule from it, which
+	// is otherwise [ErrProtected]. It is for a controller that wrote those itself. Default false.
+	Overwrite bool
 }
 
-// WithTakeover lets publishing and withdrawing find the same existing objects.
-func WithTakeover(takeover Takeover) Option {
-	return func(o *options) { o.takeover = takeover }
-}
-
-// takeoverOf is the default for one route.
-func takeoverOf(route routing.Route) Takeover {
+// takeoverOf is the default. A publisher with a name claims only objects that have the name of one of its
+// routes, since the others may be those of the publisher without one.
+func takeoverOf(routes []routing.Route, publisher string) Takeover {
 	return Takeover{Recognize: func(_ client.Object, found routing.Route, controlled bool) (string, bool) {
+		route := routes[max(0, slices.IndexFunc(routes, func(route routing.Route) bool { return route.Name == found.Name }))]
 		same := targetsOf(found).Equal(targetsOf(route)) && labels.SelectorFromValidatedSet(route.Labels).Matches(labels.Set(found.Labels))
 		sharesService := servicesOf(found).Intersection(servicesOf(route)).Len() > 0
 		name := route.Name
-		if controlled && (isLabelled(found.Labels) || same && len(route.Labels) > 0) {
+		if controlled && publisher == "" && (isLabelled(found.Labels) || same && len(route.Labels) > 0) {
 			name = found.Name
 		}
 		return name, same || sharesService && (controlled || isLabelled(found.Labels))
@@ -74,14 +74,18 @@ func isBarePath(path string, rules []routing.Rule) bool {
 }
 
 // checkTakeover lets every change to a route of ours pass, since that is drift to repair.
-func (k routeKind[T]) checkTakeover(owner client.Object, route routing.Route, found T) error {
-	if metav1.IsControlledBy(found, owner) && (isLabelled(found.GetLabels()) || found.GetAnnotations()[owned.ChildAnnotation] != "") {
+func (r routeObjects[T]) checkTakeover(owner client.Object, routes []routing.Route, found T) error {
+	marked := found.GetAnnotations()[owned.ChildAnnotation] != ""
+	if r.overwrite || metav1.IsControlledBy(found, owner) && (isLabelled(found.GetLabels()) || marked) || marked && found.GetNamespace() != owner.GetNamespace() {
 		return nil
 	}
-	unsupported := k.unsupported(found)
+	unsupported := r.unsupported(found)
+	if marked && slices.ContainsFunc(routes, matchesNarrowly) { // as it did when it was backed up
+		unsupported = slices.DeleteFunc(unsupported, func(what string) bool { return what == narrowMatch })
+	}
 	// Some of its paths may go through a proxy that authorizes them.
-	if services := servicesOf(routing.Route{Rules: k.rules(found)}); services.Len() > 1 {
-		for _, service := range sets.List(services.Difference(servicesOf(route))) {
+	if services := servicesOf(routing.Route{Rules: r.rules(found)}); services.Len() > 1 {
+		for _, service := range sets.List(services.Difference(servicesOf(routes...))) {
 			unsupported = append(unsupported, "a rule for Service "+service)
 		}
 	}
@@ -89,21 +93,29 @@ func (k routeKind[T]) checkTakeover(owner client.Object, route routing.Route, fo
 		return nil
 	}
 	slices.Sort(unsupported)
-	return fmt.Errorf("%s %s has %s; %w", k.kind, found.GetName(), strings.Join(slices.Compact(unsupported), " and "), ErrProtected)
+	return fmt.Errorf("%s %s has %s; %w", r.kind, found.GetName(), strings.Join(slices.Compact(unsupported), " and "), ErrProtected)
+}
+
+func matchesNarrowly(route routing.Route) bool {
+	return slices.ContainsFunc(route.Rules, func(rule routing.Rule) bool { return rule.Regex != "" || len(rule.MatchHeaders) > 0 })
 }
 
 func targetsOf(route routing.Route) sets.Set[[2]string] {
 	targets := sets.New[[2]string]()
 	for _, rule := range route.Rules {
-		targets.Insert([2]string{strings.TrimSuffix(rule.Prefix, "/"), rule.Service})
+		for service := range servicesOf(routing.Route{Rules: []routing.Rule{rule}}) {
+			targets.Insert([2]string{strings.TrimSuffix(rule.Prefix, "/"), service})
+		}
 	}
 	return targets
 }
 
-func servicesOf(route routing.Route) sets.Set[string] {
+func servicesOf(routes ...routing.Route) sets.Set[string] {
 	services := sets.New[string]()
-	for _, rule := range route.Rules {
-		services.Insert(rule.Service)
+	for _, route := range routes {
+		for _, backend := range route.Backends() {
+			services.Insert(backend.Name)
+		}
 	}
 	return services
 }

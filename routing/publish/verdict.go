@@ -14,39 +14,48 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/gateways"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // virtualServiceVerdict goes by the gateways' specs, since Istio writes no status to rely on.
-func (g *gatewayReader) virtualServiceVerdict(ctx context.Context, _ routing.Route, stored *istiov1.VirtualService) Outcome {
-	served := g.serviceOf(ctx, stored)
-	reason, causes := "GatewayNotFound", []string{}
+func (g *gatewayReader) virtualServiceVerdict(ctx context.Context, namespace string, route routing.Route, stored *istiov1.VirtualService) Outcome {
+	served := g.serviceOf(ctx, namespace, stored)
+	why, causes, source := reason.GatewayNotFound, []string{}, "ISTIO_GATEWAY"
+	if len(route.Gateways) > 0 {
+		source = "the route"
+	}
 	for _, name := range served.missing {
-		causes = append(causes, "ISTIO_GATEWAY names the Istio Gateway "+name+", which does not exist")
+		causes = append(causes, source+" names the Istio Gateway "+name+", which does not exist")
 	}
 	for _, name := range served.unmatched {
-		reason = "NoMatchingHost"
+		why = reason.NoMatchingHost
 		causes = append(causes, fmt.Sprintf("Istio Gateway %s has no HTTP or HTTPS server for the hosts %q in namespace %s", name, stored.Spec.GetHosts(), stored.Namespace))
 	}
 	if len(served.addresses) == 0 && !served.unread && !served.inMesh {
-		return Outcome{State: Refused, Reason: reason, Message: "No gateway serves VirtualService " + stored.Name + ": " + strings.Join(causes, "; ")}
+		return Outcome{State: Refused, Reason: why, Message: "No gateway serves VirtualService " + stored.Name + ": " + strings.Join(causes, "; ")}
 	}
-	return Outcome{State: Ready, Reason: "Published", Message: "VirtualService " + stored.Name + " is stored", Warnings: causes}
+	return Outcome{State: Ready, Reason: reason.Published, Message: "VirtualService " + stored.Name + " is stored", Warnings: causes}
 }
 
-// httpRouteVerdict adds what the Gateway's own state says to its verdict on the route.
-func (g *gatewayReader) httpRouteVerdict(ctx context.Context, route routing.Route, stored *gatewayv1.HTTPRoute) Outcome {
-	outcome := parentVerdict(stored, g.settings)
-	gateway, presence := g.parent(ctx)
-	switch {
-	case presence == gateways.Missing && outcome.Reason == "AwaitingGateway":
-		outcome.Message += ", and does not exist; see K8S_GATEWAY_NAME and K8S_GATEWAY_NAMESPACE"
-	case outcome.State != Ready:
-	case meta.IsStatusConditionFalse(gateway.Status.Conditions, string(gatewayv1.GatewayConditionProgrammed)):
-		return Outcome{State: Pending, Reason: "GatewayNotProgrammed", Message: gateways.NotProgrammed(gateway)}
-	case losesTimeout(route, stored):
-		outcome.Warnings = []string{"The route's timeout is not written, since the gateway lacks HTTPRouteRequestTimeout; the gateway's own default applies"}
+// httpRouteVerdict adds what each Gateway's own state says to its verdict on the route.
+func (g *gatewayReader) httpRouteVerdict(ctx context.Context, namespace string, route routing.Route, stored *gatewayv1.HTTPRoute) Outcome {
+	var outcomes []Outcome
+	for _, p := range g.parentsOf(namespace, route) {
+		outcome := parentVerdict(stored, p)
+		switch gateway, presence := g.read(ctx, p); {
+		case presence == gateways.Missing && outcome.Reason == reason.AwaitingGateway:
+			if outcome.Message += ", and does not exist"; len(route.Gateways) == 0 {
+				outcome.Message += "; see K8S_GATEWAY_NAME and K8S_GATEWAY_NAMESPACE"
+			}
+		case outcome.State != Ready:
+		case meta.IsStatusConditionFalse(gateway.Status.Conditions, string(gatewayv1.GatewayConditionProgrammed)):
+			outcome = Outcome{State: Pending, Reason: reason.GatewayNotProgrammed, Message: gateways.NotProgrammed(gateway)}
+		case losesTimeout(route, stored):
+			outcome.Warnings = []string{"The route's timeout is not written, since the gateway lacks HTTPRouteRequestTimeout; the gateway's own default applies"}
+		}
+		outcomes = append(outcomes, outcome)
 	}
-	return outcome
+	return worstOf(outcomes)
 }
 
 func losesTimeout(route routing.Route, stored *gatewayv1.HTTPRoute) bool {
@@ -57,9 +66,9 @@ func losesTimeout(route routing.Route, stored *gatewayv1.HTTPRoute) bool {
 // parentVerdict reads what our Gateway says of the route's current generation. There may be an entry
 // for each listener, and controllers of other gateway classes may write some too, so one that accepts
 // the route decides.
-func parentVerdict(route *gatewayv1.HTTPRoute, settings routing.Settings) Outcome {
-	gateway := "Gateway " + settings.GatewayNamespace + "/" + settings.GatewayName
-	waiting := Outcome{State: Pending, Reason: "AwaitingGateway", Message: gateway + " has not accepted HTTPRoute " + route.Name + " yet"}
+func parentVerdict(route *gatewayv1.HTTPRoute, ours parent) Outcome {
+	gateway := ours.String()
+	waiting := Outcome{State: Pending, Reason: reason.AwaitingGateway, Message: gateway + " has not accepted HTTPRoute " + route.Name + " yet"}
 	objection := func(condition *metav1.Condition) Outcome {
 		outcome := Outcome{State: Refused, Reason: condition.Reason, Message: strings.TrimSpace(
 			fmt.Sprintf("%s reports %s=%s (%s) for HTTPRoute %s. %s", gateway, condition.Type, condition.Status, condition.Reason, route.Name, condition.Message))}
@@ -70,12 +79,12 @@ func parentVerdict(route *gatewayv1.HTTPRoute, settings routing.Settings) Outcom
 	}
 
 	verdict := waiting
-	for _, parent := range route.Status.Parents {
-		accepted := meta.FindStatusCondition(parent.Conditions, string(gatewayv1.RouteConditionAccepted))
-		resolved := meta.FindStatusCondition(parent.Conditions, string(gatewayv1.RouteConditionResolvedRefs))
-		partial := meta.FindStatusCondition(parent.Conditions, string(gatewayv1.RouteConditionPartiallyInvalid))
+	for _, status := range route.Status.Parents {
+		accepted := meta.FindStatusCondition(status.Conditions, string(gatewayv1.RouteConditionAccepted))
+		resolved := meta.FindStatusCondition(status.Conditions, string(gatewayv1.RouteConditionResolvedRefs))
+		partial := meta.FindStatusCondition(status.Conditions, string(gatewayv1.RouteConditionPartiallyInvalid))
 		switch {
-		case !isOurGateway(parent.ParentRef, route.Namespace, settings):
+		case !ours.is(status.ParentRef, route.Namespace):
 		// A gateway that falls back to the last good route reports Accepted for that older generation.
 		case partial != nil && partial.Status == metav1.ConditionTrue && partial.ObservedGeneration == route.Generation:
 			return objection(partial)
@@ -91,16 +100,15 @@ func parentVerdict(route *gatewayv1.HTTPRoute, settings routing.Settings) Outcom
 			if accepted.Reason != string(gatewayv1.RouteReasonAccepted) {
 				message = strings.TrimSpace(fmt.Sprintf("%s (%s). %s", message, accepted.Reason, accepted.Message))
 			}
-			return Outcome{State: Ready, Reason: "Published", Message: message}
+			return Outcome{State: Ready, Reason: reason.Published, Message: message}
 		}
 	}
 	return verdict
 }
 
-// isOurGateway takes any section if we named none, since a gateway may name the listener that it chose.
-func isOurGateway(parent gatewayv1.ParentReference, routeNamespace string, settings routing.Settings) bool {
-	return ptr.Deref(parent.Kind, "Gateway") == "Gateway" &&
-		string(parent.Name) == settings.GatewayName &&
-		string(ptr.Deref(parent.Namespace, gatewayv1.Namespace(routeNamespace))) == settings.GatewayNamespace &&
-		(settings.GatewaySection == "" || string(ptr.Deref(parent.SectionName, "")) == settings.GatewaySection)
+// is takes any section if we named none, since a gateway may name the listener that it chose.
+func (p parent) is(ref gatewayv1.ParentReference, routeNamespace string) bool {
+	return ptr.Deref(ref.Kind, "Gateway") == "Gateway" && string(ref.Name) == p.key.Name &&
+		string(ptr.Deref(ref.Namespace, gatewayv1.Namespace(routeNamespace))) == p.key.Namespace &&
+		(p.section == "" || string(ptr.Deref(ref.SectionName, "")) == p.section)
 }

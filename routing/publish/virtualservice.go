@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -8,6 +9,8 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
@@ -20,6 +23,7 @@ func virtualServices(settings routing.Settings, gateways *gatewayReader) routeKi
 		build: func(_ context.Context, namespace string, route routing.Route) (*istiov1.VirtualService, error) {
 			return routing.BuildVirtualService(namespace, route, settings)
 		},
+		checkBeside: checkOrderIsKnown,
 		copy:        routing.CopyVirtualServiceFields,
 		spec:        func(service *istiov1.VirtualService) any { return &service.Spec },
 		rules:       virtualServiceRules,
@@ -33,6 +37,31 @@ func virtualServices(settings routing.Settings, gateways *gatewayReader) routeKi
 	return kind
 }
 
+// checkOrderIsKnown refuses a rule that competes with one of another route. On a gateway's host, Istio tries
+// the oldest VirtualService first, and moves only a plain "/" to the end. In the mesh it takes just one.
+func checkOrderIsKnown(one desired[*istiov1.VirtualService], others []desired[*istiov1.VirtualService]) error {
+	isLast := func(rule routing.Rule) bool {
+		return rule.Prefix == "/" && !rule.Exact && rule.Regex == "" && len(rule.MatchHeaders) == 0
+	}
+	takesFrom := func(outer, inner routing.Rule) bool {
+		within, below := strings.TrimSuffix(outer.Prefix, "/")+"/", strings.TrimSuffix(inner.Prefix, "/")+"/"
+		return isLast(outer) == isLast(inner) && (within == below || !outer.Exact && strings.HasPrefix(below, within))
+	}
+	for _, other := range others {
+		gateways := sets.New(one.object.Spec.GetGateways()...).Intersection(sets.New(other.object.Spec.GetGateways()...))
+		if gateways.Len() == 0 || !sets.New(one.object.Spec.GetHosts()...).HasAny(other.object.Spec.GetHosts()...) {
+			continue
+		}
+		for i, a := range one.route.Rules {
+			if gateways.Has("mesh") || slices.ContainsFunc(other.route.Rules, func(b routing.Rule) bool { return takesFrom(a, b) || takesFrom(b, a) }) {
+				return field.Forbidden(field.NewPath("rules").Index(i).Child("prefix"),
+					"Istio would not rank it against route "+other.route.Name+" on the same host, so put both in one route")
+			}
+		}
+	}
+	return nil
+}
+
 func onGatewaysOf(stored, desired *istiov1.VirtualService) *istiov1.VirtualService {
 	desired.Spec.Gateways = slices.Clone(stored.Spec.GetGateways())
 	return desired
@@ -40,13 +69,20 @@ func onGatewaysOf(stored, desired *istiov1.VirtualService) *istiov1.VirtualServi
 
 func virtualServiceRules(service *istiov1.VirtualService) (rules []routing.Rule) {
 	for _, rule := range service.Spec.GetHttp() {
+		var prefixes []string
 		for _, match := range rule.GetMatch() {
+			prefixes = append(prefixes, cmp.Or(match.GetUri().GetPrefix(), match.GetUri().GetExact()))
+		}
+		if len(prefixes) == 0 {
+			prefixes = []string{"/"}
+		}
+		for _, prefix := range prefixes {
 			for _, route := range rule.GetRoute() {
 				host := route.GetDestination().GetHost()
 				if parts := strings.Split(host, "."); len(parts) > 2 && parts[2] == "svc" {
 					host = parts[0]
 				}
-				rules = append(rules, routing.Rule{Prefix: match.GetUri().GetPrefix(), Service: host})
+				rules = append(rules, routing.Rule{Prefix: prefix, Service: host})
 			}
 		}
 	}

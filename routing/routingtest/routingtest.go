@@ -2,15 +2,16 @@
 //
 // It needs etcd and kube-apiserver in the folder that KUBEBUILDER_ASSETS names, and the go command,
 // which locates the CRDs in the versions of istio.io/api and sigs.k8s.io/gateway-api that the
-// test's module uses. No gateway runs; [AcceptHTTPRoute] answers in its place.
+// test's module uses, and downloads those two if they are only vendored. No gateway runs; [AcceptHTTPRoute] answers in its place.
 package routingtest
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -50,11 +51,11 @@ func Start(t testing.TB, crdPaths ...string) *rest.Config {
 
 // NewEnvironment returns the environment that [Start] runs, not yet started, for a TestMain.
 func NewEnvironment(crdPaths ...string) (*envtest.Environment, error) {
-	out, err := exec.CommandContext(context.Background(), "go", "list", "-m", "-f", "{{.Dir}}", "istio.io/api", "sigs.k8s.io/gateway-api").Output()
-	if err != nil {
-		return nil, fmt.Errorf("locate the CRDs with go list: %w", err)
+	istio, istioErr := moduleFolder("istio.io/api")
+	gatewayAPI, gatewayErr := moduleFolder("sigs.k8s.io/gateway-api")
+	if err := errors.Join(istioErr, gatewayErr); err != nil {
+		return nil, fmt.Errorf("locate the CRDs: %w", err)
 	}
-	istio, gatewayAPI, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
 	return &envtest.Environment{
 		CRDDirectoryPaths:     append([]string{filepath.Join(istio, "kubernetes"), filepath.Join(gatewayAPI, "config", "crd", "standard")}, crdPaths...),
 		ErrorIfCRDPathMissing: true,
@@ -65,6 +66,16 @@ func NewEnvironment(crdPaths ...string) (*envtest.Environment, error) {
 		ControlPlaneStopTimeout:  2 * time.Minute,
 		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: 2 * time.Minute},
 	}, nil
+}
+
+// moduleFolder asks for a download, since a vendor folder holds only Go packages, and so no CRDs.
+func moduleFolder(module string) (string, error) {
+	out, err := exec.CommandContext(context.Background(), "go", "mod", "download", "-json", module).Output()
+	var found struct{ Dir, Error string }
+	if err = errors.Join(err, json.Unmarshal(out, &found)); err != nil {
+		return "", fmt.Errorf("go mod download %s: %s: %w", module, found.Error, err)
+	}
+	return found.Dir, nil
 }
 
 // AcceptHTTPRoute writes the status that a gateway gives to the current generation of a route that

@@ -8,7 +8,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/client-go/tools/events"
+	"k8s.io/client-go/tools/record"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,6 +17,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/authorino"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 const exposeLabel = "routing.kubeflow.org/expose"
@@ -24,7 +25,7 @@ const exposeLabel = "routing.kubeflow.org/expose"
 type controller struct {
 	client    client.Client
 	uncached  client.Reader
-	events    events.EventRecorder
+	events    record.EventRecorder
 	publisher *authorino.Publisher
 	settings  settings
 }
@@ -39,7 +40,7 @@ func addController(mgr ctrl.Manager, settings settings) error {
 		// The policies depend on the pods. A Service's slices change with those, and carry its labels.
 		build = build.Owns(&discoveryv1.EndpointSlice{}, builder.OnlyMetadata)
 	}
-	return build.Complete(&controller{mgr.GetClient(), mgr.GetAPIReader(), mgr.GetEventRecorder("model-controller"), publisher, settings})
+	return build.Complete(&controller{mgr.GetClient(), mgr.GetAPIReader(), mgr.GetEventRecorderFor("model-controller"), publisher, settings})
 }
 
 func (c *controller) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
@@ -57,7 +58,7 @@ func (c *controller) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	}
 	if service.Spec.Type == corev1.ServiceTypeExternalName {
 		// Whoever may get the alias would be let in to the Service that it names, in any namespace.
-		refusal := publish.Outcome{State: publish.Refused, Reason: "UnsupportedService", Message: "An ExternalName Service cannot be exposed"}
+		refusal := publish.Outcome{State: publish.Refused, Reason: reason.UnsupportedService, Message: "An ExternalName Service cannot be exposed"}
 		return ctrl.Result{}, errors.Join(c.publisher.Withdraw(ctx, service), c.report(ctx, service, refusal))
 	}
 
@@ -97,7 +98,7 @@ func (c *controller) report(ctx context.Context, service *corev1.Service, outcom
 		return nil
 	}
 	if outcome.State == publish.Refused {
-		c.events.Eventf(service, nil, corev1.EventTypeWarning, outcome.Reason, "Publish", "%.1000s", outcome.Message)
+		c.events.Event(service, corev1.EventTypeWarning, outcome.Reason, outcome.Message)
 	}
 	// A strategic patch leaves the conditions of other writers, such as Istio, alone.
 	return client.IgnoreNotFound(c.client.Status().Patch(ctx, service, client.StrategicMergeFrom(before)))

@@ -6,7 +6,7 @@ rules:
   - {apiGroups: [""], resources: [services], verbs: [get, list, watch, patch]}
   - {apiGroups: [""], resources: [services/status], verbs: [patch]}
   - {apiGroups: [""], resources: [services/finalizers], verbs: [update]}
-  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create, patch]}
+  - {apiGroups: [""], resources: [events], verbs: [create, patch]}
   - {apiGroups: [networking.istio.io], resources: [virtualservices], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [networking.istio.io, gateway.networking.k8s.io], resources: [gateways, gatewayclasses], verbs: [list, watch]}

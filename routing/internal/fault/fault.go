@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // Fault is the meaning of an error.
@@ -23,17 +24,17 @@ type Fault struct {
 func Of(err error, rejected string) Fault {
 	switch unavailable, isUnavailable := errors.AsType[*kinds.UnavailableError](err); {
 	case isUnavailable && unavailable.Forbidden:
-		return Fault{Reason: "KindForbidden", Lasting: true}
+		return Fault{Reason: reason.KindForbidden, Lasting: true}
 	case isUnavailable:
-		return Fault{Reason: "KindNotServed", Lasting: true}
+		return Fault{Reason: reason.KindNotServed, Lasting: true}
 	case errors.Is(err, kinds.ErrUnknown):
-		return Fault{Reason: "Retrying"}
+		return Fault{Reason: reason.Retrying}
 	case errors.Is(err, owned.ErrNameTaken):
-		return Fault{Reason: "NameTaken", Lasting: true, Retry: err}
+		return Fault{Reason: reason.NameTaken, Lasting: true, Retry: err}
 	case apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err):
 		return Fault{Reason: rejected, Lasting: true, Retry: err}
 	}
-	return Fault{Reason: "Retrying", Retry: err}
+	return Fault{Reason: reason.Retrying, Retry: err}
 }
 
 // OfCleanUp returns an error met in removing objects, if it matters. A missing kind has no objects.

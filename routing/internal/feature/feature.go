@@ -7,6 +7,7 @@ import "strings"
 const (
 	RequestTimeout = "HTTPRouteRequestTimeout"
 	PathRewrite    = "HTTPRoutePathRewrite"
+	HostRewrite    = "HTTPRouteHostRewrite"
 	PathRedirect   = "HTTPRoutePathRedirect"
 	SchemeRedirect = "HTTPRouteSchemeRedirect"
 	PortRedirect   = "HTTPRoutePortRedirect"
@@ -20,7 +21,7 @@ const (
 
 // Listed are the features that a GatewayClass can list, and All adds the others.
 var (
-	Listed = []string{RequestTimeout, PathRewrite, PathRedirect, SchemeRedirect, PortRedirect}
+	Listed = []string{RequestTimeout, PathRewrite, HostRewrite, PathRedirect, SchemeRedirect, PortRedirect}
 	All    = append([]string{RequestHeaderModifier, AsteriskInRedirect}, Listed...)
 )
 

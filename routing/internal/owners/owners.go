@@ -21,6 +21,12 @@ type Cache struct {
 	Empty   client.Object
 }
 
+// IsNamespaced is for use once [Cache.Namespaces] has succeeded, after which the kind stays mapped.
+func (c Cache) IsNamespaced() bool {
+	namespaced, err := c.Manager.GetClient().IsObjectNamespaced(c.Empty)
+	return namespaced || err != nil
+}
+
 // List returns the owners in a namespace, or in all. They must not be changed.
 func (c Cache) List(ctx context.Context, namespace string) ([]client.Object, error) {
 	if watched, err := c.Namespaces(ctx); err != nil || namespace != metav1.NamespaceAll && watched[0] != metav1.NamespaceAll && !slices.Contains(watched, namespace) {

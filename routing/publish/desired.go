@@ -1,0 +1,79 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+)
+
+// desired is one route with its object.
+type desired[T client.Object] struct {
+	route  routing.Route
+	object T
+}
+
+// buildAll returns the routes that this back end can have, and what is wrong with the others.
+func (r routeObjects[T]) buildAll(ctx context.Context, owner client.Object, routes []routing.Route) ([]desired[T], error) {
+	var all []desired[T]
+	var errs []error
+	for i, route := range routes {
+		object, err := r.build(ctx, owner.GetNamespace(), route)
+		switch {
+		case err != nil:
+		case slices.ContainsFunc(routes[:i], func(other routing.Route) bool { return other.Name == route.Name }):
+			err = field.Duplicate(field.NewPath("name"), route.Name)
+		case object.GetNamespace() == "":
+			err = field.Required(field.NewPath("namespace"), "the owner is cluster-scoped")
+		case !mayWriteIn(object.GetNamespace(), owner, r.namespaces):
+			err = field.Forbidden(field.NewPath("namespace"), "it is neither the owner's nor one of those given to publish.WithNamespaces")
+		case r.checkBeside != nil:
+			err = r.checkBeside(desired[T]{route, object}, all)
+		}
+		if err == nil {
+			all = append(all, desired[T]{route, object})
+		} else if len(routes) > 1 {
+			err = fmt.Errorf("route %s: %w", route.Name, err)
+		}
+		errs = append(errs, err)
+	}
+	return all, errors.Join(errs...)
+}
+
+// objectsOf returns the existing objects of one route, in any namespace. They go by its name, but an
+// only route keeps its object under any name, as after a takeover or a change of name.
+func (r routeObjects[T]) objectsOf(owner client.Object, routes []routing.Route, route routing.Route, existing []T) []T {
+	named := slices.DeleteFunc(slices.Clone(existing), func(object T) bool { return !r.isNamedAfter(owner, route, object) })
+	if len(routes) > 1 {
+		return named
+	}
+	return append(named, slices.DeleteFunc(slices.Clone(existing), func(object T) bool { return r.isNamedAfter(owner, route, object) })...)
+}
+
+func (r routeObjects[T]) isNamedAfter(owner client.Object, route routing.Route, object T) bool {
+	name := route.Name
+	if owner.GetNamespace() != "" && owner.GetNamespace() != object.GetNamespace() {
+		name = owner.GetNamespace() + "." + name
+	}
+	return object.GetName() == name || object.GetName() == r.FallbackName(owner, name)
+}
+
+// inPlace returns the index of the first of a route's objects that is in the right namespace, or -1.
+func (d desired[T]) inPlace(objects []T) int {
+	return slices.IndexFunc(objects, func(object T) bool { return object.GetNamespace() == d.object.GetNamespace() })
+}
+
+// child updates that object, or else makes one.
+func (r routeObjects[T]) child(owner client.Object, one desired[T], objects []T) owned.Child[T] {
+	is := func(found T) bool { return r.isNamedAfter(owner, one.route, found) }
+	if i := one.inPlace(objects); i >= 0 {
+		is = func(found T) bool { return found.GetName() == objects[i].GetName() }
+	}
+	return owned.Child[T]{Desired: one.object, Copy: r.copy, Is: is}
+}

@@ -1,0 +1,109 @@
+package publish
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+	gatewayv1beta1 "sigs.k8s.io/gateway-api/apis/v1beta1"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+)
+
+// The Gateway API has served v1 only since 1.5.
+type referenceGrant = gatewayv1beta1.ReferenceGrant
+
+// grants keeps the ReferenceGrants that let an owner's HTTPRoutes reach back ends in other namespaces.
+// A nil one is for a kind of route that needs none.
+type grants struct {
+	*owned.Set[*referenceGrant]
+	namespaces []string
+}
+
+func newGrants(mgr manager.Manager, owner client.Object, settings routing.Settings, chosen options) (*grants, error) {
+	expected := settings.UseGatewayAPI && (settings.HTTPRouteNamespace != "" || len(chosen.namespaces) > 0)
+	set, err := owned.NewSet(mgr, owner, &referenceGrant{}, owned.Options{Role: chosen.name, AlsoIn: chosen.namespaces, Unwanted: !expected})
+	return &grants{set, chosen.namespaces}, err
+}
+
+// buildGrant admits the HTTPRoutes of one namespace to one back end, and to nothing else.
+func buildGrant(owner client.Object, from string, to routing.Backend) *referenceGrant {
+	name := to.Name + ".from." + from
+	if !isService(to) {
+		name = strings.ToLower(to.Kind) + "." + name
+	}
+	if owner.GetNamespace() != "" && owner.GetNamespace() != to.Namespace {
+		name = owner.GetNamespace() + "." + name
+	}
+	return &referenceGrant{ObjectMeta: metav1.ObjectMeta{Namespace: to.Namespace, Name: name}, Spec: gatewayv1beta1.ReferenceGrantSpec{
+		From: []gatewayv1beta1.ReferenceGrantFrom{{Group: gatewayv1.GroupName, Kind: "HTTPRoute", Namespace: gatewayv1.Namespace(from)}},
+		To:   []gatewayv1beta1.ReferenceGrantTo{{Group: gatewayv1.Group(to.Group), Kind: gatewayv1.Kind(to.Kind), Name: new(gatewayv1.ObjectName(to.Name))}},
+	}}
+}
+
+func copyGrant(desired, target *referenceGrant) bool {
+	changed := !equality.Semantic.DeepEqual(desired.Spec, target.Spec)
+	target.Spec = *desired.Spec.DeepCopy()
+	return changed
+}
+
+// allow writes the grants for a route whose object is in the namespace from, and returns them as
+// "namespace/name". In a namespace that the publisher may not write, the grant is for its owner to give.
+func (g *grants) allow(ctx context.Context, owner client.Object, route routing.Route, from string) (written []string, _ error) {
+	if g == nil {
+		return nil, nil
+	}
+	for _, to := range route.Backends() {
+		to.Namespace = cmp.Or(to.Namespace, owner.GetNamespace(), from)
+		if to.Namespace == from || !mayWriteIn(to.Namespace, owner, g.namespaces) {
+			continue
+		}
+		desired := buildGrant(owner, from, to)
+		applied, err := g.Apply(ctx, owner, owned.Child[*referenceGrant]{
+			Desired: desired, Copy: copyGrant,
+			Is: func(found *referenceGrant) bool {
+				return found.Name == desired.Name || found.Name == g.FallbackName(owner, desired.Name)
+			},
+			Adopt: func(found *referenceGrant) bool { return found.Annotations[owned.ChildAnnotation] != "" },
+		})
+		if err != nil {
+			return nil, err
+		}
+		written = append(written, client.ObjectKeyFromObject(applied.Object).String())
+	}
+	return written, nil
+}
+
+func (g *grants) prune(ctx context.Context, owner client.Object, keep ...string) error {
+	if g == nil {
+		return nil
+	}
+	return fault.OfCleanUp(g.Prune(ctx, owner, keep...), false)
+}
+
+// routeNamespaces returns where the owner's grants say that it has HTTPRoutes. That is how those of
+// earlier settings are found. A tenant who edits a grant finds only objects with his own owner's mark.
+func (g *grants) routeNamespaces(ctx context.Context, owner client.Object) (namespaces []string, _ error) {
+	if g == nil {
+		return nil, nil
+	}
+	existing, err := g.List(ctx, owner)
+	for _, grant := range existing {
+		for _, from := range grant.Spec.From {
+			namespaces = append(namespaces, string(from.Namespace))
+		}
+	}
+	return namespaces, fault.OfCleanUp(err, false)
+}
+
+func mayWriteIn(namespace string, owner client.Object, others []string) bool {
+	return owner.GetNamespace() == "" || owner.GetNamespace() == namespace || slices.Contains(others, namespace)
+}

@@ -1,0 +1,75 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
+)
+
+// guarded puts policies before the route, and their removal after it.
+func (p *Publisher) guarded(ctx context.Context, owner client.Object, services []string, probes []ambient.Probe, publish func() (result, error)) (Outcome, error) {
+	if owner.GetDeletionTimestamp() != nil {
+		p.tally.record(ctx, owner, nil)
+		deleted := Outcome{State: Pending, Reason: reason.OwnerDeleted, Message: "The owner is being deleted"}
+		if !lingers(owner) {
+			return deleted, nil
+		}
+		publish = func() (result, error) { return result{Outcome: deleted}, nil }
+	}
+	verdict, err := p.guard.Protect(ctx, owner, services, probes...)
+	errs := []error{err}
+	published := result{Outcome: Outcome{State: Pending, Reason: verdict.Reason, Message: verdict.Message}}
+	if verdict.Action == ambient.Publish {
+		published, err = publish()
+		errs = append(errs, err)
+	} else if verdict.Action == ambient.Hold {
+		p.countAll(ctx, owner, Pending)
+	}
+	dropsService := slices.ContainsFunc(slices.Collect(maps.Keys(verdict.Labels)), func(name string) bool { return !slices.Contains(services, name) })
+	if dropsService && !published.stored && verdict.Action != ambient.Withdraw {
+		// The earlier route still leads to that Service, so it keeps following the namespace's grants.
+		verdict, err = p.guard.Protect(ctx, owner, nil, probes...)
+		errs = append(errs, err)
+	}
+	outcome := published.Outcome
+	if verdict.Action == ambient.Withdraw {
+		outcome = Outcome{State: Refused, Reason: verdict.Reason, Message: verdict.Message}
+		errs = append(errs, p.withdraw(ctx, owner))
+		p.countAll(ctx, owner, Refused)
+	}
+	outcome.ServiceLabels = verdict.Labels
+	return outcome, errors.Join(append(errs, p.guard.Prune(ctx, owner, verdict))...)
+}
+
+// servicesToProtect returns the routes' Services in the owner's namespace. Any other back end is an
+// error behind a waypoint, since the owner can have no policy for it.
+func servicesToProtect(owner client.Object, routes []routing.Route) (services []string, err error) {
+	for _, route := range routes {
+		for _, backend := range route.Backends() {
+			if isService(backend) && owner.GetNamespace() != "" && (backend.Namespace == "" || backend.Namespace == owner.GetNamespace()) {
+				services = append(services, backend.Name)
+			} else if err == nil {
+				err = fmt.Errorf("behind a waypoint, only Services in the owner's namespace can be protected, and route %s leads to %s %s", route.Name, backend.Kind, backend.Name)
+			}
+		}
+	}
+	return services, err
+}
+
+func isService(backend routing.Backend) bool { return backend.Group == "" && backend.Kind == "Service" }
+
+// lingers reports whether someone's finalizer keeps a deleted owner, and so its pods and route, for
+// who knows how long. While the garbage collector is at work, a new child would only hold it up.
+func lingers(owner client.Object) bool {
+	held := owner.GetFinalizers()
+	return len(held) > 0 && !slices.Contains(held, metav1.FinalizerDeleteDependents) && !slices.Contains(held, metav1.FinalizerOrphanDependents)
+}

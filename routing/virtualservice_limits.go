@@ -1,0 +1,37 @@
+package routing
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// Istio's API says that it ignores a match on a header of one of these names.
+var headersThatIstioIgnores = []string{"uri", "scheme", "method", "authority"}
+
+// beyondVirtualService lists what a valid route asks for that a VirtualService cannot express.
+func (r Route) beyondVirtualService(settings Settings) (errs field.ErrorList) {
+	for i, rule := range r.Rules {
+		at := field.NewPath("rules").Index(i)
+		errs = append(errs, rule.beyondVirtualService(at)...)
+		if rule.Prefix == "/" && !rule.Exact && (rule.Regex != "" || len(rule.MatchHeaders) > 0) && r.sharesHost(settings) {
+			errs = append(errs, field.Forbidden(at.Child("prefix"),
+				`Istio puts a VirtualService's "/" behind the other routes of a shared host only if it has no regex and no matchHeaders`))
+		}
+	}
+	return errs
+}
+
+func (r Rule) beyondVirtualService(at *field.Path) (errs field.ErrorList) {
+	for i, backend := range r.Backends {
+		if !backend.isService() {
+			errs = append(errs, field.Forbidden(at.Child("backends").Index(i).Child("kind"), "a VirtualService leads only to Services"))
+		}
+	}
+	for _, name := range sortedKeys(r.MatchHeaders) {
+		if slices.Contains(headersThatIstioIgnores, canonicalName(name)) {
+			errs = append(errs, field.Forbidden(at.Child("matchHeaders").Key(name), "a VirtualService cannot match a header of that name"))
+		}
+	}
+	return errs
+}
