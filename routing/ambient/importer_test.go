@@ -42,6 +42,7 @@ type importer struct {
 	*testowner.Owner
 	namespace, home    string
 	settings           routing.Settings
+	options            []publish.Option
 	user               *rest.Config
 	service            *corev1.Service
 	pod                *corev1.Pod
@@ -70,7 +71,7 @@ func (i *importer) start(t *testing.T) {
 	}
 	i.Process = &testbed.Process{}
 	mgr := i.NewManager(t, i.user, i.Name)
-	publisher, err := publish.New(mgr, &corev1.ConfigMap{}, i.settings)
+	publisher, err := publish.New(mgr, &corev1.ConfigMap{}, i.settings, i.options...)
 	testbed.Must(t, err)
 	toOwner := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, changed client.Object) []ctrl.Request {
 		return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: changed.GetNamespace(), Name: changed.GetNamespace()}}}
@@ -85,10 +86,15 @@ func (i *importer) start(t *testing.T) {
 
 func step(ctx context.Context, publisher *publish.Publisher, c client.Client, owner *corev1.ConfigMap) (publish.Outcome, error) {
 	route := routing.Route{Name: "lab", Rules: []routing.Rule{{Prefix: "/lab/", Service: "lab", Port: 80}}}
+	if canary := owner.Data["canary"]; canary != "" {
+		route.Rules[0] = routing.Rule{Prefix: "/lab/", Backends: []routing.Backend{{Name: "lab", Port: 80, Weight: 9}, {Name: canary, Port: 80, Weight: 1}}}
+	}
 	if second := owner.Data["second"]; second != "" {
 		route.Rules = append(route.Rules, routing.Rule{Prefix: "/second/", Service: second, Port: 80})
 	}
 	switch owner.Data["do"] {
+	case "elsewhere":
+		route.Rules[0] = routing.Rule{Prefix: "/lab/", Backends: []routing.Backend{{Name: "lab", Port: 80, Weight: 1}, {Name: "lab", Namespace: "other", Port: 80, Weight: 1}}}
 	case "withdraw":
 		return publish.Outcome{State: "Withdrawn"}, publisher.Withdraw(ctx, owner)
 	case "keep":

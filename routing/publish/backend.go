@@ -41,7 +41,7 @@ type routeKind[T client.Object] struct {
 	grants *grants
 	build  func(ctx context.Context, namespace string, route routing.Route) (T, error)
 	// checkBeside, if set, refuses a route that would mean something else beside the owner's others.
-	checkBeside func(one desired[T], others []desired[T]) error
+	checkBeside func(route routing.Route, earlier []routing.Route) error
 	copy        func(desired, target T) bool
 	spec        func(T) any
 	// rules lists which prefix goes to which Service.

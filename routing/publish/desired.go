@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/siblings"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
@@ -25,16 +27,14 @@ func (r routeObjects[T]) buildAll(ctx context.Context, owner client.Object, rout
 	var errs []error
 	for i, route := range routes {
 		object, err := r.build(ctx, owner.GetNamespace(), route)
-		switch {
+		switch err = cmp.Or(err, siblings.CheckName(route, routes[:i])); {
 		case err != nil:
-		case slices.ContainsFunc(routes[:i], func(other routing.Route) bool { return other.Name == route.Name }):
-			err = field.Duplicate(field.NewPath("name"), route.Name)
 		case object.GetNamespace() == "":
 			err = field.Required(field.NewPath("namespace"), "the owner is cluster-scoped")
 		case !mayWriteIn(object.GetNamespace(), owner, r.namespaces):
 			err = field.Forbidden(field.NewPath("namespace"), "it is neither the owner's nor one of those given to publish.WithNamespaces")
 		case r.checkBeside != nil:
-			err = r.checkBeside(desired[T]{route, object}, all)
+			err = r.checkBeside(route, routes[:i])
 		}
 		if err == nil {
 			all = append(all, desired[T]{route, object})

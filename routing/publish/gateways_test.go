@@ -66,10 +66,7 @@ func (s *site) programmed(status metav1.ConditionStatus) {
 
 func (s *site) start(istio, gatewayAPI bool) *publish.Publisher {
 	s.settings.UseIstio, s.settings.UseGatewayAPI = istio, gatewayAPI
-	publisher, err := publish.New(s.manager, &corev1.ConfigMap{}, s.settings)
-	testbed.Must(s, err)
-	testbed.Watch(s, publisher)
-	return publisher
+	return s.publisherWith(s.settings)
 }
 
 // await publishes, with a gateway that accepts every HTTPRoute, until the outcome is as in

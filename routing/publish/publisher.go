@@ -108,7 +108,8 @@ func (p *Publisher) Publish(ctx context.Context, owner client.Object, route rout
 }
 
 // PublishAll is [Publisher.Publish] for all the routes of an owner, each with a name of its own. An earlier
-// route that is not among them is removed. If one is invalid, none is changed. The outcome is the worst of theirs.
+// route that is not among them is removed. A back end that cannot have one of them changes none.
+// The outcome is the worst of theirs.
 func (p *Publisher) PublishAll(ctx context.Context, owner client.Object, routes []routing.Route, probes ...ambient.Probe) (Outcome, error) {
 	if err := p.checkCall(owner); err != nil {
 		return invalidCall(err)

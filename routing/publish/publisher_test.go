@@ -38,6 +38,18 @@ func TestPublisher(t *testing.T) {
 		"the gauge of routes follows owners":     gaugeFollowsOwners,
 		"the example works":                      exampleWorks,
 
+		"an owner's routes come and go":           routesComeAndGo,
+		"competing VirtualServices are refused":   competingVirtualServicesAreRefused,
+		"named publishers keep apart":             namedPublishersKeepApart,
+		"misuse is an error":                      misuseIsAnError,
+		"a route moves between namespaces":        routeMovesBetweenNamespaces,
+		"a remote route goes with its owner":      remoteRouteGoesWithItsOwner,
+		"a mark in a tenant's namespace is void":  tenantsMarkClaimsNothing,
+		"grants follow the back ends":             grantsFollowBackEnds,
+		"an owner may be cluster-scoped":          ownerMayBeClusterScoped,
+		"the fake answers as the publisher does":  fakeAnswersAsThePublisher,
+		"a controller's own route is overwritten": ownRouteIsOverwritten,
+
 		"a VirtualService waits for every address":   onSite(virtualServiceWaitsForEveryAddress),
 		"a VirtualService waits for the Gateway":     onSite(virtualServiceWaitsForTheGateway),
 		"unfit gateways are named":                   onSite(unfitGatewaysAreNamed),
@@ -71,10 +83,7 @@ func newFixture(t *testing.T, server *rest.Config) *fixture {
 func (f *fixture) publisher(istio, gatewayAPI bool, options ...publish.Option) *publish.Publisher {
 	settings := routing.DefaultSettings()
 	settings.UseIstio, settings.UseGatewayAPI = istio, gatewayAPI
-	publisher, err := publish.New(f.manager, &corev1.ConfigMap{}, settings, options...)
-	testbed.Must(f, err)
-	testbed.Watch(f, publisher)
-	return publisher
+	return f.publisherWith(settings, options...)
 }
 
 func (f *fixture) publishUntil(publisher *publish.Publisher, state publish.State, reason string) (outcome publish.Outcome) {

@@ -137,6 +137,24 @@ func protectedRouteStays(f *fixture) {
 	}
 }
 
+func ownRouteIsOverwritten(f *fixture) {
+	own := f.store(testbed.OwnedBy(f.owner, "lab-ingress"), "lab")
+	own.Spec.Http[0].CorsPolicy = &istioapi.CorsPolicy{AllowMethods: []string{"GET"}}
+	testbed.Must(f, f.client.Update(f.Context(), own))
+	f.publishUntil(f.publisher(true, false, publish.WithTakeover(publish.Takeover{
+		Overwrite: true,
+		Recognize: func(owner client.Object, _ routing.Route, controlled bool) (string, bool) {
+			return owner.GetName() + "-ingress", controlled
+		},
+	})), publish.Ready, "Published")
+	f.checkHolds(f.owner.Namespace, "VirtualService/lab-ingress")
+	adopted := &istiov1.VirtualService{}
+	testbed.Must(f, f.client.Get(f.Context(), client.ObjectKeyFromObject(own), adopted))
+	if adopted.UID != own.UID || adopted.Spec.Http[0].CorsPolicy != nil {
+		f.Errorf("the route is now %v", adopted)
+	}
+}
+
 func repairIsLogged(f *fixture) {
 	publisher := f.publisher(true, true)
 	f.route.Rules[0].Headers.Set = map[string]string{"x-token": "secret-1"}

@@ -9,10 +9,9 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/siblings"
 )
 
 func virtualServices(settings routing.Settings, gateways *gatewayReader) routeKind[*istiov1.VirtualService] {
@@ -23,7 +22,9 @@ func virtualServices(settings routing.Settings, gateways *gatewayReader) routeKi
 		build: func(_ context.Context, namespace string, route routing.Route) (*istiov1.VirtualService, error) {
 			return routing.BuildVirtualService(namespace, route, settings)
 		},
-		checkBeside: checkOrderIsKnown,
+		checkBeside: func(route routing.Route, earlier []routing.Route) error {
+			return siblings.CheckIstioOrder(route, earlier, settings)
+		},
 		copy:        routing.CopyVirtualServiceFields,
 		spec:        func(service *istiov1.VirtualService) any { return &service.Spec },
 		rules:       virtualServiceRules,
@@ -35,31 +36,6 @@ func virtualServices(settings routing.Settings, gateways *gatewayReader) routeKi
 		kind.gap, kind.onGatewaysOf = gateways.gap, onGatewaysOf
 	}
 	return kind
-}
-
-// checkOrderIsKnown refuses a rule that competes with one of another route. On a gateway's host, Istio tries
-// the oldest VirtualService first, and moves only a plain "/" to the end. In the mesh it takes just one.
-func checkOrderIsKnown(one desired[*istiov1.VirtualService], others []desired[*istiov1.VirtualService]) error {
-	isLast := func(rule routing.Rule) bool {
-		return rule.Prefix == "/" && !rule.Exact && rule.Regex == "" && len(rule.MatchHeaders) == 0
-	}
-	takesFrom := func(outer, inner routing.Rule) bool {
-		within, below := strings.TrimSuffix(outer.Prefix, "/")+"/", strings.TrimSuffix(inner.Prefix, "/")+"/"
-		return isLast(outer) == isLast(inner) && (within == below || !outer.Exact && strings.HasPrefix(below, within))
-	}
-	for _, other := range others {
-		gateways := sets.New(one.object.Spec.GetGateways()...).Intersection(sets.New(other.object.Spec.GetGateways()...))
-		if gateways.Len() == 0 || !sets.New(one.object.Spec.GetHosts()...).HasAny(other.object.Spec.GetHosts()...) {
-			continue
-		}
-		for i, a := range one.route.Rules {
-			if gateways.Has("mesh") || slices.ContainsFunc(other.route.Rules, func(b routing.Rule) bool { return takesFrom(a, b) || takesFrom(b, a) }) {
-				return field.Forbidden(field.NewPath("rules").Index(i).Child("prefix"),
-					"Istio would not rank it against route "+other.route.Name+" on the same host, so put both in one route")
-			}
-		}
-	}
-	return nil
 }
 
 func onGatewaysOf(stored, desired *istiov1.VirtualService) *istiov1.VirtualService {

@@ -11,11 +11,11 @@ import (
 	"slices"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/siblings"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
@@ -69,10 +69,9 @@ func (p *Publisher) PublishAll(ctx context.Context, owner client.Object, routes 
 	}
 	var errs []error
 	for i, route := range routes {
-		if slices.ContainsFunc(routes[:i], func(other routing.Route) bool { return other.Name == route.Name }) {
-			errs = append(errs, field.Duplicate(field.NewPath("name"), route.Name))
+		if errs = append(errs, route.Check(p.settings), siblings.CheckName(route, routes[:i])); p.settings.UseIstio {
+			errs = append(errs, siblings.CheckIstioOrder(route, routes[:i], p.settings))
 		}
-		errs = append(errs, route.Check(p.settings))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return publish.Outcome{State: publish.Refused, Reason: reason.InvalidRoute, Message: err.Error()}, nil //nolint:nilerr // no retry can help
