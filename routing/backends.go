@@ -59,7 +59,10 @@ func (b Backend) validate(at *field.Path) field.ErrorList {
 	if b.isService() {
 		return append(errs, invalid(at.Child("name"), b.Name, validation.IsDNS1123Label(b.Name))...)
 	}
-	if b.Group != "" {
+	if b.Group == "" {
+		// Or "service" would pass for another kind, and get none of the checks that a Service does.
+		errs = append(errs, field.Required(at.Child("group"), `any kind but "Service" needs its API group`))
+	} else {
 		errs = append(errs, invalid(at.Child("group"), b.Group, validation.IsDNS1123Subdomain(b.Group))...)
 	}
 	if !kindName.MatchString(b.Kind) {

@@ -35,13 +35,45 @@ func fullRoute() routing.Route {
 	}
 }
 
+// splitRoute uses the fields that fullRoute does not, as far as both back ends have them.
+func splitRoute() routing.Route {
+	return routing.Route{
+		Name: "model", Namespace: "routes", Hosts: []string{"kubeflow.example"}, Gateways: []string{"edge/public", "edge/inner"}, CatchAll: true,
+		Rules: []routing.Rule{
+			{Prefix: "/", RewriteHost: "site.example", Backends: []routing.Backend{{Name: "site", Namespace: "routes", Port: 80}}},
+			{Prefix: "/predict", ForwardBarePath: true, Rewrite: "/v1", Backends: []routing.Backend{
+				{Name: "stable", Port: 80, Weight: 90}, {Name: "canary", Namespace: "trials", Port: 80, Weight: 10}, {Name: "retired", Port: 80},
+			}},
+			{Prefix: "/predict", ForwardBarePath: true, MatchHeaders: map[string]string{"X-Lane": "fast"}, Service: "fast", Port: 80},
+			{Prefix: "/health", Exact: true, Rewrite: "/healthz", Service: "stable", Port: 81},
+			{Prefix: "/health/", Exact: true, Rewrite: "/healthz", Service: "stable", Port: 81},
+		},
+	}
+}
+
+func regexRoute() routing.Route {
+	return routing.Route{Name: "model", Hosts: []string{"model.example"}, Rules: []routing.Rule{
+		{Prefix: "/", Service: "predictor", Port: 80},
+		{Prefix: "/", Regex: "/v1/[^/]+:explain", Service: "explainer", Port: 80},
+	}}
+}
+
+func bothBackEnds() routing.Settings {
+	settings := routing.DefaultSettings()
+	settings.UseGatewayAPI = true
+	return settings
+}
+
 func TestGoldenObjects(t *testing.T) {
 	behindTLS := routing.DefaultSettings()
 	behindTLS.RedirectScheme, behindTLS.RedirectPort, behindTLS.GatewaySection, behindTLS.ClusterDomain = "https", 8443, "web", "corp.example"
 	for name, test := range map[string]struct {
 		route    routing.Route
 		settings routing.Settings
-	}{"plain": {plainRoute(), routing.DefaultSettings()}, "full": {fullRoute(), behindTLS}} {
+	}{
+		"plain": {plainRoute(), routing.DefaultSettings()}, "full": {fullRoute(), behindTLS},
+		"split": {splitRoute(), routing.DefaultSettings()}, "regex": {regexRoute(), routing.DefaultSettings()},
+	} {
 		service, serviceErr := routing.BuildVirtualService("team", test.route, test.settings)
 		route, routeErr := routing.BuildHTTPRoute("team", test.route, test.settings)
 		if serviceErr != nil || routeErr != nil {
@@ -51,16 +83,21 @@ func TestGoldenObjects(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		path := filepath.Join("testdata", name+".yaml")
-		if *update {
-			if err := os.WriteFile(path, got, 0o644); err != nil {
-				t.Fatal(err)
-			}
+		compareWithFile(t, name+".yaml", got)
+	}
+}
+
+func compareWithFile(t *testing.T, name string, got []byte) {
+	t.Helper()
+	path := filepath.Join("testdata", name)
+	if *update {
+		if err := os.WriteFile(path, got, 0o644); err != nil {
+			t.Fatal(err)
 		}
-		want, err := os.ReadFile(path)
-		if diff := cmp.Diff(string(want), string(got)); err != nil || diff != "" {
-			t.Errorf("%s: %v\n%s", path, err, diff)
-		}
+	}
+	want, err := os.ReadFile(path)
+	if diff := cmp.Diff(string(want), string(got)); err != nil || diff != "" {
+		t.Errorf("%s: %v\n%s", path, err, diff)
 	}
 }
 

@@ -84,6 +84,41 @@ func (b backEnd[T]) testCopy(t *testing.T) {
 	}
 }
 
+func TestCopyFieldsFollowsMatchesBackEndsAndGateways(t *testing.T) {
+	t.Run("VirtualService", virtualServices.testSpecEdits)
+	t.Run("HTTPRoute", httpRoutes.testSpecEdits)
+}
+
+func (b backEnd[T]) testSpecEdits(t *testing.T) {
+	for name, test := range map[string]struct {
+		route func() routing.Route
+		edit  func(*routing.Route)
+	}{
+		"a weight changes":          {splitRoute, func(r *routing.Route) { r.Rules[1].Backends[0].Weight-- }},
+		"a weight falls to 0":       {splitRoute, func(r *routing.Route) { r.Rules[1].Backends[1].Weight = 0 }},
+		"a back end comes home":     {splitRoute, func(r *routing.Route) { r.Rules[1].Backends[1].Namespace = "" }},
+		"a host rewrite is removed": {splitRoute, func(r *routing.Route) { r.Rules[0].RewriteHost = "" }},
+		"a header match changes":    {splitRoute, func(r *routing.Route) { r.Rules[2].MatchHeaders["X-Lane"] = "Fast" }},
+		"a header match is added":   {splitRoute, func(r *routing.Route) { r.Rules[3].MatchHeaders = headers(1) }},
+		"an exact path is removed":  {splitRoute, func(r *routing.Route) { r.Rules = r.Rules[:4] }},
+		"a bare path is redirected": {splitRoute, func(r *routing.Route) { r.Rules[1].ForwardBarePath, r.Rules[2].ForwardBarePath = false, false }},
+		"a gateway is removed":      {splitRoute, func(r *routing.Route) { r.Gateways = r.Gateways[:1] }},
+		"an expression changes":     {regexRoute, func(r *routing.Route) { r.Rules[1].Regex += "er" }},
+		"an expression is removed":  {regexRoute, func(r *routing.Route) { r.Rules = r.Rules[:1] }},
+	} {
+		edited := test.route()
+		test.edit(&edited)
+		target := b.mustBuild(t, test.route())
+		// There and back, so that each removal is an addition too.
+		for _, route := range []routing.Route{edited, test.route()} {
+			desired := b.mustBuild(t, route)
+			if !b.copy(desired, target) || b.copy(desired, target) || asYAML(t, desired) != asYAML(t, target) {
+				t.Errorf("%s: want one update, to the desired object, and no second:\n%s", name, asYAML(t, target))
+			}
+		}
+	}
+}
+
 func TestOnlyListedKeysAreRemoved(t *testing.T) {
 	target := &metav1.ObjectMeta{Labels: map[string]string{"a": "1", "b": "2"}}
 	if routing.CopyMetadata(&metav1.ObjectMeta{Labels: map[string]string{"a": "1"}}, target) || len(target.Labels) != 2 || target.Annotations != nil {

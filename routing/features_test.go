@@ -14,6 +14,7 @@ func TestARouteThatNeedsAFeatureThatTheGatewayLacksIsRefused(t *testing.T) {
 		use            func(*routing.Rule, *routing.Settings)
 	}{
 		{"HTTPRoutePathRewrite", "rewrite", func(r *routing.Rule, _ *routing.Settings) { r.Rewrite = "/" }},
+		{"HTTPRouteHostRewrite", "rewriteHost", func(r *routing.Rule, _ *routing.Settings) { r.RewriteHost = "inner.example" }},
 		{"RequestHeaderModifier", "headers", func(r *routing.Rule, _ *routing.Settings) { r.Headers.Remove = []string{"Cookie"} }},
 		{"AsteriskInRedirect", "prefix", func(r *routing.Rule, _ *routing.Settings) { r.Prefix = "/a*b/" }},
 		{"HTTPRouteSchemeRedirect", "prefix", func(_ *routing.Rule, s *routing.Settings) { s.RedirectScheme = "https" }},
@@ -46,6 +47,17 @@ func TestARouteThatNeedsAFeatureThatTheGatewayLacksIsRefused(t *testing.T) {
 				t.Errorf("with the feature it gives %v", err)
 			}
 		})
+	}
+}
+
+func TestARuleWithoutARedirectNeedsNoFeatureForOne(t *testing.T) {
+	settings := bothBackEnds()
+	settings.RedirectScheme, settings.RedirectPort = "https", 8443
+	settings.GatewayFeatures = map[string]bool{"HTTPRoutePathRedirect": false, "HTTPRouteSchemeRedirect": false, "HTTPRoutePortRedirect": false, "AsteriskInRedirect": false}
+	for _, rule := range []routing.Rule{{Prefix: "/a*b", ForwardBarePath: true}, {Prefix: "/a*b", Exact: true}} {
+		if err := rule.Check(settings); err != nil {
+			t.Errorf("%+v gives %v", rule, err)
+		}
 	}
 }
 

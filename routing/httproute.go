@@ -58,30 +58,32 @@ func gatewayParent(namespace, name, section string) gatewayv1.ParentReference {
 
 // gatewayRules takes canonical rules, and the HTTPRoute's own namespace.
 func gatewayRules(rules []Rule, namespace string, settings Settings) (built []gatewayv1.HTTPRouteRule) {
-	hasRegex := slices.ContainsFunc(rules, func(rule Rule) bool { return rule.Regex != "" })
+	amongRegexes := slices.ContainsFunc(rules, Rule.hasRegex)
 	for i, rule := range rules {
 		if rule.redirects() {
 			built = append(built, gatewayRedirect(rule, settings))
-		}
-		var match gatewayv1.HTTPRouteMatch
-		switch {
-		case rule.Exact:
-			match = gatewayMatch(rule, gatewayv1.PathMatchExact, rule.Prefix)
-		case rule.Regex != "":
-			match = gatewayMatch(rule, gatewayv1.PathMatchRegularExpression, rule.wholePathRegex())
-		case hasRegex:
-			// As a prefix, "/" would win over the expressions on Istio. Among those, the shortest comes last.
-			match = gatewayMatch(rule, gatewayv1.PathMatchRegularExpression, "^/.*$")
-		default:
-			match = gatewayMatch(rule, gatewayv1.PathMatchPathPrefix, withoutSlash(rule.Prefix))
 		}
 		if i == 0 || !canShareRule(rules[i-1], rule) {
 			built = append(built, gatewayForward(rule, namespace, settings))
 		}
 		last := &built[len(built)-1]
-		last.Matches = append(last.Matches, match)
+		how, path := gatewayPath(rule, amongRegexes)
+		last.Matches = append(last.Matches, gatewayMatch(rule, how, path))
 	}
 	return built
+}
+
+func gatewayPath(rule Rule, amongRegexes bool) (gatewayv1.PathMatchType, string) {
+	switch {
+	case rule.Exact:
+		return gatewayv1.PathMatchExact, rule.Prefix
+	case rule.hasRegex():
+		return gatewayv1.PathMatchRegularExpression, rule.wholePathRegex()
+	case amongRegexes && rule.Prefix == "/":
+		// As a prefix, "/" would win over the expressions on Istio. Among those, the shortest comes last.
+		return gatewayv1.PathMatchRegularExpression, "^/.*$"
+	}
+	return gatewayv1.PathMatchPathPrefix, withoutSlash(rule.Prefix)
 }
 
 // canShareRule is true of exact paths whose requests are treated alike. An HTTPRoute holds few rules.

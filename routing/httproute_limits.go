@@ -36,7 +36,7 @@ func (r Route) beyondHTTPRoute(settings Settings) field.ErrorList {
 	rules := field.NewPath("rules")
 	if i := r.firstBeyondRuleLimit(settings); i >= 0 {
 		return append(errs, field.Forbidden(rules.Index(i),
-			fmt.Sprintf("an HTTPRoute holds %d rules, and each prefix takes two, one of them for its redirect", httpRouteMaxItems)))
+			fmt.Sprintf("an HTTPRoute holds %d rules, and a prefix that redirects its bare path takes two", httpRouteMaxItems)))
 	}
 	// Istio ranks an expression below every prefix, also those of other routes, and other gateways do not.
 	meetsPrefix := func() bool { return r.sharesHost(settings) || slices.ContainsFunc(r.Rules, Rule.hasBarePath) }
@@ -45,8 +45,28 @@ func (r Route) beyondHTTPRoute(settings Settings) field.ErrorList {
 		if rule.Regex != "" && rule.Prefix == "/" && meetsPrefix() {
 			errs = append(errs, field.Forbidden(rules.Index(i).Child("regex"), regexBeyondHTTPRoute))
 		}
+		if other := r.longerRuleOutweighedBy(rule); other >= 0 {
+			errs = append(errs, field.Forbidden(rules.Index(i).Child("matchHeaders"),
+				"with so many of them, some gateways rank this rule of an HTTPRoute above the longer path of "+rules.Index(other).String()))
+		}
 	}
 	return errs
+}
+
+// longerRuleOutweighedBy returns -1 if there is none. Traefik ranks a match by the length of its path
+// plus the number of its headers, where the Gateway API counts headers only between equal paths.
+func (r Route) longerRuleOutweighedBy(rule Rule) int {
+	if len(rule.MatchHeaders) == 0 || rule.Exact {
+		return -1
+	}
+	rule, amongRegexes := rule.canonical(""), slices.ContainsFunc(r.Rules, Rule.hasRegex)
+	_, path := gatewayPath(rule, amongRegexes)
+	return slices.IndexFunc(r.Rules, func(other Rule) bool {
+		other = other.canonical("")
+		_, otherPath := gatewayPath(other, amongRegexes)
+		overlaps, longerBy := !other.Exact && path != "/" && strings.HasPrefix(other.Prefix, rule.Prefix), len(otherPath)-len(path)
+		return overlaps && longerBy > 0 && len(rule.MatchHeaders)-len(other.MatchHeaders) > longerBy
+	})
 }
 
 const regexBeyondHTTPRoute = `gateways rank an HTTPRoute's expression differently, so it needs a host of the route's own, on which every prefix is "/"`

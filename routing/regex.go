@@ -2,6 +2,8 @@ package routing
 
 import (
 	"regexp"
+	"regexp/syntax"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -9,6 +11,8 @@ import (
 
 // Gateways put an expression into configuration languages of their own, where these end a string.
 var regexCharacters = regexp.MustCompile("^[^\\x00-\\x20\"`\\x7f-\\x{10ffff}]*$")
+
+func (r Rule) hasRegex() bool { return r.Regex != "" }
 
 // wholePathRegex is for a canonical rule. It is anchored, since some gateways search where others match.
 func (r Rule) wholePathRegex() string {
@@ -26,15 +30,30 @@ func (r Rule) validateRegex(at *field.Path) field.ErrorList {
 	if !regexCharacters.MatchString(r.Regex) {
 		return field.ErrorList{field.Invalid(at, given, "may hold only ASCII, without spaces, double quotes and backquotes")}
 	}
-	alone, err := regexp.Compile(r.Regex)
+	alone, err := syntax.Parse(r.Regex, syntax.Perl)
 	if err == nil {
 		_, err = regexp.Compile(whole)
 	}
 	if err != nil {
 		return field.ErrorList{field.Invalid(at, given, err.Error())}
 	}
-	if start, _ := alone.LiteralPrefix(); !strings.HasPrefix(start, "/") {
-		return field.ErrorList{field.Invalid(at, given, `each path that it matches must start with "/"`)}
+	if !startsWithSlash(alone) {
+		return field.ErrorList{field.Invalid(at, given, `it must start with "/", and so must each of its alternatives`)}
 	}
 	return nil
+}
+
+// startsWithSlash is false of an anchor before the slash, which could not match after a prefix.
+func startsWithSlash(expression *syntax.Regexp) bool {
+	switch expression.Op {
+	case syntax.OpLiteral:
+		return expression.Rune[0] == '/'
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
+		return startsWithSlash(expression.Sub[0])
+	case syntax.OpRepeat:
+		return expression.Min > 0 && startsWithSlash(expression.Sub[0])
+	case syntax.OpAlternate:
+		return !slices.ContainsFunc(expression.Sub, func(choice *syntax.Regexp) bool { return !startsWithSlash(choice) })
+	}
+	return false
 }

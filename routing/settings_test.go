@@ -54,6 +54,7 @@ func TestSettings(t *testing.T) {
 				s.GatewayFeatures, s.RemoveVirtualServices = map[string]bool{"HTTPRouteRequestTimeout": false, "HTTPRoutePathRewrite": true}, true
 			},
 		},
+		"central routes": {[]string{"HTTPROUTE_NAMESPACE= Routes "}, func(s *routing.Settings) { s.HTTPRouteNamespace = "routes" }},
 		"redirects and the domain": {
 			[]string{"ROUTE_REDIRECT_SCHEME=HTTPS", "ROUTE_REDIRECT_PORT= 443", "CLUSTER_DOMAIN=Corp.Example."},
 			func(s *routing.Settings) {
@@ -76,7 +77,7 @@ func TestABadSettingIsNamedWithWhatItTakes(t *testing.T) {
 	for _, given := range [][]string{
 		{"USE_ISTIO=yes"}, {"EXPERIMENTAL_USE_GATEWAY_API=on"}, {"ISTIO_GATEWAY=a/b/c"}, {"ISTIO_GATEWAY=,"}, {"ISTIO_GATEWAY=mesh"},
 		{"K8S_GATEWAY_NAME=kubeflow/gateway"}, {"K8S_GATEWAY_NAMESPACE=a.b"}, {"K8S_GATEWAY_SECTION=a b"},
-		{"K8S_GATEWAY_FEATURES=HTTPRoutePathRewrite"}, {"K8S_GATEWAY_FEATURES=Timeouts=false"}, {"REMOVE_VIRTUAL_SERVICES=now"},
+		{"K8S_GATEWAY_FEATURES=HTTPRoutePathRewrite"}, {"K8S_GATEWAY_FEATURES=Timeouts=false"}, {"REMOVE_VIRTUAL_SERVICES=now"}, {"HTTPROUTE_NAMESPACE=a.b"},
 		{"ROUTE_HOSTS=https://a.example"}, {"ROUTE_HOSTS=,"}, {"ROUTE_HOSTS=192.0.2.1", "USE_GATEWAY_API=true"},
 		{"ROUTE_REDIRECT_SCHEME=ftp"}, {"ROUTE_REDIRECT_PORT=http"}, {"ROUTE_REDIRECT_PORT=65536"}, {"CLUSTER_DOMAIN=a_b"}, {"ROUTE_IDENTITY_HEADERS=a:b"},
 	} {

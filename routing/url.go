@@ -12,7 +12,8 @@ import (
 // URL returns where the route's first rule answers, for the owner's status.
 //
 // The host is the first without a wildcard among the route's own, or else among those in the settings.
-// If there is none, the URL is only a path. The scheme and the port are those of redirects, by default http.
+// If there is none, the URL is only a path. The scheme and the port are those of redirects. The
+// scheme is by default http, or https with port 443.
 func (r Route) URL(settings Settings) string {
 	var address url.URL
 	if len(r.Rules) > 0 {
@@ -27,7 +28,7 @@ func (r Route) URL(settings Settings) string {
 	}
 	for _, host := range candidates {
 		if host = canonicalName(host); !strings.HasPrefix(host, anyHost) && slices.ContainsFunc(served, func(pattern string) bool { return covers(pattern, host) }) {
-			address.Scheme, address.Host = cmp.Or(settings.RedirectScheme, "http"), host
+			address.Scheme, address.Host = publicScheme(settings), host
 			break
 		}
 	}
@@ -37,4 +38,11 @@ func (r Route) URL(settings Settings) string {
 	// A valid path needs no escapes, and gateways would not all decode them before they match.
 	address.RawPath = address.Path
 	return address.String()
+}
+
+func publicScheme(settings Settings) string {
+	if settings.RedirectScheme == "" && settings.RedirectPort == 443 {
+		return "https"
+	}
+	return cmp.Or(settings.RedirectScheme, "http")
 }
