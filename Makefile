@@ -80,9 +80,10 @@ lint: $(ENV) ## Run go vet and golangci-lint, and check that each go.mod is tidy
 generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs and RBAC
 	@set -e; for controller in $(CONTROLLERS); do echo "== generate $$controller"; \
 		hack/generate.sh "$(CURDIR)/$(CONTROLLER_GEN)" $$controller; done
+	cd routing/examples/inference-controller && "$(CURDIR)/$(CONTROLLER_GEN)" object crd rbac:roleName=inference-controller paths=. output:crd:dir=config output:rbac:dir=config
 
 check-generated: ## Fail if a generated file is stale
-	@sums() { find $(CONTROLLERS) -type f -exec cksum {} + | sort; }; before=$$(sums); \
+	@sums() { find $(CONTROLLERS) routing/examples -type f -exec cksum {} + | sort; }; before=$$(sums); \
 		$(MAKE) --no-print-directory generate || exit 1; \
 		test "$$before" = "$$(sums)" || { echo "Generated files were stale; commit what make generate changed."; exit 1; }
 
