@@ -15,42 +15,92 @@ import (
 const repository = "github.com/kubeflowrouting/kubeflow-routing"
 
 func TestAnEmptyModuleCanGetTheLibraryAndRunTheREADMEsExample(t *testing.T) {
-	readme, err := os.ReadFile(process.Root("README.md"))
-	harness.Must(t, err)
-	example := regexp.MustCompile("(?s)```go\n(package main\n.*?)```.*?```text\n(.*?)```").FindSubmatch(readme)
+	example := regexp.MustCompile("(?s)```go\n(package main\n.*?)```.*?```text\n(.*?)```").FindStringSubmatch(read(t, "README.md"))
 	if example == nil {
 		t.Fatal("the README has no program followed by its output")
 	}
-
-	origin, importer := t.TempDir(), t.TempDir()
-	env := append(os.Environ(), "GOWORK=off", "GOSUMDB=off", "GOPRIVATE="+repository, "GIT_CONFIG_GLOBAL="+os.DevNull,
-		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+origin+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+repository,
-		// The same files give the same version, so that runs do not pile up in the module cache.
-		"GIT_AUTHOR_DATE=2026-01-01T00:00:00Z", "GIT_COMMITTER_DATE=2026-01-01T00:00:00Z")
-	run := func(dir, program string, args ...string) string {
-		t.Helper()
-		command := exec.CommandContext(t.Context(), program, args...)
-		var stderr strings.Builder
-		command.Dir, command.Env, command.Stderr = dir, env, &stderr
-		out, err := command.Output()
-		if err != nil {
-			t.Fatalf("%s %q: %v\n%s", program, args, err, &stderr)
-		}
-		return string(out)
-	}
-	// Every other module comes from what this machine has downloaded already.
-	run(process.Root("routing"), "go", "mod", "download")
-	env = append(env, "GOPROXY=file://"+filepath.Join(strings.TrimSpace(run(importer, "go", "env", "GOMODCACHE")), "cache", "download"))
-
-	harness.Must(t, os.CopyFS(filepath.Join(origin, "routing"), os.DirFS(process.Root("routing"))))
-	run(origin, "git", "init", "--quiet")
-	run(origin, "git", "add", ".")
-	run(origin, "git", "-c", "user.name=test", "-c", "user.email=test@example.test", "commit", "--quiet", "--message=The library alone")
-
-	harness.Must(t, os.WriteFile(filepath.Join(importer, "main.go"), example[1], 0o600))
-	run(importer, "go", "mod", "init", "example.test/importer")
-	run(importer, "go", "get", repository+"/routing")
-	if got := run(importer, "go", "run", "."); got != string(example[2]) {
+	module := newImporter(t)
+	module.write("main.go", example[1])
+	module.runGo("get", repository+"/routing")
+	if got := module.runGo("run", "."); got != example[2] {
 		t.Errorf("the example prints:\n%s", got)
 	}
+}
+
+func TestTheGuidesControllerPassesItsTestsVendoredAtTheMinimumVersions(t *testing.T) {
+	guide, module := read(t, "docs", "library.md"), newImporter(t)
+	for _, file := range regexp.MustCompile("(?s)```go\n// (\\w+\\.go)\n(.*?)```").FindAllStringSubmatch(guide, -1) {
+		module.write(file[1], file[2])
+	}
+	minimums := regexp.MustCompile("(?m)^\\| `(\\S+)` \\| ([0-9.]+) \\|$").FindAllStringSubmatch(guide, -1)
+	if len(minimums) == 0 {
+		t.Fatal("the guide has no table of minimum versions")
+	}
+	for _, row := range minimums {
+		module.runGo("mod", "edit", "-require", row[1]+"@v"+row[2])
+	}
+	module.runGo("get", repository+"/routing")
+	module.runGo("mod", "tidy")
+	for _, row := range minimums {
+		if got := module.runGo("list", "-m", "-f", "{{.Version}}", row[1]); got != "v"+row[2]+"\n" {
+			t.Errorf("importing the library raises %s from %s to %s", row[1], row[2], got)
+		}
+	}
+	module.runGo("mod", "vendor")
+	if out := module.runGo("test", "-mod=vendor", "-count=1", "-v", "."); strings.Count(out, "--- PASS") != strings.Count(guide, "\nfunc Test") {
+		t.Errorf("not every test ran:\n%s", out)
+	}
+}
+
+func read(t *testing.T, path ...string) string {
+	text, err := os.ReadFile(process.Root(path...))
+	harness.Must(t, err)
+	return string(text)
+}
+
+// importer is a module outside the checkout, which finds the library in a local git repository.
+type importer struct {
+	*testing.T
+	folder string
+	env    []string
+}
+
+func newImporter(t *testing.T) *importer {
+	origin := t.TempDir()
+	i := &importer{T: t, folder: t.TempDir(), env: append(os.Environ(),
+		"GOWORK=off", "GOSUMDB=off", "GOPRIVATE="+repository, "GIT_CONFIG_GLOBAL="+os.DevNull,
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+origin+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+repository,
+		// The same files give the same version, so that runs do not pile up in the module cache.
+		"GIT_AUTHOR_DATE=2026-01-01T00:00:00Z", "GIT_COMMITTER_DATE=2026-01-01T00:00:00Z")}
+	// Every other module comes from what this machine has downloaded, which tidying the library completes.
+	i.run(process.Root("routing"), "go", "mod", "tidy", "-diff")
+	i.env = append(i.env, "GOPROXY=file://"+filepath.Join(strings.TrimSpace(i.runGo("env", "GOMODCACHE")), "cache", "download"))
+
+	harness.Must(t, os.CopyFS(filepath.Join(origin, "routing"), os.DirFS(process.Root("routing"))))
+	i.run(origin, "git", "init", "--quiet")
+	i.run(origin, "git", "add", ".")
+	i.run(origin, "git", "-c", "user.name=test", "-c", "user.email=test@example.test", "commit", "--quiet", "--message=The library alone")
+	i.runGo("mod", "init", "example.test/importer")
+	return i
+}
+
+func (i *importer) write(name, text string) {
+	harness.Must(i, os.WriteFile(filepath.Join(i.folder, name), []byte(text), 0o600))
+}
+
+func (i *importer) runGo(args ...string) string {
+	i.Helper()
+	return i.run(i.folder, "go", args...)
+}
+
+func (i *importer) run(folder, program string, args ...string) string {
+	i.Helper()
+	command := exec.CommandContext(i.Context(), program, args...)
+	var stderr strings.Builder
+	command.Dir, command.Env, command.Stderr = folder, i.env, &stderr
+	out, err := command.Output()
+	if err != nil {
+		i.Fatalf("%s %q: %v\n%s%s", program, args, err, out, &stderr)
+	}
+	return string(out)
 }
