@@ -20,13 +20,14 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // Every controller's generated role includes these rights.
 //
 // +kubebuilder:rbac:groups="",resources=services,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=networking.istio.io,resources=virtualservices,verbs=get;list;watch;create;patch;delete
-// +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=httproutes,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=httproutes;referencegrants,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=networking.istio.io,resources=gateways,verbs=list;watch
 // +kubebuilder:rbac:groups=gateway.networking.k8s.io,resources=gateways;gatewayclasses,verbs=list;watch
 // +kubebuilder:rbac:groups=security.istio.io,resources=authorizationpolicies,verbs=get;list;watch;create;patch;delete
@@ -34,6 +35,9 @@ import (
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list
 
 const reasonService = "ServiceFailed"
+
+// IsRouting reports whether the settings give anything a route.
+func IsRouting(settings routing.Settings) bool { return settings.UseIstio || settings.UseGatewayAPI }
 
 // Exposer keeps the Services and routes of one kind of owner.
 type Exposer struct {
@@ -72,14 +76,14 @@ func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Servi
 	applied, err := e.Services.Apply(ctx, owner, owned.Child[*corev1.Service]{Desired: service.build(), Copy: copyService})
 	report.Fail(reasonService, err)
 	if applied.Notice != "" {
-		report.Notice("NameTaken", applied.Notice)
+		report.Notice(reason.NameTaken, applied.Notice)
 	}
 	if !applied.Exists {
 		if errors.Is(err, owned.ErrNameTaken) {
 			// The old route would lead to someone else's Service.
 			report.Fail("RouteNotRemoved", e.publisher.Withdraw(ctx, owner))
 		}
-		return Exposed{Route: publish.Outcome{State: publish.Pending, Reason: "NoService", Message: "The route waits for its Service"}}
+		return Exposed{Route: publish.Outcome{State: publish.Pending, Reason: reason.NoService, Message: "The route waits for its Service"}}
 	}
 	rules := make([]routing.Rule, len(route.Rules))
 	for i, rule := range route.Rules {
@@ -105,7 +109,7 @@ func (e *Exposer) Keep(ctx context.Context, owner client.Object, report *reconci
 	kept, err := e.withWaypointLabels(ctx, owner, services[0], report, func() (publish.Outcome, error) {
 		return e.publisher.Keep(ctx, owner, []string{services[0].Name}, aimedAt(services[0], probes)...)
 	})
-	if kept.Route.Reason == "OwnerDeleted" {
+	if kept.Route.Reason == reason.OwnerDeleted {
 		report.Fail("PolicyFailed", err)
 	} else {
 		report.Route(kept.Route, err)

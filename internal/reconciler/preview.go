@@ -9,6 +9,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/preview"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 //nolint:forcetypeassert // a preview passes objects of Empty's type
@@ -40,7 +41,7 @@ func (r *Report) findings() preview.Findings {
 		}
 	}
 	// A real run waits for the kind or the answer, and what it then writes is not known.
-	if r.route.Reason == "KindNotServed" || r.route.Reason == "Retrying" {
+	if r.route.Reason == reason.KindNotServed || r.route.Reason == reason.KindForbidden || r.route.Reason == reason.Retrying {
 		found.Errors = append(found.Errors, errors.New(r.route.Message))
 	}
 	return found

@@ -8,11 +8,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 const (
@@ -24,6 +26,9 @@ const (
 	invalidRecheck = 5 * time.Minute
 	blockedRecheck = 2 * time.Second
 )
+
+// A gateway may see a new route a moment before its Service or its ReferenceGrant.
+var seenTooEarly = []gatewayv1.RouteConditionReason{gatewayv1.RouteReasonBackendNotFound, gatewayv1.RouteReasonRefNotPermitted}
 
 // Problem is something wrong that the object's owner should see.
 type Problem struct {
@@ -73,7 +78,7 @@ func (r *Report) Fail(reason string, err error) {
 func (r *Report) Route(outcome publish.Outcome, err error) {
 	r.route = outcome
 	for _, notice := range outcome.Notices {
-		r.Notice("NameTaken", notice)
+		r.Notice(reason.NameTaken, notice)
 	}
 	for _, limit := range outcome.Warnings {
 		r.Notice("RouteLimited", limit)
@@ -83,15 +88,14 @@ func (r *Report) Route(outcome publish.Outcome, err error) {
 		return
 	}
 	r.retry(err)
-	// A gateway may see a new route a moment before its Service.
-	passing := outcome.State == publish.Pending && !errors.Is(err, owned.ErrContested) || outcome.Reason == "BackendNotFound"
+	passing := outcome.State == publish.Pending && !errors.Is(err, owned.ErrContested) || slices.Contains(seenTooEarly, gatewayv1.RouteConditionReason(outcome.Reason))
 	r.add(warning{Problem: Problem{Reason: "Route" + string(outcome.State), Message: outcome.Message}, passing: passing, eventOnly: true})
 }
 
 // AwaitsGateway reports whether all is well, apart from a route that has only just gone to the
 // gateway. A new object's status can wait for the answer, and so be written once instead of twice.
 func (r *Report) AwaitsGateway() bool {
-	if r.route.Reason != "AwaitingGateway" || len(r.warnings) != 1 {
+	if r.route.Reason != reason.AwaitingGateway || len(r.warnings) != 1 {
 		return false
 	}
 	left := acceptanceTime - time.Since(cmp.Or(r.before.since[r.warnings[0].Reason], time.Now()))

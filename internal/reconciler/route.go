@@ -6,10 +6,11 @@ import (
 	"time"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // With these reasons the route was not written, so an earlier one is still in place.
-var unwrittenRoute = []string{"InvalidRoute", "RouteRejected", "Retrying"}
+var unwrittenRoute = []string{reason.InvalidRoute, reason.RouteRejected, reason.Retrying}
 
 // Routed reports whether requests reach the object's Service, which may be so while the outcome is
 // not Ready. before says whether they did at the last status. An empty outcome is that of a route
@@ -21,7 +22,7 @@ func (r *Report) Routed(outcome publish.Outcome, before bool) bool {
 	// A VirtualService needs nobody's acceptance, and a superseded route serves until its successor does.
 	serving := func(object publish.Object) bool { return object.Superseded || object.Kind == "VirtualService" }
 	// A protected route is an existing one that is left as it is.
-	return outcome.State == "" || outcome.State == publish.Ready || outcome.Reason == "RouteProtected" || slices.ContainsFunc(outcome.Objects, serving) ||
+	return outcome.State == "" || outcome.State == publish.Ready || outcome.Reason == reason.RouteProtected || slices.ContainsFunc(outcome.Objects, serving) ||
 		before && (r.RouteIsSettling() || slices.Contains(unwrittenRoute, outcome.Reason))
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 const reasonDeployment = "DeploymentFailed"
@@ -60,7 +61,7 @@ func (d *Deployments) Run(ctx context.Context, owner client.Object, viewer Viewe
 	})
 	report.Fail(reasonDeployment, err)
 	if applied.Notice != "" {
-		report.Notice("NameTaken", applied.Notice)
+		report.Notice(reason.NameTaken, applied.Notice)
 	}
 	if !applied.Exists {
 		return Deployed{Unknown: before.Deployment != nil}

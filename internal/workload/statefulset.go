@@ -19,6 +19,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // A pod's controller-revision-hash label is the StatefulSet's name and up to 11 more characters.
@@ -115,7 +116,7 @@ func (s *StatefulSets) run(ctx context.Context, owner client.Object, server Serv
 		report.Fail(reasonStatefulSet, err)
 	}
 	if applied.Notice != "" {
-		report.Notice("NameTaken", applied.Notice)
+		report.Notice(reason.NameTaken, applied.Notice)
 	}
 	if !applied.Exists {
 		return Running{Unknown: running.StatefulSet != nil, CreateFailed: running.StatefulSet == nil}

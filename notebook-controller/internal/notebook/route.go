@@ -48,10 +48,8 @@ func desiredRoute(notebook *v1beta1.Notebook, settings routing.Settings, warn wa
 	rule := routing.Rule{Prefix: routing.NotebookPath(notebook.Namespace, notebook.Name), Port: servicePort}
 	settings.GatewayFeatures = nil // the annotation is right, and its server needs it, so the route is refused instead
 	try := func(annotation string, changed routing.Rule) {
-		trial := changed
-		trial.Service = "unnamed" // the Service gets its name later
-		if err := (routing.Route{Name: "trial", Rules: []routing.Rule{trial}}).Check(settings); err != nil {
-			warn("InvalidAnnotation", fmt.Sprintf("Ignoring in annotation %s: %s", annotation, strings.ReplaceAll(err.Error(), "rules[0].", "")))
+		if err := changed.Check(settings); err != nil {
+			warn("InvalidAnnotation", fmt.Sprintf("Ignoring in annotation %s: %v", annotation, err))
 			return
 		}
 		rule = changed

@@ -58,13 +58,13 @@ func parseNetworking(viewer *v1alpha1.PVCViewer, allowed []string) networking {
 	} else if asked.TargetPort != (intstr.IntOrString{}) {
 		ignore("targetPort", asked.TargetPort.String(), cause)
 	}
-	if cause := refusal(routing.Rule{Prefix: "/trial", Rewrite: asked.Rewrite}); cause == "" {
+	if cause := refusal(routing.Rule{Rewrite: asked.Rewrite}); cause == "" {
 		parsed.rewrite = asked.Rewrite
 	} else {
 		ignore("rewrite", asked.Rewrite, cause)
 	}
 	timeout, err := time.ParseDuration(cmp.Or(asked.Timeout, "0s"))
-	if err == nil && timeout <= maxTimeout && refusal(routing.Rule{Prefix: "/trial", Timeout: timeout}) == "" {
+	if err == nil && timeout <= maxTimeout && refusal(routing.Rule{Timeout: timeout}) == "" {
 		parsed.timeout = timeout
 	} else {
 		ignore("timeout", asked.Timeout, "must be a duration such as 30s or 5m, in whole milliseconds, from 0s to 10000h")
@@ -108,8 +108,8 @@ func portRefusal(port intstr.IntOrString) string {
 
 // refusal returns what the routing library has against the rule's paths or timeout, or "".
 func refusal(rule routing.Rule) string {
-	rule.Service, rule.Port = "trial", servicePort
-	err := routing.Route{Name: "trial", Rules: []routing.Rule{rule}}.Validate(routing.DefaultSettings())
+	rule.Prefix = cmp.Or(rule.Prefix, "/viewer") // a viewer whose prefix is refused still hears of its other fields
+	err := rule.Check(routing.DefaultSettings())
 	if err == nil {
 		return ""
 	}

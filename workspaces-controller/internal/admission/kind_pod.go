@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -86,23 +85,19 @@ func (f *findings) checkImagePorts(kind *v1beta1.WorkspaceKind) {
 // in each image's number of ports.
 func (f *findings) checkRoutes(kind *v1beta1.WorkspaceKind, settings routing.Settings) {
 	renderer := render.New(func(id v1beta1.PortID) string { return routing.WorkspacePath(trialName, trialName, string(id)) })
-	try := func(at *field.Path, rules ...routing.Rule) {
-		if err := route.Check(rules, settings); err != nil {
-			f.add(checkRoutes, field.Invalid(at, field.OmitValueType{}, strings.ReplaceAll(err.Error(), "rules[0].headers.", "")))
+	add := func(at *field.Path, err error) {
+		if err != nil {
+			f.add(checkRoutes, field.Invalid(at, field.OmitValueType{}, err.Error()))
 		}
 	}
 	for _, port := range kind.Spec.PodTemplate.Ports {
 		// checkTemplates has reported a template that fails.
 		if headers, err := route.RenderHeaders(renderer, port.HTTPProxy.RequestHeaders); err == nil {
-			try(headersPath(port.ID), routing.Rule{Prefix: "/" + trialName, Port: 1, Headers: headers})
+			add(headersPath(port.ID), route.CheckHeaders(headers, settings))
 		}
 	}
 	for _, image := range kind.Spec.PodTemplate.Options.ImageConfig.Values {
-		var rules []routing.Rule
-		for _, port := range image.Spec.Ports {
-			rules = append(rules, routing.Rule{Prefix: "/" + string(port.ID), Port: port.Port})
-		}
-		try(imagePortsPath(image.ID), rules...)
+		add(imagePortsPath(image.ID), route.CheckPorts(image.Spec.Ports, settings))
 	}
 }
 

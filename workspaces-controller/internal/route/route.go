@@ -82,18 +82,3 @@ func Serves(ports []corev1.ServicePort, rules []routing.Rule) bool {
 		return !slices.ContainsFunc(ports, func(port corev1.ServicePort) bool { return port.Port == rule.Port })
 	})
 }
-
-// Check returns why the back ends that are on would refuse a route with these rules, or nil.
-func Check(rules []routing.Rule, settings routing.Settings) (err error) {
-	trial := routing.Route{Name: "trial", Rules: slices.Clone(rules)}
-	for i := range trial.Rules {
-		trial.Rules[i].Service = trial.Name
-	}
-	if settings.UseIstio {
-		_, err = routing.BuildVirtualService(trial.Name, trial, settings)
-	}
-	if settings.UseGatewayAPI && err == nil {
-		_, err = routing.BuildHTTPRoute(trial.Name, trial, settings)
-	}
-	return err
-}

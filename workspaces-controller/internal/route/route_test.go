@@ -75,8 +75,8 @@ func TestOnlyABackEndThatIsOnCanObject(t *testing.T) {
 	} {
 		settings := routing.DefaultSettings()
 		settings.UseIstio, settings.UseGatewayAPI = c.istio, c.gateway
-		err := route.Check([]routing.Rule{{Prefix: "/a/", Port: 80, Headers: routing.Headers{Set: map[string]string{c.name: c.value}}}}, settings)
-		if (err == nil) != c.accepted {
+		err := route.CheckHeaders(routing.Headers{Set: map[string]string{c.name: c.value}}, settings)
+		if (err == nil) != c.accepted || err != nil && !strings.HasPrefix(err.Error(), "set[") {
 			t.Errorf("%+v gives %v", c, err)
 		}
 	}
