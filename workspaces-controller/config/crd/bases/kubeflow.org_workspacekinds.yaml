@@ -71,8 +71,8 @@ spec:
                           minimum: 0
                           type: integer
                         secondsSinceActive:
-                          description: SecondsSinceActive counts from the last activity,
-                            or from the pod's start if there was none.
+                          description: SecondsSinceActive is how long probes must
+                            have found no activity.
                           format: int32
                           minimum: 16
                           type: integer
