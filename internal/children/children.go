@@ -35,6 +35,8 @@ type Description struct {
 	Path string
 	// IsPort knows the Service's ports.
 	IsPort func(corev1.ServicePort) bool
+	// IsExtraPort knows those that it may have besides, and that alone do not make it ours. Default none.
+	IsExtraPort func(corev1.ServicePort) bool
 	// IsPod knows the pod of a workload without an owner, where the selector says too little. Default any.
 	IsPod func(*corev1.PodTemplateSpec) bool
 }
@@ -63,7 +65,7 @@ func (k Kind) Service(owner, found client.Object) (name string, hasShape bool) {
 		return "", false
 	}
 	d, controlled, spec := k.Of(client.ObjectKeyFromObject(owner)), metav1.IsControlledBy(found, owner), &service.Spec
-	exact := spec.Type == corev1.ServiceTypeClusterIP && !slices.ContainsFunc(spec.Ports, func(port corev1.ServicePort) bool { return !d.IsPort(port) })
+	exact := spec.Type == corev1.ServiceTypeClusterIP && !slices.ContainsFunc(spec.Ports, d.isForeignPort)
 	hasShape = has(spec.Selector, d.Selector) && slices.ContainsFunc(spec.Ports, d.IsPort) && (controlled || exact)
 	return d.identify(d.Name, found.GetName(), found.GetLabels(), controlled, hasShape)
 }
@@ -90,6 +92,10 @@ func (d Description) identify(usual, name string, objectLabels map[string]string
 		usual = name
 	}
 	return usual, hasShape && (labelled || controlled)
+}
+
+func (d Description) isForeignPort(port corev1.ServicePort) bool {
+	return !d.IsPort(port) && (d.IsExtraPort == nil || !d.IsExtraPort(port))
 }
 
 func (d Description) isGenerated(name string) bool {

@@ -42,7 +42,9 @@ func (c *controller) reconcile(ctx context.Context, notebook *v1beta1.Notebook, 
 	route := desiredRoute(notebook, c.settings, report.Warn)
 	exposed := expose.Exposed{Route: publish.Outcome{State: publish.Pending, Reason: "NoServer", Message: "The route waits for the Notebook's StatefulSet"}}
 	if running.StatefulSet != nil {
-		exposed = c.exposer.Expose(ctx, notebook, desiredService(notebook, &running.StatefulSet.Spec.Template), route, report)
+		service := desiredService(notebook, &running.StatefulSet.Spec.Template)
+		service, route = withExtraPorts(notebook, service, route, c.options.extraPorts, c.settings, report.Warn)
+		exposed = c.exposer.Expose(ctx, notebook, service, route, report)
 	} else {
 		c.exposer.Keep(ctx, notebook, report)
 	}

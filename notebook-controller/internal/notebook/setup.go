@@ -31,6 +31,7 @@ const Component = "notebook-controller"
 // Options are the controller's own settings.
 type Options struct {
 	addFSGroup bool
+	extraPorts portList
 	culling    culling.Options
 }
 
@@ -41,6 +42,8 @@ func DefaultOptions() *Options { return &Options{addFSGroup: true, culling: cull
 func (o *Options) BindFlags(flags *flag.FlagSet) error {
 	return errors.Join(
 		envflag.Var(flags, &o.addFSGroup, envflag.Bool, "add-fsgroup", "Give a pod without a security context fsGroup 100.", "ADD_FSGROUP"),
+		envflag.Var(flags, &o.extraPorts, parseAllowedPorts, "allowed-extra-ports",
+			"Ports that a Notebook may have routed besides its server's, comma-separated; none if unset.", "ALLOWED_EXTRA_PORTS"),
 		o.culling.BindFlags(flags),
 	)
 }

@@ -1,0 +1,103 @@
+package notebook
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
+	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+)
+
+const (
+	// Like any key with "notebook" in it, this one never reaches the pod, so an edit restarts nothing.
+	extraPortsAnnotation = "notebooks.kubeflow.org/extra-ports"
+
+	// The tightest back end holds 16 rules, of which the server takes two and each port three. The
+	// limit is the same on all of them, so that a switch costs nobody a port.
+	maxExtraPorts = 4
+	// A tenant's annotation can have thousands of items.
+	maxReportedPorts = 5
+)
+
+// Kubeflow's profiles admit anyone to these paths, and a sidecar sees a path after its prefix is stripped.
+var pathsOpenToAnyone = []string{"healthz", "metrics", "wait-for-drain"}
+
+// withExtraPorts adds the annotation's ports to the server's Service and route. It leaves out what is
+// wrong there, with one warning, so that the server stays reachable.
+func withExtraPorts(
+	notebook *v1beta1.Notebook, service expose.Service, route routing.Route, allowed portList, settings routing.Settings, warn warnFunc,
+) (expose.Service, routing.Route) {
+	var served portList
+	var causes []string
+	for _, item := range listItems(notebook.Annotations[extraPortsAnnotation]) {
+		port, err := parsePort(item)
+		if err == nil && !slices.Contains(served, port) {
+			if err = checkExtraPort(port, service.Ports[0].TargetPort.IntVal, allowed, len(served)); err == nil {
+				err = checkRules(port, extraRules(notebook, port), settings)
+			}
+			if err == nil {
+				served = append(served, port)
+			}
+		}
+		if err != nil && len(causes) < maxReportedPorts && !slices.Contains(causes, err.Error()) {
+			causes = append(causes, err.Error())
+		}
+	}
+	if len(causes) > 0 {
+		warn("InvalidAnnotation", fmt.Sprintf("Ignoring in annotation %s: %s", extraPortsAnnotation, strings.Join(causes, "; ")))
+	}
+	slices.Sort(served) // another order in the annotation is no reason to write
+	for _, port := range served {
+		service.Ports = append(slices.Clip(service.Ports), extraServicePort(notebook.Name, port))
+		route.Rules = slices.Concat(route.Rules, extraRules(notebook, port))
+	}
+	return service, route
+}
+
+func checkExtraPort(port, serverPort int32, allowed portList, alreadyServed int) error {
+	switch {
+	case port == serverPort:
+		return fmt.Errorf("port %d is the server's own", port)
+	case len(allowed) == 0:
+		return fmt.Errorf("port %d is not allowed, as the operator has listed none in ALLOWED_EXTRA_PORTS", port)
+	case !slices.Contains(allowed, port):
+		return fmt.Errorf("port %d is not among ALLOWED_EXTRA_PORTS (%s)", port, allowed)
+	case alreadyServed == maxExtraPorts:
+		return fmt.Errorf("port %d is beyond the limit of %d extra ports", port, maxExtraPorts)
+	}
+	return nil
+}
+
+// checkRules finds a gateway that cannot strip a prefix, for which the whole route would be refused.
+func checkRules(port int32, rules []routing.Rule, settings routing.Settings) error {
+	for _, rule := range rules {
+		if err := rule.Check(settings); err != nil {
+			return fmt.Errorf("port %d cannot be routed: %w", port, err)
+		}
+	}
+	return nil
+}
+
+// extraRules strip the port's prefix, except where that would give a path that is open to anyone.
+func extraRules(notebook *v1beta1.Notebook, port int32) []routing.Rule {
+	prefix := fmt.Sprintf("%sports/%d/", routing.NotebookPath(notebook.Namespace, notebook.Name), port)
+	rules := []routing.Rule{{Prefix: prefix, Port: port, Rewrite: "/"}}
+	for _, path := range pathsOpenToAnyone {
+		rules = append(rules, routing.Rule{Prefix: prefix + path, Exact: true, Port: port})
+	}
+	return rules
+}
+
+func extraServicePort(notebook string, port int32) corev1.ServicePort {
+	suffix := strconv.Itoa(int(port))
+	if suffix == notebook {
+		suffix += "-extra" // the server's port is named after the Notebook
+	}
+	return expose.HTTPPort(suffix, port, intstr.FromInt32(port))
+}
