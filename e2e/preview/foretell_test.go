@@ -2,6 +2,7 @@ package preview_test
 
 import (
 	"encoding/json"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -74,7 +75,7 @@ func (r report) writes() (changes, statuses sets.Set[string]) {
 		if parts := ownerLine.FindStringSubmatch(line); parts != nil {
 			owner = resource(parts[1]) + " " + parts[2]
 		} else if parts := changeLine.FindStringSubmatch(line); parts != nil {
-			changes.Insert(strings.Replace(parts[1], "change", "patch", 1) + " " + resource(parts[2]) + " " + parts[3])
+			changes.Insert(strings.Replace(parts[1], "change", "patch", 1) + " " + resource(parts[2]) + " " + path.Base(parts[3]))
 		} else if strings.HasPrefix(line, "  status ") {
 			statuses.Insert("patch " + owner + " status")
 		}

@@ -62,7 +62,8 @@ func (j *journal) edited(uid types.UID) bool {
 }
 
 // net returns the changes in the order of the writes, and the names of the status fields that changed.
-func (j *journal) net() (changes []change, status []string) {
+// The namespace is the owner's.
+func (j *journal) net(namespace string) (changes []change, status []string) {
 	for _, e := range j.entries {
 		object := cmp.Or(e.after, e.before)
 		if object == nil {
@@ -72,7 +73,7 @@ func (j *journal) net() (changes []change, status []string) {
 			status = changedMembers(e.before.Object["status"], e.after.Object["status"])
 			continue
 		}
-		c := change{verb: verbChange, kind: object.GetKind(), name: e.at.name, pods: effectOnPods(e.before, e.after)}
+		c := change{verb: verbChange, kind: object.GetKind(), name: nameSeenFrom(namespace, object.GetNamespace(), e.at.name), pods: effectOnPods(e.before, e.after)}
 		switch {
 		case e.before == nil:
 			c.verb, c.diff = verbCreate, compare("", map[string]any{"metadata": map[string]any{}, "spec": map[string]any{}}, content(e.after, "ownerReferences"))
@@ -87,6 +88,14 @@ func (j *journal) net() (changes []change, status []string) {
 		}
 	}
 	return changes, status
+}
+
+// nameSeenFrom gives an object outside its owner's namespace as "namespace/name".
+func nameSeenFrom(ownerNamespace, namespace, name string) string {
+	if namespace == "" || namespace == ownerNamespace {
+		return name
+	}
+	return namespace + "/" + name
 }
 
 // content is a copy of the object without its identity, its status and what the server fills in.

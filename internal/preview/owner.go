@@ -35,6 +35,8 @@ type owner struct {
 	errs      []error
 	// cutOff says that its route is deleted, with no other to take over.
 	cutOff bool
+	// deleted says that it stands for all the deleted owners of a kind.
+	deleted bool
 }
 
 func (o owner) String() string { return o.kind + " " + path.Join(o.namespace, o.name) }
@@ -69,6 +71,9 @@ func (r *Run) reconcileAll(ctx context.Context, mgr manager.Manager, loop Loop, 
 	slices.SortFunc(owners, func(a, b owner) int {
 		return cmp.Or(strings.Compare(a.namespace, b.namespace), strings.Compare(a.name, b.name))
 	})
+	if left := sweep(ctx, loop, kind.Kind); len(left.changes)+len(left.errs) > 0 {
+		owners = append(owners, left)
+	}
 	return owners, err
 }
 
@@ -90,16 +95,15 @@ func reconcileOne(ctx context.Context, server client.Reader, loop Loop, kind str
 		}
 		found = loop.Step(ctx, object)
 	}
-	o.changes, o.status = writes.net()
+	o.changes, o.status = writes.net(o.namespace)
 	// What was only just written has had no time to settle, which is no news.
 	o.warnings = slices.DeleteFunc(found.Warnings, func(w Warning) bool { return w.Passing && len(o.changes) > 0 })
 	o.cutOff = len(found.Routes) == 0 && slices.ContainsFunc(o.changes, func(c change) bool {
 		return c.verb == verbDelete && (c.kind == virtualService || c.kind == httpRoute)
 	})
-	for _, route := range found.Routes {
-		if route.Superseded {
-			o.changes = append(o.changes, change{verb: verbDelete, kind: route.Kind, name: route.Name, waits: true})
-		}
+	waiting, err := waitingDeletions(ctx, server, object, found.Routes)
+	if o.changes = append(o.changes, waiting...); err != nil {
+		o.errs = append(o.errs, err)
 	}
 
 	check := &TakeBack{routes: found.Routes}

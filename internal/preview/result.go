@@ -121,8 +121,11 @@ func (p *page) section(heading string, lines []string, none string) {
 
 func (p *page) counts(owners []owner) {
 	rows, byVerb := map[string]int{}, map[string]int{}
-	var waiting, statuses, warnings int
+	var read, waiting, statuses, warnings int
 	for _, o := range owners {
+		if !o.deleted {
+			read++
+		}
 		statuses, warnings = statuses+min(len(o.status), 1), warnings+len(o.warnings)
 		for _, w := range o.warnings {
 			rows["warning "+w.Reason]++
@@ -138,7 +141,7 @@ func (p *page) counts(owners []owner) {
 	for _, row := range slices.Sorted(maps.Keys(rows)) {
 		p.line("%6d %s", rows[row], row)
 	}
-	p.line("Objects read: %d. Statuses to update: %d. Warnings: %d.", len(owners), statuses, warnings)
+	p.line("Objects read: %d. Statuses to update: %d. Warnings: %d.", read, statuses, warnings)
 	var note string
 	if waiting > 0 {
 		note = fmt.Sprintf("%d waiting for the gateway", waiting)

@@ -55,6 +55,8 @@ func (t transport) read(request *http.Request) (*http.Response, error) {
 	}
 	// Package kinds asks this about a missing kind, and does without it where the server hides it.
 	hidden := err == nil && response.StatusCode == http.StatusForbidden && request.URL.Path == t.overlay.prefix+"/readyz"
+	// A role from before central routes lacks this right. A route that needs it reports that itself.
+	hidden = hidden || err == nil && response.StatusCode == http.StatusForbidden && t.overlay.addressOf(request.URL.Path).resource == referenceGrants
 	if err == nil && !hidden && failedForGood(request, response) {
 		_, err = decode(response)
 	}

@@ -92,7 +92,7 @@ func TestWritesStayInMemoryAndAddUp(t *testing.T) {
 	b.send(http.MethodGet, services+"/passing", "", http.StatusNotFound)
 	check := func(want string) {
 		t.Helper()
-		if changes, _ := b.writes.net(); fmt.Sprint(changes) != want {
+		if changes, _ := b.writes.net(""); fmt.Sprint(changes) != want {
 			t.Errorf("got %v\nwant %s", changes, want)
 		}
 	}

@@ -40,7 +40,11 @@ func printPreview(ctx context.Context, program Program, options *options) (chang
 		return false, err
 	}
 	settings := options.routing
-	_, err = fmt.Printf("Dry run of %s at %s, with USE_ISTIO=%t USE_GATEWAY_API=%t AMBIENT_WAYPOINT=%s\n\n%s",
-		program.Name, mgr.GetConfig().Host, settings.UseIstio, settings.UseGatewayAPI, settings.Waypoint, result)
+	var central string
+	if settings.HTTPRouteNamespace != "" {
+		central = " HTTPROUTE_NAMESPACE=" + settings.HTTPRouteNamespace
+	}
+	_, err = fmt.Printf("Dry run of %s at %s, with USE_ISTIO=%t USE_GATEWAY_API=%t AMBIENT_WAYPOINT=%s%s\n\n%s",
+		program.Name, mgr.GetConfig().Host, settings.UseIstio, settings.UseGatewayAPI, settings.Waypoint, central, result)
 	return result.HasChanges(), cmp.Or(result.Err(), err)
 }
