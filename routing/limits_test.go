@@ -31,6 +31,8 @@ func TestMatchesAndBackEndsBeyondAVirtualService(t *testing.T) {
 		{backends(pool("a")), "rules[0].backends[0].kind: Forbidden"},
 		{backends(weighted("a"), pool("b")), "rules[0].backends[1].kind: Forbidden"},
 		{backends(routing.Backend{Name: "a", Group: "serving.knative.dev", Kind: "Service"}), "rules[0].backends[0].kind: Forbidden"},
+		{gateways("edge/a", "edge/b.example"), "gateways[1]: Invalid"},
+		{gateways("edge/" + strings.Repeat("a", 64)), "gateways[0]: Invalid"},
 		{match(" Method", "GET"), "rules[0].matchHeaders[ Method]: Forbidden"},
 		{all(prefix("/"), catchAll, match("a", "b")), "rules[0].prefix: Forbidden"},
 	})

@@ -2,7 +2,9 @@ package routing
 
 import (
 	"slices"
+	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -11,6 +13,11 @@ var headersThatIstioIgnores = []string{"uri", "scheme", "method", "authority"}
 
 // beyondVirtualService lists what a valid route asks for that a VirtualService cannot express.
 func (r Route) beyondVirtualService(settings Settings) (errs field.ErrorList) {
+	for i, gateway := range r.Gateways {
+		if _, name, found := strings.Cut(canonicalName(gateway), "/"); found && len(validation.IsDNS1123Label(name)) > 0 {
+			errs = append(errs, field.Invalid(field.NewPath("gateways").Index(i), gateway, "a VirtualService takes a gateway's name of at most 63 characters, without dots"))
+		}
+	}
 	for i, rule := range r.Rules {
 		at := field.NewPath("rules").Index(i)
 		errs = append(errs, rule.beyondVirtualService(at)...)
