@@ -1,17 +1,12 @@
 package library_test
 
 import (
-	"encoding/json"
-	"fmt"
-	"net/http"
-	"net/url"
-	"strconv"
-	"strings"
+	"slices"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
+	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/routemodel"
@@ -20,111 +15,92 @@ import (
 
 const (
 	storedRoutes     = 150
-	gatewayRoutes    = 40
+	gatewayRoutes    = 100
 	requestsPerRoute = 25
 )
 
-func TestTheRealCRDsTakeEachObjectAsItIs(t *testing.T) {
-	namespace := harness.Namespace(t)
-	// A dry run is validated and defaulted like a write, and gives the gateway nothing to do.
+// checkStored does nothing for nil. A dry run is validated and defaulted like a write, and gives the gateway nothing to do.
+func checkStored(t *testing.T, service *istiov1.VirtualService, route *gatewayv1.HTTPRoute) {
+	t.Helper()
 	store := func(object client.Object) {
 		t.Helper()
 		harness.Must(t, harness.Cluster.Client.Create(t.Context(), object, client.FieldValidation("Strict"), client.DryRunAll))
 	}
-	for seed := range storedRoutes {
-		s := routemodel.NewScenario(seed)
-		service, route := s.Build(t, namespace)
-		storedService := service.DeepCopy()
-		if store(storedService); routing.CopyVirtualServiceFields(service, storedService) {
-			t.Errorf("seed %d: the VirtualService needs an update", seed)
+	if stored := service.DeepCopy(); service != nil {
+		if store(stored); routing.CopyVirtualServiceFields(service, stored) {
+			t.Errorf("the VirtualService %s needs an update", service.Name)
 		}
-		if route != nil {
-			storedRoute := route.DeepCopy()
-			if store(storedRoute); routing.CopyHTTPRouteFields(route, storedRoute) {
-				t.Errorf("seed %d: the HTTPRoute needs an update", seed)
-			}
+	}
+	if stored := route.DeepCopy(); route != nil {
+		if store(stored); routing.CopyHTTPRouteFields(route, stored) {
+			t.Errorf("the HTTPRoute %s needs an update", route.Name)
 		}
 	}
 }
 
-const backend = `
-apiVersion: v1
-kind: Pod
-metadata: {namespace: %[1]s, name: %[2]s, labels: {app: %[2]s}}
-spec: {containers: [{name: echo, image: echo, ports: [{containerPort: 8080}, {containerPort: 8081}]}]}
----
-apiVersion: v1
-kind: Service
-metadata: {namespace: %[1]s, name: %[2]s}
-spec:
-  selector: {app: %[2]s}
-  ports: [{name: http-a, port: 80, targetPort: 8080}, {name: http-b, port: 81, targetPort: 8081}]
-`
+func TestTheRealCRDsTakeEachObjectAsItIs(t *testing.T) {
+	routemodel.CreateNamespaces(t, harness.Cluster.Client)
+	for seed := range storedRoutes {
+		service, route := routemodel.NewScenario(seed).Build(t)
+		checkStored(t, service, route)
+	}
+}
 
 func TestTraefikAgrees(t *testing.T) {
-	namespace := harness.Namespace(t)
-	for _, name := range []string{"one", "two"} {
-		harness.Must(t, harness.Cluster.Create(t.Context(), strings.NewReader(fmt.Sprintf(backend, namespace, name))))
-		harness.ReadyPod(t, namespace, "app", name)
-	}
+	var scenarios []routemodel.Scenario
+	var objects []client.Object
+	services := routemodel.Services{}
 	for seed := range gatewayRoutes {
 		s := routemodel.NewScenario(seed)
-		if _, route := s.Build(t, namespace); route != nil {
-			harness.Create(t, route)
+		if _, route := s.Build(t); route != nil {
+			scenarios, objects = append(scenarios, s), append(objects, routemodel.Deployable(route)...)
+			services.Add(s.Owner, s.Route)
 		}
 	}
-	seen := routemodel.Coverage{}
-	for seed := range gatewayRoutes {
-		s := routemodel.NewScenario(seed)
-		service, route := s.Build(t, namespace)
-		if route == nil {
-			continue
-		}
-		agrees := func(in routemodel.Request) error {
-			diff := cmp.Diff(routemodel.AsIstioReads(service, in), askTraefik(t, s, in), cmpopts.IgnoreFields(routemodel.Answer{}, "Timeout")) // which Traefik ignores
-			return harness.Expect(diff == "", "seed %d, %+v under %+v:\n%s", seed, in, s.Route, diff)
-		}
+	prepareTraefik(t, services)
+	routemodel.Create(t, harness.Cluster.Client, objects...)
+	for _, s := range scenarios {
 		for _, rule := range s.Route.Rules {
-			loaded := routemodel.Request{Host: s.Host, Path: strings.TrimSuffix(rule.Prefix, "/") + "/", Header: http.Header{}}
-			harness.Eventually(t, func() error { return agrees(loaded) })
+			loaded := s.RequestFor(rule)
+			harness.Eventually(t, func() error { return traefikGives(t, loaded, s.AsDocumented(loaded)) })
 		}
+	}
+
+	seen := routemodel.Coverage{}
+	for _, s := range scenarios {
 		for range requestsPerRoute {
 			in := s.Request()
-			harness.Must(t, agrees(in))
-			seen.Add(routemodel.AsIstioReads(service, in))
+			in.Gateway = s.Gateways()[0]
+			if err := traefikGives(t, in, s.AsDocumented(in)); err != nil {
+				t.Fatalf("under %+v, %v", s.Route, err)
+			}
+			seen.Add(s, in)
 		}
 	}
-	seen.Check(t, gatewayRoutes)
+	seen.Check(t, 3, slices.Concat(routemodel.OnlyVirtualService, []string{"not at this gateway"})...)
 }
 
-func askTraefik(t *testing.T, s routemodel.Scenario, in routemodel.Request) routemodel.Answer {
-	t.Helper()
-	header := in.Header.Clone()
-	header.Set("Host", in.Host)
-	got, err := harness.Do(t.Context(), http.MethodGet, harness.Cluster.GatewayURL+in.Path+in.Query, header, "")
-	harness.Must(t, err)
-	switch got.Status {
-	case http.StatusNotFound:
-		return routemodel.Answer{}
-	case http.StatusOK:
-		var echo harness.Echo
-		harness.Must(t, json.Unmarshal([]byte(got.Body), &echo))
-		result := routemodel.Answer{Backend: fmt.Sprint(echo.Pod, ":", echo.Port-8000), URI: echo.URI, Header: http.Header{}}
-		for _, name := range routemodel.HeaderNames {
-			for _, value := range echo.Header.Values(name) {
-				result.Header.Add(name, value)
-			}
-		}
-		return result
-	}
-	location, err := url.Parse(got.Header.Get("Location"))
-	harness.Must(t, err)
-	if location.Hostname() != in.Host {
-		return routemodel.Answer{Redirect: fmt.Sprint(got.Status, " to ", location)}
-	}
-	port, _ := strconv.Atoi(location.Port())
-	if s.Settings.RedirectPort == 0 && port == 443 {
-		port = 0 // the scheme's own
-	}
-	return routemodel.RedirectTo(got.Status, location.Scheme, int32(port), location.RequestURI())
+// This is why BuildHTTPRoute refuses the third header.
+func TestTraefikWeighsHeadersAgainstTheLengthOfAPath(t *testing.T) {
+	s := routemodel.Scenario{Owner: routemodel.Tenant, Settings: routemodel.SettingsFor(routemodel.Public), Host: "kubeflow.example"}
+	short := routing.Rule{Prefix: "/a", ForwardBarePath: true, MatchHeaders: map[string]string{"X-A": "1", "X-B": "1"}, Service: "short", Port: 80}
+	s.Route = routing.Route{Name: "weighed", Rules: []routing.Rule{short, {Prefix: "/a/b", ForwardBarePath: true, Service: "long", Port: 80}}}
+	services := routemodel.Services{}
+	services.Add(s.Owner, s.Route)
+	prepareTraefik(t, services)
+	_, route := s.Build(t)
+	routemodel.Create(t, harness.Cluster.Client, route)
+
+	in := s.RequestFor(short)
+	in.Path = "/a/b/c"
+	in.Header.Set("X-C", "1")
+	want := s.AsDocumented(in)
+	harness.Eventually(t, func() error { return traefikGives(t, in, want) })
+
+	harness.Edit(t, route.Namespace, route.Name, func(route *gatewayv1.HTTPRoute) {
+		match := &route.Spec.Rules[1].Matches[0]
+		match.Headers = append(match.Headers, gatewayv1.HTTPHeaderMatch{Name: "x-c", Value: "1"})
+	})
+	want.Backends = routemodel.Shares{{Namespace: s.Owner, Name: "short", Port: 80}: 1}
+	harness.Eventually(t, func() error { return traefikGives(t, in, want) })
 }

@@ -1,6 +1,8 @@
 package routemodel
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,24 +12,40 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
-// Build returns both objects, but no HTTPRoute if the route has a header value that one cannot express.
-func (s Scenario) Build(t testing.TB, namespace string) (*istiov1.VirtualService, *gatewayv1.HTTPRoute) {
+// Build returns the object of each back end that can express the route, and nil for another. It ends
+// the test if a builder's verdict is not the documented one.
+func (s Scenario) Build(t testing.TB) (*istiov1.VirtualService, *gatewayv1.HTTPRoute) {
 	t.Helper()
-	service, err := routing.BuildVirtualService(namespace, s.Route, s.Settings)
-	if err != nil {
+	if err := s.Route.Validate(s.Settings); err != nil {
 		t.Fatalf("%+v: %v", s.Route, err)
 	}
-	expressible := true
-	for _, rule := range s.Route.Rules {
-		for _, values := range []map[string]string{rule.Headers.Set, rule.Headers.Add} {
-			for _, value := range values {
-				expressible = expressible && value != "" && !strings.Contains(value, "%")
-			}
-		}
+	service, err := routing.BuildVirtualService(s.Owner, s.Route, s.Settings)
+	if (err != nil) != slices.ContainsFunc(s.Route.Rules, s.isBeyondVirtualService) {
+		t.Fatalf("%+v as a VirtualService: %v", s.Route, err)
 	}
-	route, err := routing.BuildHTTPRoute(namespace, s.Route, s.Settings)
-	if (err == nil) != expressible {
-		t.Fatalf("%+v: %v", s.Route, err)
+	route, err := routing.BuildHTTPRoute(s.Owner, s.Route, s.Settings)
+	if (err != nil) != (slices.Contains(s.Gateways(), Mesh) || slices.ContainsFunc(s.Route.Rules, s.isBeyondHTTPRoute)) {
+		t.Fatalf("%+v as an HTTPRoute: %v", s.Route, err)
 	}
 	return service, route
+}
+
+func isRoot(rule routing.Rule) bool { return rule.Prefix == "/" && !rule.Exact }
+
+func hasOtherKind(rule routing.Rule) bool {
+	return slices.ContainsFunc(rule.Backends, func(backend routing.Backend) bool { return backend.Kind != "" })
+}
+
+func (s Scenario) isBeyondVirtualService(rule routing.Rule) bool {
+	return hasOtherKind(rule) || s.Route.CatchAll && isRoot(rule) && len(rule.MatchHeaders) > 0
+}
+
+func (s Scenario) isBeyondHTTPRoute(rule routing.Rule) bool {
+	for _, value := range slices.AppendSeq(slices.Collect(maps.Values(rule.Headers.Set)), maps.Values(rule.Headers.Add)) {
+		if value == "" || strings.Contains(value, "%") {
+			return true
+		}
+	}
+	hasPrefixes := slices.ContainsFunc(s.Route.Rules, func(other routing.Rule) bool { return !other.Exact && !isRoot(other) })
+	return rule.Regex != "" && hasPrefixes || isRoot(rule) && rule.Rewrite != "" && rule.Rewrite != "/"
 }

@@ -27,6 +27,8 @@ type Request struct {
 	// URI is the path and query.
 	URI    string
 	Header http.Header
+	// Choice is the index of the cluster to take where a route splits requests.
+	Choice int
 }
 
 // Answer is what becomes of a request.
@@ -34,11 +36,13 @@ type Answer struct {
 	// Status is 200 if a pod's server receives it, 403 if a proxy's policy refuses it, and 503 if it
 	// finds no listener or endpoint.
 	Status int
-	// Pod, as namespace/name, received it at Port, as URI and Header.
-	Pod    string
-	Port   int
-	URI    string
-	Header http.Header
+	// Pod, as namespace/name, received it at Port, as Host, URI and Header.
+	Pod       string
+	Port      int
+	Host, URI string
+	Header    http.Header
+	// Weights are those of each [Request.Choice], if a route splits requests.
+	Weights []int32
 	// Timeout is that of the last route that has one.
 	Timeout time.Duration
 	// Redirect goes with a status of 3xx.

@@ -3,6 +3,7 @@
 package xds
 
 import (
+	"cmp"
 	"net/http"
 	"regexp"
 	"slices"
@@ -42,7 +43,7 @@ func (w *walk) serve(proxy *envoy, chain *listenerv3.FilterChain, in call) (clus
 	}
 	for _, route := range host.GetRoutes() {
 		matched, found := matchPath(route.Match, path)
-		if !found {
+		if !found || !matchHeaders(route.Match, w.request.Header) {
 			continue
 		}
 		if to := route.GetRedirect(); to != nil {
@@ -55,26 +56,57 @@ func (w *walk) serve(proxy *envoy, chain *listenerv3.FilterChain, in call) (clus
 			return ""
 		}
 		action := route.GetRoute()
-		understands(action, "cluster", "prefix_rewrite", "regex_rewrite", "timeout", "retry_policy", "max_grpc_timeout", "max_stream_duration", "cluster_not_found_response_code")
-		w.request.URI = rewrite(action, path, matched) + query
+		understands(action, "cluster", "weighted_clusters", "prefix_rewrite", "regex_rewrite", "host_rewrite_literal",
+			"timeout", "retry_policy", "max_grpc_timeout", "max_stream_duration", "cluster_not_found_response_code")
+		w.request.Host, w.request.URI = cmp.Or(action.GetHostRewriteLiteral(), w.request.Host), rewrite(action, path, matched)+query
 		changeHeaders(route, w.request.Header)
 		if timeout := action.GetTimeout().AsDuration(); timeout > 0 {
 			w.answer.Timeout = timeout
 		}
-		return action.GetCluster()
+		return w.chooseCluster(action)
 	}
 	w.answer.Status = http.StatusNotFound
 	return ""
 }
 
+func (w *walk) chooseCluster(action *routev3.RouteAction) string {
+	split := action.GetWeightedClusters()
+	if split == nil {
+		return action.GetCluster()
+	}
+	understands(split, "clusters")
+	if len(w.answer.Weights) > 0 || w.request.Choice >= len(split.Clusters) {
+		giveUp("cannot take choice %d of {%v}, after the weights %v", w.request.Choice, split, w.answer.Weights)
+	}
+	for _, cluster := range split.Clusters {
+		understands(cluster, "name", "weight")
+		w.answer.Weights = append(w.answer.Weights, int32(cluster.Weight.GetValue()))
+	}
+	return split.Clusters[w.request.Choice].Name
+}
+
+// Envoy joins the values of a header that is sent twice.
+func matchHeaders(match *routev3.RouteMatch, header http.Header) bool {
+	return !slices.ContainsFunc(match.Headers, func(wanted *routev3.HeaderMatcher) bool {
+		understands(wanted, "name", "string_match")
+		understands(wanted.GetStringMatch(), "exact")
+		values := header.Values(wanted.Name)
+		return len(values) == 0 || strings.Join(values, ",") != wanted.GetStringMatch().GetExact()
+	})
+}
+
 // matchPath also returns the part of the path that a prefix rewrite replaces.
 func matchPath(match *routev3.RouteMatch, path string) (matched string, found bool) {
-	understands(match, "prefix", "path", "path_separated_prefix", "case_sensitive")
+	understands(match, "prefix", "path", "path_separated_prefix", "safe_regex", "case_sensitive", "headers")
 	switch how := match.PathSpecifier.(type) {
 	case *routev3.RouteMatch_Prefix:
 		return how.Prefix, strings.HasPrefix(path, how.Prefix)
 	case *routev3.RouteMatch_PathSeparatedPrefix:
 		return how.PathSeparatedPrefix, strings.HasPrefix(path+"/", how.PathSeparatedPrefix+"/")
+	case *routev3.RouteMatch_SafeRegex:
+		whole, err := regexp.Compile(`\A(?:` + how.SafeRegex.Regex + `)\z`)
+		must(err)
+		return path, whole.MatchString(path)
 	}
 	return path, path == match.GetPath()
 }

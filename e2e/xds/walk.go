@@ -152,7 +152,7 @@ func (w *walk) arrive(in call) {
 
 func (w *walk) receive(pod *corev1.Pod, in call) {
 	w.answer.Status, w.answer.Pod, w.answer.Port = http.StatusOK, pod.Namespace+"/"+pod.Name, in.port
-	w.answer.URI, w.answer.Header = w.request.URI, w.request.Header
+	w.answer.Host, w.answer.URI, w.answer.Header = w.request.Host, w.request.URI, w.request.Header
 }
 
 // targetPort returns zero if the gateway's Service lacks the request's port.

@@ -1,0 +1,107 @@
+// Package routemodel makes seeded random routes and requests, and says what should become of each request.
+//
+// It models three readers, which share no matching or rewriting code: the Route as it is documented,
+// Istio on a VirtualService, and the Gateway API on an HTTPRoute.
+package routemodel
+
+import (
+	"fmt"
+	"net/http"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+)
+
+// Request is a GET that arrives at a gateway, or leaves a sidecar if that is [Mesh]. Query is empty or starts with "?".
+type Request struct {
+	Gateway, Host, Path, Query string
+	Header                     http.Header
+}
+
+// Answer is what becomes of a request. The zero value is a 404.
+type Answer struct {
+	// Backends get it with Host, URI and Header.
+	Backends  Shares
+	Host, URI string
+	Header    http.Header
+	Timeout   time.Duration
+	// Redirect is "<code> <scheme> <port> <path and query>".
+	Redirect string
+}
+
+// Shares say how requests are split. A key has its namespace and no weight, and a Service has no kind.
+type Shares map[routing.Backend]int32
+
+// Reduced returns the same split in the smallest numbers.
+func (s Shares) Reduced() Shares {
+	var divisor int32
+	for _, share := range s {
+		for share != 0 {
+			divisor, share = share, divisor%share
+		}
+	}
+	reduced := Shares{}
+	for backend, share := range s {
+		reduced[backend] = share / max(divisor, 1)
+	}
+	return reduced
+}
+
+// RedirectTo takes no scheme and a zero port where those of the request stay.
+func RedirectTo(code int, scheme string, port int32, uri string) Answer {
+	return Answer{Redirect: fmt.Sprintf("%d %s %d %s", code, scheme, port, uri)}
+}
+
+// Diff is empty if the answers are the same.
+func Diff(want, got Answer) string {
+	if reflect.DeepEqual(want, got) {
+		return "" // much quicker
+	}
+	return cmp.Diff(want, got, cmpopts.EquateEmpty())
+}
+
+func matchesHost(patterns []string, host string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		suffix, wildcard := strings.CutPrefix(pattern, "*")
+		return pattern == host || wildcard && strings.HasSuffix(host, suffix)
+	})
+}
+
+var compiled sync.Map
+
+// compile remembers its results, which would otherwise take most of a test's time.
+func compile(expression string) *regexp.Regexp {
+	known, _ := compiled.Load(expression)
+	pattern, found := known.(*regexp.Regexp)
+	if !found {
+		pattern = regexp.MustCompile(expression)
+		compiled.Store(expression, pattern)
+	}
+	return pattern
+}
+
+func matchesWhole(expression, text string) bool {
+	return compile(`\A(?:` + expression + `)\z`).MatchString(text)
+}
+
+func changed(header http.Header, remove []string, set, add map[string]string, read func(string) string) http.Header {
+	header = header.Clone()
+	for _, name := range remove {
+		header.Del(name)
+	}
+	for name, value := range set {
+		header.Set(name, read(value))
+	}
+	for name, value := range add {
+		header.Add(name, read(value))
+	}
+	return header
+}
