@@ -75,7 +75,7 @@ func (s *Set[T]) markFor(owner client.Object, child T) string {
 }
 
 // mark gives the child our label, annotation and owner reference. It reports whether that is worth a
-// write, which the annotation alone is not: an upgrade writes nothing.
+// write. The annotation alone is not, so that an upgrade writes nothing, unless it has to tell roles apart.
 func (s *Set[T]) mark(owner client.Object, child T) (changed bool) {
 	marks := labels.Set{OwnerKindLabel: s.label}
 	if isRemote(owner, child) {
@@ -83,7 +83,7 @@ func (s *Set[T]) mark(owner client.Object, child T) (changed bool) {
 	} else if changed = !metav1.IsControlledBy(child, owner); changed {
 		child.SetOwnerReferences(append(child.GetOwnerReferences(), *metav1.NewControllerRef(owner, s.ownerKind)))
 	}
-	changed = changed || child.GetLabels()[OwnerKindLabel] != s.label
+	changed = changed || child.GetLabels()[OwnerKindLabel] != s.label || s.options.Role != "" && child.GetAnnotations()[ChildAnnotation] == ""
 	child.SetLabels(labels.Merge(child.GetLabels(), marks))
 	child.SetAnnotations(labels.Merge(child.GetAnnotations(), labels.Set{ChildAnnotation: s.markFor(owner, child)}))
 	return changed

@@ -3,7 +3,9 @@ package owned
 import (
 	"context"
 	"fmt"
+	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -78,4 +80,28 @@ func (s *Set[T]) searchOnce(ctx context.Context, owner client.Object) error {
 		r.searched = owner.GetUID()
 	})
 	return nil
+}
+
+// AlsoIn returns the same set with more [Options.AlsoIn], for a caller that knows where an owner had
+// children under earlier settings. It asks the API server for those. There the set neither requeues
+// owners nor cleans up after them, and it finds nothing where it may not list.
+func (s *Set[T]) AlsoIn(ctx context.Context, owner client.Object, namespaces ...string) (*Set[T], error) {
+	view := *s
+	for _, namespace := range namespaces {
+		if !view.isBeyondReach(client.ObjectKeyFromObject(owner), namespace) {
+			continue
+		}
+		view.options.AlsoIn = append(slices.Clip(view.options.AlsoIn), namespace)
+		found, err := lists.Read(ctx, s.manager.GetAPIReader(), s.manager.GetScheme(), s.empty,
+			client.InNamespace(namespace), client.MatchingLabels{OwnerKindLabel: s.label, ownerNamespaceLabel: owner.GetNamespace()})
+		if err != nil && !apierrors.IsForbidden(err) {
+			return s, err
+		}
+		for _, child := range found {
+			if view.isChild(owner, child) {
+				s.known.setVersion(owner, child, child.GetResourceVersion())
+			}
+		}
+	}
+	return &view, nil
 }

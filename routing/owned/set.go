@@ -12,7 +12,6 @@ package owned
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -110,14 +109,6 @@ func NewSet[T client.Object](mgr manager.Manager, owner client.Object, child T, 
 func (s *Set[T]) Recognizing(recognize Recognizer) *Set[T] {
 	view := *s
 	view.recognize, view.partial = recognize, false
-	return &view
-}
-
-// AlsoIn returns the same set with more [Options.AlsoIn], for a caller that knows where an owner had
-// children under earlier settings. There the set neither requeues owners nor cleans up after them.
-func (s *Set[T]) AlsoIn(namespaces ...string) *Set[T] {
-	view := *s
-	view.options.AlsoIn = slices.Concat(s.options.AlsoIn, namespaces)
 	return &view
 }
 

@@ -5,18 +5,14 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 type backend interface {
@@ -46,6 +42,9 @@ type routeKind[T client.Object] struct {
 	spec        func(T) any
 	// rules lists which prefix goes to which Service.
 	rules func(T) []routing.Rule
+	hosts func(T) []string
+	// copyGateways is for an object that is on its way out, whose gateways the settings may no longer name.
+	copyGateways func(from, to T)
 	// unsupported names what the object has that may restrict requests, and that a takeover would remove.
 	unsupported func(T) []string
 	// verdict says whether the stored object stands.
@@ -57,8 +56,6 @@ type routeKind[T client.Object] struct {
 
 	// gap, if set, says what the other back end does not yet do in the object's place.
 	gap func(ctx context.Context, namespace string, route routing.Route, object T) (gap, error)
-	// onGatewaysOf goes with gap, and gives the desired object the stored one's gateways.
-	onGatewaysOf func(stored, desired T) T
 	// forced removes the object whatever the other back end does.
 	forced bool
 }
@@ -92,99 +89,34 @@ func (r routeObjects[T]) takingOver(takeover Takeover) backend {
 	return r
 }
 
-// list also finds the owner's objects in the namespaces of earlier settings, and so does r from then on.
-func (r *routeObjects[T]) list(ctx context.Context, owner client.Object) ([]T, error) {
+// findEarlier has r also find the owner's objects in the namespaces of earlier settings.
+func (r *routeObjects[T]) findEarlier(ctx context.Context, owner client.Object) error {
 	earlier, err := r.grants.routeNamespaces(ctx, owner)
-	if err != nil {
+	if err == nil {
+		r.Set, err = r.AlsoIn(ctx, owner, earlier...)
+	}
+	return err
+}
+
+func (r *routeObjects[T]) list(ctx context.Context, owner client.Object, routes []routing.Route) ([]T, error) {
+	if err := r.findEarlier(ctx, owner); err != nil {
 		return nil, err
 	}
-	if len(earlier) > 0 {
-		r.Set = r.AlsoIn(earlier...)
-	}
-	return r.List(ctx, owner)
+	existing, err := r.List(ctx, owner)
+	// In his own namespace, any tenant can name a cluster-scoped owner as an object's controller.
+	return slices.DeleteFunc(existing, func(found T) bool {
+		return owner.GetNamespace() == "" && !isMarked(found) &&
+			!slices.ContainsFunc(routes, func(route routing.Route) bool { return cmp.Or(route.Namespace, r.central) == found.GetNamespace() })
+	}), err
 }
 
 // checkExisting leaves a kind that is out of reach for publish to report.
 func (r routeObjects[T]) checkExisting(ctx context.Context, owner client.Object, routes []routing.Route) error {
-	existing, err := r.list(ctx, owner)
+	existing, err := r.list(ctx, owner, routes)
 	for _, found := range existing {
 		err = cmp.Or(err, r.checkTakeover(owner, routes, found))
 	}
 	return fault.OfCleanUp(err, false)
-}
-
-func (r routeObjects[T]) publish(ctx context.Context, owner client.Object, routes []routing.Route) (result, error) {
-	failed := func(err error) (result, error) {
-		outcome, err := failure(err)
-		return result{Outcome: outcome}, err
-	}
-	all, err := r.buildAll(ctx, owner, routes)
-	if errors.Is(err, kinds.ErrUnknown) {
-		return failed(err)
-	}
-	if err != nil {
-		message := strings.ReplaceAll(err.Error(), "\n", "; ")
-		return result{Outcome: Outcome{State: Refused, Reason: reason.InvalidRoute, Message: message}}, r.removeHarmful(ctx, owner)
-	}
-	existing, err := r.list(ctx, owner)
-	if err != nil {
-		return failed(err)
-	}
-	var outcomes []Outcome
-	var keep []T
-	var granted []string
-	var errs []error
-	stored, moving := true, false
-	for _, one := range all {
-		objects := r.objectsOf(owner, routes, one.route, existing)
-		grants, err := r.grants.allow(ctx, owner, one.route, one.object.GetNamespace())
-		var outcome Outcome
-		if granted = append(granted, grants...); err == nil {
-			outcome, objects, err = r.publishOne(ctx, owner, routes, one, objects)
-		}
-		if err != nil {
-			outcome, err = failure(err)
-			stored = false
-		}
-		outcomes, keep, errs = append(outcomes, outcome), append(keep, objects...), append(errs, err)
-		moving = moving || len(objects) > 1
-	}
-	if err = r.deleteExcept(ctx, owner, existing, keep); err == nil && stored && !moving {
-		err = r.grants.prune(ctx, owner, granted...)
-	}
-	if err != nil {
-		outcome, retry := failure(err)
-		outcomes, errs = append(outcomes, outcome), append(errs, retry)
-	}
-	return result{worstOf(outcomes), stored}, errors.Join(errs...)
-}
-
-// publishOne takes the route's existing objects, and returns those that have to stay.
-func (r routeObjects[T]) publishOne(ctx context.Context, owner client.Object, routes []routing.Route, one desired[T], existing []T) (Outcome, []T, error) {
-	var before T
-	child := r.child(owner, one, existing)
-	child.Check = func(found T) error {
-		before = found
-		return r.checkTakeover(owner, routes, found)
-	}
-	applied, err := r.Apply(ctx, owner, child)
-	if err != nil {
-		return Outcome{}, existing, err
-	}
-	if debug := log.FromContext(ctx).V(1); debug.Enabled() && !applied.Created && before.GetGeneration() != applied.Object.GetGeneration() {
-		debug.Info("Repaired a route", "kind", r.kind, "child", before.GetName(), "fields", differingFields(r.spec(before), r.spec(applied.Object)))
-	}
-	outcome, keep := r.verdict(ctx, owner.GetNamespace(), one.route, applied.Object), []T{applied.Object}
-	outcome.Objects = []Object{r.describe(owner, applied.Object, false)}
-	if applied.Notice != "" {
-		outcome.Notices = []string{applied.Notice}
-	}
-	for _, object := range existing {
-		if outcome.State != Ready && object.GetNamespace() != applied.Object.GetNamespace() {
-			keep, outcome.Objects = append(keep, object), append(outcome.Objects, r.describe(owner, object, true))
-		}
-	}
-	return outcome, keep, nil
 }
 
 func (r routeObjects[T]) deleteExcept(ctx context.Context, owner client.Object, existing, keep []T) error {
@@ -205,8 +137,8 @@ func (r routeObjects[T]) describe(owner client.Object, object T, superseded bool
 	return described
 }
 
-func (r routeObjects[T]) removeHarmful(ctx context.Context, owner client.Object) error {
-	existing, err := r.list(ctx, owner)
+func (r routeObjects[T]) removeHarmful(ctx context.Context, owner client.Object, routes []routing.Route) error {
+	existing, err := r.list(ctx, owner, routes)
 	if r.harmful != nil && slices.ContainsFunc(existing, r.harmful) {
 		return r.withdraw(ctx, owner)
 	}
@@ -214,9 +146,9 @@ func (r routeObjects[T]) removeHarmful(ctx context.Context, owner client.Object)
 }
 
 func (r routeObjects[T]) withdraw(ctx context.Context, owner client.Object) error {
-	earlier, grantsErr := r.grants.routeNamespaces(ctx, owner)
+	findErr := r.findEarlier(ctx, owner)
 	// The grants go last, since the routes are found by them.
-	if err := errors.Join(grantsErr, fault.OfCleanUp(r.AlsoIn(earlier...).Prune(ctx, owner), r.on)); err != nil {
+	if err := errors.Join(findErr, fault.OfCleanUp(r.Prune(ctx, owner), r.on)); err != nil {
 		return err
 	}
 	return r.grants.prune(ctx, owner)

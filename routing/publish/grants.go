@@ -72,7 +72,7 @@ func (g *grants) allow(ctx context.Context, owner client.Object, route routing.R
 			Is: func(found *referenceGrant) bool {
 				return found.Name == desired.Name || found.Name == g.FallbackName(owner, desired.Name)
 			},
-			Adopt: func(found *referenceGrant) bool { return found.Annotations[owned.ChildAnnotation] != "" },
+			Adopt: func(found *referenceGrant) bool { return isMarked(found) },
 		})
 		if err != nil {
 			return nil, err

@@ -14,18 +14,20 @@ import (
 
 func httpRoutes(settings routing.Settings, gateways *gatewayReader, grants *grants) routeKind[*gatewayv1.HTTPRoute] {
 	return routeKind[*gatewayv1.HTTPRoute]{
-		kind:        "HTTPRoute",
-		on:          settings.UseGatewayAPI,
-		empty:       &gatewayv1.HTTPRoute{},
-		central:     settings.HTTPRouteNamespace,
-		grants:      grants,
-		build:       gateways.buildHTTPRoute,
-		copy:        routing.CopyHTTPRouteFields,
-		spec:        func(route *gatewayv1.HTTPRoute) any { return &route.Spec },
-		rules:       httpRouteRules,
-		unsupported: httpRouteRestrictions,
-		verdict:     gateways.httpRouteVerdict,
-		harmful:     func(stored *gatewayv1.HTTPRoute) bool { return blocksGateway(stored, settings.GatewayFeatures) },
+		kind:         "HTTPRoute",
+		on:           settings.UseGatewayAPI,
+		empty:        &gatewayv1.HTTPRoute{},
+		central:      settings.HTTPRouteNamespace,
+		grants:       grants,
+		build:        gateways.buildHTTPRoute,
+		copy:         routing.CopyHTTPRouteFields,
+		spec:         func(route *gatewayv1.HTTPRoute) any { return &route.Spec },
+		rules:        httpRouteRules,
+		hosts:        httpRouteHosts,
+		copyGateways: func(from, to *gatewayv1.HTTPRoute) { from.Spec.CommonRouteSpec.DeepCopyInto(&to.Spec.CommonRouteSpec) },
+		unsupported:  httpRouteRestrictions,
+		verdict:      gateways.httpRouteVerdict,
+		harmful:      func(stored *gatewayv1.HTTPRoute) bool { return blocksGateway(stored, settings.GatewayFeatures) },
 	}
 }
 
@@ -47,6 +49,16 @@ func blocksGateway(route *gatewayv1.HTTPRoute, features map[string]bool) bool {
 				strings.Contains(ptr.Deref(target.ReplaceFullPath, ""), "*") && feature.Lacks(features, feature.AsteriskInRedirect)
 		})
 	})
+}
+
+func httpRouteHosts(route *gatewayv1.HTTPRoute) (hosts []string) {
+	if len(route.Spec.Hostnames) == 0 {
+		return []string{"*"}
+	}
+	for _, host := range route.Spec.Hostnames {
+		hosts = append(hosts, string(host))
+	}
+	return hosts
 }
 
 func httpRouteRules(route *gatewayv1.HTTPRoute) (rules []routing.Rule) {

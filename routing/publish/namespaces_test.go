@@ -47,7 +47,10 @@ func routeMovesBetweenNamespaces(f *fixture) {
 
 	publisher = f.publisherWith(centralIn(second))
 	f.publishUntil(publisher, publish.Pending, "AwaitingGateway")
-	f.checkHolds(first, central)
+	f.route.Rules[0].Port = 81
+	f.publishUntil(publisher, publish.Pending, "AwaitingGateway")
+	serving, _ := f.stored(first)[central].(*gatewayv1.HTTPRoute)
+	testbed.Must(f, testbed.Equal("the port of the route that still serves", *serving.Spec.Rules[1].BackendRefs[0].Port, 81))
 	f.publishAll(publisher, f.owner, "Ready/Published", f.route)
 	f.checkHolds(first)
 	f.checkHolds(home, "ReferenceGrant/lab.from."+second)
@@ -55,6 +58,18 @@ func routeMovesBetweenNamespaces(f *fixture) {
 	f.publishAll(f.publisherWith(centralIn("")), f.owner, "Ready/Published", f.route)
 	f.checkHolds(second)
 	f.checkHolds(home, "HTTPRoute/lab")
+}
+
+func limitedManagerFindsTheFormerNamespace(f *fixture) {
+	central := f.otherNamespace()
+	f.publishAll(f.publisherWith(centralIn(central)), f.owner, "Ready/Published", f.route)
+	f.manager, _ = testbed.Manager(f, f.manager.GetConfig(), f.owner.Namespace)
+	publisher := f.publisherWith(centralIn(""))
+	f.publishUntil(publisher, publish.Pending, "AwaitingGateway")
+	f.checkHolds(f.owner.Namespace, "HTTPRoute/lab", "ReferenceGrant/lab.from."+central)
+	f.publishAll(publisher, f.owner, "Ready/Published", f.route)
+	f.checkHolds(f.owner.Namespace, "HTTPRoute/lab")
+	f.checkHolds(central)
 }
 
 func remoteRouteGoesWithItsOwner(f *fixture) {
@@ -148,9 +163,14 @@ func ownerMayBeClusterScoped(f *fixture) {
 	for name, object := range f.stored(first) {
 		testbed.Must(f, testbed.Equal(name+" is controlled", metav1.IsControlledBy(object, owner), true))
 	}
-	before := f.versions(first)
+	tenants := f.otherNamespace()
+	forged, err := routing.BuildHTTPRoute(tenants, routeTo("lab"), bothBackEnds())
+	testbed.Must(f, err)
+	forged.OwnerReferences, forged.Spec.Rules[1].Matches[0].Method = f.stored(first)["HTTPRoute/lab"].GetOwnerReferences(), new(gatewayv1.HTTPMethodGet)
+	testbed.Must(f, f.client.Create(f.Context(), forged))
+	before := f.versions(first, tenants)
 	f.publishAll(start(), owner, "Ready/Published", f.route)
-	testbed.Must(f, testbed.Equal("after a restart", f.versions(first), before))
+	testbed.Must(f, testbed.Equal("after a restart", f.versions(first, tenants), before))
 
 	f.route.Namespace, f.route.Rules[0] = second, routing.Rule{Prefix: "/lab/", Backends: []routing.Backend{{Name: "lab", Namespace: first, Port: 80}}}
 	f.publishAll(publisher, owner, "Ready/Published", f.route)

@@ -39,6 +39,10 @@ func TestPublisher(t *testing.T) {
 		"the example works":                      exampleWorks,
 
 		"an owner's routes come and go":           routesComeAndGo,
+		"a renamed route waits for its successor": renamedRouteWaitsForItsSuccessor,
+		"a restored, unwanted route goes":         restoredRouteThatIsNotWantedGoes,
+		"a named publisher marks an older route":  namedPublisherMarksARouteOfFormat1,
+		"a limited manager finds a moved route":   limitedManagerFindsTheFormerNamespace,
 		"competing VirtualServices are refused":   competingVirtualServicesAreRefused,
 		"named publishers keep apart":             namedPublishersKeepApart,
 		"misuse is an error":                      misuseIsAnError,

@@ -18,7 +18,7 @@ import (
 // retire removes the objects of a back end that is off, if the outcome so far can do without them.
 // Otherwise it adds them to the outcome.
 func (r routeObjects[T]) retire(ctx context.Context, owner client.Object, routes []routing.Route, outcome *Outcome) error {
-	existing, err := r.list(ctx, owner)
+	existing, err := r.list(ctx, owner, routes)
 	if err != nil {
 		return fault.OfCleanUp(err, false)
 	}
@@ -54,8 +54,7 @@ func (r routeObjects[T]) maintain(ctx context.Context, owner client.Object, rout
 	for _, one := range all {
 		objects := r.objectsOf(owner, routes, one.route, existing)
 		if i := one.inPlace(objects); i >= 0 {
-			// It keeps its gateways, which the settings may no longer name.
-			one.object = r.onGatewaysOf(objects[i], one.object)
+			r.copyGateways(objects[i], one.object)
 			children = append(children, r.child(owner, one, objects))
 		}
 		found, err := r.gap(ctx, owner.GetNamespace(), one.route, one.object)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testbed"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
@@ -38,6 +39,38 @@ func routesComeAndGo(f *fixture) {
 	f.checkHolds(f.owner.Namespace, "HTTPRoute/ui", "VirtualService/ui")
 	f.checkUnchanged(second)
 	f.publishAll(publisher, f.owner, "Ready/NoRoutes")
+	f.checkHolds(f.owner.Namespace)
+}
+
+func renamedRouteWaitsForItsSuccessor(f *fixture) {
+	publisher, renamed := f.publisher(false, true), routeTo("api")
+	f.publishAll(publisher, f.owner, "Ready/Published", routeTo("api"), routeTo("gone"), routeTo("ui"))
+	renamed.Name = "v2"
+	f.publishAll(publisher, f.owner, "Pending/AwaitingGateway", renamed, routeTo("ui"))
+	f.checkHolds(f.owner.Namespace, "HTTPRoute/api", "HTTPRoute/ui", "HTTPRoute/v2")
+	f.publishAll(publisher, f.owner, "Ready/Published", renamed, routeTo("ui"))
+	f.checkHolds(f.owner.Namespace, "HTTPRoute/ui", "HTTPRoute/v2")
+}
+
+func restoredRouteThatIsNotWantedGoes(f *fixture) {
+	f.publishAll(f.publisher(true, false), f.owner, "Ready/Published", routeTo("api"), routeTo("ui"))
+	for _, object := range f.stored(f.owner.Namespace) {
+		object.SetOwnerReferences(nil)
+		testbed.Must(f, f.client.Update(f.Context(), object))
+	}
+	f.publishAll(f.publisher(true, false), f.owner, "Ready/Published", routeTo("api"))
+	f.checkHolds(f.owner.Namespace, "VirtualService/api")
+}
+
+func namedPublisherMarksARouteOfFormat1(f *fixture) {
+	f.publishAll(f.publisher(true, false), f.owner, "Ready/Published", f.route)
+	released := f.stored(f.owner.Namespace)["VirtualService/lab"]
+	delete(released.GetAnnotations(), owned.ChildAnnotation)
+	testbed.Must(f, f.client.Update(f.Context(), released))
+	publisher := f.publisher(true, false, publish.WithName("ui"))
+	f.publishAll(publisher, f.owner, "Ready/Published", f.route)
+	f.checkHolds(f.owner.Namespace, "VirtualService/lab")
+	testbed.Must(f, publisher.Withdraw(f.Context(), f.owner))
 	f.checkHolds(f.owner.Namespace)
 }
 

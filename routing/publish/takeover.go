@@ -52,13 +52,17 @@ func takeoverOf(routes []routing.Route, publisher string) Takeover {
 
 func isLabelled(objectLabels map[string]string) bool { return objectLabels[owned.OwnerKindLabel] != "" }
 
+func isMarked(object client.Object) bool { return object.GetAnnotations()[owned.ChildAnnotation] != "" }
+
 func (k routeKind[T]) recognizer(takeover Takeover) owned.Recognizer {
 	if takeover.Recognize == nil {
 		return nil
 	}
 	return func(owner, found client.Object) (string, bool) {
 		route := routing.Route{Name: found.GetName(), Labels: found.GetLabels(), Rules: k.rules(found.(T))} //nolint:forcetypeassert // as a Recognizer is promised
-		return takeover.Recognize(owner, route, metav1.IsControlledBy(found, owner))
+		name, hasShape := takeover.Recognize(owner, route, metav1.IsControlledBy(found, owner))
+		// One that a publisher wrote, and that was restored without its owner, may have any shape.
+		return name, hasShape || isLabelled(found.GetLabels()) && isMarked(found)
 	}
 }
 
@@ -75,7 +79,7 @@ func isBarePath(path string, rules []routing.Rule) bool {
 
 // checkTakeover lets every change to a route of ours pass, since that is drift to repair.
 func (r routeObjects[T]) checkTakeover(owner client.Object, routes []routing.Route, found T) error {
-	marked := found.GetAnnotations()[owned.ChildAnnotation] != ""
+	marked := isMarked(found)
 	if r.overwrite || metav1.IsControlledBy(found, owner) && (isLabelled(found.GetLabels()) || marked) || marked && found.GetNamespace() != owner.GetNamespace() {
 		return nil
 	}

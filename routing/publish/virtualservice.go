@@ -15,32 +15,34 @@ import (
 )
 
 func virtualServices(settings routing.Settings, gateways *gatewayReader) routeKind[*istiov1.VirtualService] {
+	forBuilding := settings
+	if len(settings.IstioGateways) == 0 {
+		// The back end is off. A VirtualService that has to stay is still built, and then given its own gateways.
+		forBuilding.IstioGateways = []string{"mesh"}
+	}
 	kind := routeKind[*istiov1.VirtualService]{
 		kind:  "VirtualService",
 		on:    settings.UseIstio,
 		empty: &istiov1.VirtualService{},
 		build: func(_ context.Context, namespace string, route routing.Route) (*istiov1.VirtualService, error) {
-			return routing.BuildVirtualService(namespace, route, settings)
+			return routing.BuildVirtualService(namespace, route, forBuilding)
 		},
 		checkBeside: func(route routing.Route, earlier []routing.Route) error {
 			return siblings.CheckIstioOrder(route, earlier, settings)
 		},
-		copy:        routing.CopyVirtualServiceFields,
-		spec:        func(service *istiov1.VirtualService) any { return &service.Spec },
-		rules:       virtualServiceRules,
-		unsupported: virtualServiceRestrictions,
-		verdict:     gateways.virtualServiceVerdict,
-		forced:      settings.RemoveVirtualServices,
+		copy:         routing.CopyVirtualServiceFields,
+		spec:         func(service *istiov1.VirtualService) any { return &service.Spec },
+		rules:        virtualServiceRules,
+		hosts:        func(service *istiov1.VirtualService) []string { return service.Spec.GetHosts() },
+		copyGateways: func(from, to *istiov1.VirtualService) { to.Spec.Gateways = slices.Clone(from.Spec.GetGateways()) },
+		unsupported:  virtualServiceRestrictions,
+		verdict:      gateways.virtualServiceVerdict,
+		forced:       settings.RemoveVirtualServices,
 	}
 	if settings.UseGatewayAPI {
-		kind.gap, kind.onGatewaysOf = gateways.gap, onGatewaysOf
+		kind.gap = gateways.gap
 	}
 	return kind
-}
-
-func onGatewaysOf(stored, desired *istiov1.VirtualService) *istiov1.VirtualService {
-	desired.Spec.Gateways = slices.Clone(stored.Spec.GetGateways())
-	return desired
 }
 
 func virtualServiceRules(service *istiov1.VirtualService) (rules []routing.Rule) {

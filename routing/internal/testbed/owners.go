@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
@@ -25,14 +26,22 @@ func Until(t testing.TB, what string, holds func() bool) {
 	Eventually(t, func() error { return Equal(what, holds(), true) })
 }
 
-// Manager returns a manager that runs until the test ends, and a client without a cache.
-func Manager(t testing.TB, server *rest.Config) (ctrl.Manager, client.Client) {
+// Manager returns a manager that runs until the test ends, and a client without a cache. Any namespaces limit it.
+func Manager(t testing.TB, server *rest.Config, namespaces ...string) (ctrl.Manager, client.Client) {
 	t.Helper()
 	ctrl.SetLogger(logr.Discard())
 	scheme := runtime.NewScheme()
 	Must(t, corev1.AddToScheme(scheme))
 	Must(t, routing.AddToScheme(scheme))
+	var watched map[string]cache.Config
+	for _, namespace := range namespaces {
+		if watched == nil {
+			watched = map[string]cache.Config{}
+		}
+		watched[namespace] = cache.Config{}
+	}
 	mgr, err := ctrl.NewManager(server, ctrl.Options{
+		Cache:  cache.Options{DefaultNamespaces: watched},
 		Scheme: scheme, Metrics: metricsserver.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},
 	})
 	Must(t, err)

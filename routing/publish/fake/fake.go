@@ -1,6 +1,6 @@
 // Package fake stands in for a publisher in the unit tests of a reconciler. It needs no cluster.
 //
-// It records each owner's routes, refuses those that the builders would refuse, and otherwise returns the
+// It records each owner's routes, refuses invalid ones, and otherwise returns the
 // outcome that the test has chosen. What depends on the cluster, such as gateways, namespaces and
 // waypoints, needs a real API server: see package routingtest.
 package fake

@@ -1,0 +1,125 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
+)
+
+// publish writes each route's object. Any other object of the owner is deleted, unless it still serves in
+// the place of one that is not ready.
+func (r routeObjects[T]) publish(ctx context.Context, owner client.Object, routes []routing.Route) (result, error) {
+	all, err := r.buildAll(ctx, owner, routes)
+	if err != nil && !errors.Is(err, kinds.ErrUnknown) {
+		message := strings.ReplaceAll(err.Error(), "\n", "; ")
+		return result{Outcome: Outcome{State: Refused, Reason: reason.InvalidRoute, Message: message}}, r.removeHarmful(ctx, owner, routes)
+	}
+	var existing []T
+	if err == nil {
+		existing, err = r.list(ctx, owner, routes)
+	}
+	if err != nil {
+		outcome, err := failure(err)
+		return result{Outcome: outcome}, err
+	}
+	var outcomes []Outcome
+	var keep []T
+	var granted []string
+	var errs []error
+	stored := true
+	for _, one := range all {
+		objects := r.objectsOf(owner, routes, one.route, existing)
+		grants, err := r.grants.allow(ctx, owner, one.route, one.object.GetNamespace())
+		var outcome Outcome
+		var current T
+		if granted = append(granted, grants...); err == nil {
+			outcome, current, err = r.apply(ctx, owner, routes, one, objects)
+		}
+		if err != nil {
+			outcome, err = failure(err)
+			keep, stored = append(keep, objects...), false
+		} else {
+			keep = append(keep, current)
+		}
+		for _, old := range existing {
+			if outcome.State != Ready && r.standsInFor(owner, routes, one, old) {
+				outcome.Objects = append(outcome.Objects, r.describe(owner, old, true))
+				keep, stored, err = append(keep, old), false, errors.Join(err, r.followMove(ctx, owner, routes, one, old))
+			}
+		}
+		outcomes, errs = append(outcomes, outcome), append(errs, err)
+	}
+	if err = r.deleteExcept(ctx, owner, existing, keep); err == nil && stored {
+		err = r.grants.prune(ctx, owner, granted...)
+	}
+	if err != nil {
+		outcome, retry := failure(err)
+		outcomes, errs, stored = append(outcomes, outcome), append(errs, retry), false
+	}
+	return result{worstOf(outcomes), stored}, errors.Join(errs...)
+}
+
+// apply takes the route's existing objects, and returns the one that is now as desired.
+func (r routeObjects[T]) apply(ctx context.Context, owner client.Object, routes []routing.Route, one desired[T], existing []T) (Outcome, T, error) {
+	var before T
+	child := r.child(owner, one, existing)
+	child.Check = func(found T) error {
+		before = found
+		return r.checkTakeover(owner, routes, found)
+	}
+	applied, err := r.Apply(ctx, owner, child)
+	if err != nil {
+		return Outcome{}, before, err
+	}
+	if debug := log.FromContext(ctx).V(1); debug.Enabled() && !applied.Created && before.GetGeneration() != applied.Object.GetGeneration() {
+		debug.Info("Repaired a route", "kind", r.kind, "child", before.GetName(), "fields", differingFields(r.spec(before), r.spec(applied.Object)))
+	}
+	outcome := r.verdict(ctx, owner.GetNamespace(), one.route, applied.Object)
+	outcome.Objects = []Object{r.describe(owner, applied.Object, false)}
+	if applied.Notice != "" {
+		outcome.Notices = []string{applied.Notice}
+	}
+	return outcome, applied.Object, nil
+}
+
+// standsInFor is true of the route's object in a namespace that it has left, and of an object that none of
+// the routes is named after and that has one of this route's addresses.
+func (r routeObjects[T]) standsInFor(owner client.Object, routes []routing.Route, one desired[T], old T) bool {
+	if len(routes) == 1 || r.isNamedAfter(owner, one.route, old) {
+		return old.GetNamespace() != one.object.GetNamespace()
+	}
+	samePrefix := func(a routing.Rule) bool {
+		return slices.ContainsFunc(r.rules(one.object), func(b routing.Rule) bool {
+			return strings.TrimSuffix(a.Prefix, "/") == strings.TrimSuffix(b.Prefix, "/")
+		})
+	}
+	return !slices.ContainsFunc(routes, func(route routing.Route) bool { return r.isNamedAfter(owner, route, old) }) &&
+		sets.New(r.hosts(old)...).HasAny(r.hosts(one.object)...) && slices.ContainsFunc(r.rules(old), samePrefix)
+}
+
+// followMove keeps the route's object in the namespace that it has left up to date, since that one still serves.
+func (r routeObjects[T]) followMove(ctx context.Context, owner client.Object, routes []routing.Route, one desired[T], old T) error {
+	if old.GetNamespace() == one.object.GetNamespace() || len(routes) > 1 && !r.isNamedAfter(owner, one.route, old) {
+		return nil
+	}
+	one.route.Namespace = old.GetNamespace()
+	wanted, err := r.build(ctx, owner.GetNamespace(), one.route)
+	if err == nil {
+		_, err = r.grants.allow(ctx, owner, one.route, old.GetNamespace())
+	}
+	if err == nil {
+		r.copyGateways(old, wanted)
+		_, err = r.Update(ctx, owner, old, func(target T) bool { return r.copy(wanted, target) })
+	}
+	return fault.OfCleanUp(err, false)
+}
