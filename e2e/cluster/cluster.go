@@ -36,6 +36,8 @@ type Options struct {
 	// ForIstiod leaves out Traefik, and has kube-controller-manager write the EndpointSlices that
 	// istiod reads. The cluster then also starts in a network namespace that has only loopback.
 	ForIstiod bool
+	// RefuseEncodedSlashes has Traefik answer 400 to a path with %2F, which it would decode in a rewrite.
+	RefuseEncodedSlashes bool
 }
 
 // Cluster is a running local cluster with our CRDs installed.
@@ -76,7 +78,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 			"--controllers="+controllers, "--kube-api-qps=200", "--kube-api-burst=400")
 	}
 	if err == nil && !options.WithoutMesh && !options.APIServerOnly && !options.ForIstiod {
-		err = c.startGateway(ctx)
+		err = c.startGateway(ctx, options)
 	}
 	if settings := routing.DefaultSettings(); err == nil && !options.WithoutMesh && !options.ForIstiod {
 		// What Traefik does not stand for is only described.

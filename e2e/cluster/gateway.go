@@ -42,13 +42,14 @@ spec:
   servers: [{port: {name: http, protocol: HTTP, number: %[1]d}, hosts: ["*"]}]
 `
 
-func (c *Cluster) startGateway(ctx context.Context) error {
+func (c *Cluster) startGateway(ctx context.Context, options Options) error {
 	address := process.FreeAddress()
 	c.GatewayURL = "http://" + address
 	if err := c.Create(ctx, strings.NewReader(fmt.Sprintf(GatewayManifests+istioGateway, netip.MustParseAddrPort(address).Port()))); err != nil {
 		return err
 	}
 	traefik, err := c.run("traefik", "--providers.kubernetesgateway=true", "--entrypoints.web.address="+address,
+		fmt.Sprint("--entrypoints.web.http.encodedcharacters.allowencodedslash=", !options.RefuseEncodedSlashes),
 		"--providers.providersthrottleduration=100ms", "--global.checknewversion=false", "--global.sendanonymoususage=false")
 	if err != nil {
 		return err

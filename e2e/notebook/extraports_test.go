@@ -72,6 +72,7 @@ func TestExtraPorts(t *testing.T) {
 			for _, rest := range []string{
 				"/" + name + "?", "//" + name, "/./" + name, "/a/../" + name, "/a/%2e%2e/" + name, "/%2e/" + name, "/" + escaped,
 				"/" + name + "/", "/" + name + "/.", "/" + name + "/a/..", "/" + name + ";a", "%2f" + name, "/%2f" + name, name, "/../4040/" + name,
+				"/a%2F..%2F" + name, "/%252f" + name, "/%25" + escaped[1:], "/" + name + "%3Fa", "/" + name + "%23a", "/%5c" + name,
 			} {
 				answer, err := harness.Do(t.Context(), http.MethodGet, harness.Cluster.GatewayURL+base+"ports/4040"+rest, nil, "")
 				if harness.Must(t, err); answer.Status != http.StatusOK {

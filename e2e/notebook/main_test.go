@@ -20,7 +20,8 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	harness.Main(m, cluster.Options{Types: []func(*runtime.Scheme) error{v1.AddToScheme}}, nil)
+	// Traefik is set up as docs/notebook.md asks for extra ports.
+	harness.Main(m, cluster.Options{RefuseEncodedSlashes: true, Types: []func(*runtime.Scheme) error{v1.AddToScheme}}, nil)
 }
 
 func newNotebook(namespace, name, image string) *v1.Notebook {
