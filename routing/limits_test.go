@@ -39,7 +39,7 @@ func TestMatchesAndBackEndsBeyondAVirtualService(t *testing.T) {
 }
 
 func TestMatchesAndGatewaysBeyondAnHTTPRoute(t *testing.T) {
-	ownPort := func(route *routing.Route, rule *routing.Rule) {
+	ownPort := func(_ *routing.Route, rule *routing.Rule) {
 		rule.Port = int32(len(rule.Prefix)*100 + int(rule.Prefix[len(rule.Prefix)-1]))
 	}
 	testLimits(t, false, []refusal{

@@ -38,14 +38,11 @@ spec:
   gatewayClassName: istio
   addresses: [{type: Hostname, value: istio-new-%[1]s.istio-system.svc.cluster.local}]
   listeners: [{name: http, protocol: HTTP, port: 80, allowedRoutes: {namespaces: {from: All}}}]`
-
-	// The namespace kubeflow gives it a sidecar.
-	meshCaller = `{apiVersion: v1, kind: Pod, metadata: {namespace: kubeflow, name: mesh-caller, labels: {app: mesh-caller}}, spec: {containers: [{name: a, image: a}]}}`
 )
 
 func (api routeAPI) ingressOf(gateway string) string { return string(api) + path.Base(gateway) }
 
-// prepareIngresses makes the gateways, a caller in the mesh, and the Services, each with a pod of the same name.
+// prepareIngresses makes the gateways, and the Services, each with a pod of the same name.
 func prepareIngresses(t *testing.T, services routemodel.Services) {
 	c := harness.Cluster.Client
 	routemodel.CreateNamespaces(t, c)
@@ -54,11 +51,11 @@ func prepareIngresses(t *testing.T, services routemodel.Services) {
 		harness.Must(t, createFrom(t.Context(), "ingress.yaml", httpRouteAPI.ingressOf(gateway)))
 		create(t, ownGateways, path.Base(gateway))
 	}
-	create(t, meshCaller)
 	for key, ports := range services {
 		harness.Await[corev1.ServiceAccount](t, key.Namespace, "default")
 		meta := metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name, Labels: map[string]string{"app": key.Name}}
-		service := &corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{Selector: meta.Labels}}
+		// The pod is only an address, so it counts whether or not it is on a Node.
+		service := &corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{Selector: meta.Labels, PublishNotReadyAddresses: true}}
 		for _, port := range ports {
 			service.Spec.Ports = append(service.Spec.Ports, corev1.ServicePort{Name: fmt.Sprint("http-", port), Port: port})
 		}
@@ -73,6 +70,9 @@ func (api routeAPI) answers(in routemodel.Request, wanted ...routemodel.Answer) 
 		var branches []routemodel.Answer
 		for choice, weights := 0, []int32{1}; choice < len(weights); choice++ {
 			answer, err := api.follow(mesh, in, choice)
+			if err == nil && answer.Status >= http.StatusInternalServerError {
+				err = fmt.Errorf("status %d after %q, with the cluster %q", answer.Status, answer.Hops, answer.Cluster)
+			}
 			if err != nil {
 				return fmt.Errorf("%+v at %s: %w", in, api.ingressOf(in.Gateway), err)
 			}
@@ -99,7 +99,7 @@ func (api routeAPI) answers(in routemodel.Request, wanted ...routemodel.Answer) 
 func (api routeAPI) follow(mesh *xds.Mesh, in routemodel.Request, choice int) (xds.Answer, error) {
 	namespace, label, value, send := "istio-system", "istio", api.ingressOf(in.Gateway), mesh.Ingress
 	if in.Gateway == routemodel.Mesh {
-		namespace, label, value, send = "kubeflow", "app", "mesh-caller", mesh.From
+		namespace, label, value, send = "kubeflow", "app", "dashboard", mesh.From // any pod with a sidecar would do
 	}
 	pod, err := mesh.Pod(namespace, label, value)
 	if err != nil {

@@ -89,20 +89,22 @@ func (e *envoy) endpointOf(name, identity string) (call, bool) {
 		giveUp("cluster %s is of type %s", name, cluster.GetType())
 	}
 	for _, locality := range fetchNamed(e, e.endpoints, cluster.GetEdsClusterConfig().GetServiceName()).GetEndpoints() {
-		for _, endpoint := range locality.LbEndpoints {
-			metadata := endpoint.GetMetadata().GetFilterMetadata()
-			if tunnel := metadata["envoy.filters.listener.original_dst"].GetFields(); tunnel != nil {
-				to, err := netip.ParseAddrPort(tunnel["local"].GetStringValue())
-				must(err)
-				via, _, _ := strings.Cut(tunnel["waypoint"].GetStringValue(), ":")
-				return call{ip: to.Addr().String(), port: int(to.Port()), via: via, identity: identity, hbone: true}, true
-			}
-			to := endpoint.GetEndpoint().GetAddress().GetSocketAddress()
-			if metadata["envoy.transport_socket_match"].GetFields()["tlsMode"].GetStringValue() != "istio" || named(cluster.TransportSocketMatches, "tlsMode-istio") == nil {
-				identity = ""
-			}
-			return call{ip: to.GetAddress(), port: int(to.GetPortValue()), identity: identity}, true
+		if len(locality.LbEndpoints) == 0 {
+			continue
 		}
+		endpoint := locality.LbEndpoints[0]
+		metadata := endpoint.GetMetadata().GetFilterMetadata()
+		if tunnel := metadata["envoy.filters.listener.original_dst"].GetFields(); tunnel != nil {
+			to, err := netip.ParseAddrPort(tunnel["local"].GetStringValue())
+			must(err)
+			via, _, _ := strings.Cut(tunnel["waypoint"].GetStringValue(), ":")
+			return call{ip: to.Addr().String(), port: int(to.Port()), via: via, identity: identity, hbone: true}, true
+		}
+		to := endpoint.GetEndpoint().GetAddress().GetSocketAddress()
+		if metadata["envoy.transport_socket_match"].GetFields()["tlsMode"].GetStringValue() != "istio" || named(cluster.TransportSocketMatches, "tlsMode-istio") == nil {
+			identity = ""
+		}
+		return call{ip: to.GetAddress(), port: int(to.GetPortValue()), identity: identity}, true
 	}
 	return call{}, false
 }
