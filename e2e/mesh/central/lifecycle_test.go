@@ -100,7 +100,12 @@ func TestTurningItOnAndOffKeepsEveryURLAndPod(t *testing.T) {
 	}
 	pods, failures := m.pods(t), m.keepAsking(t)
 
-	t.Log("The old routes stay until the Gateway admits the new ones.")
+	t.Log("The old routes stay until the namespace exists, and the Gateway admits the new ones.")
+	running.stop(t)
+	running = startAll(t, "misspelt")
+	for _, owner := range m.owners {
+		harness.AwaitWarning(t, owner, "RoutePending", `namespaces "misspelt" not found`)
+	}
 	running.stop(t)
 	running = startAll(t, central)
 	for _, owner := range m.owners {
@@ -109,6 +114,7 @@ func TestTurningItOnAndOffKeepsEveryURLAndPod(t *testing.T) {
 	m.awaitRoutes(t, m.name, count)
 	admit(t, m.name, central)
 	m.awaitRoutes(t, m.name, 0)
+	m.awaitGrants(t, count)
 	admit(t, central)
 
 	t.Log("So do the central ones, on the way back.")
