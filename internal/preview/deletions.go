@@ -35,7 +35,9 @@ func waitingDeletions(ctx context.Context, server client.Reader, owner client.Ob
 	if err := server.List(ctx, &grants, client.InNamespace(owner.GetNamespace()), client.HasLabels{owned.OwnerKindLabel}); err != nil {
 		return changes, fmt.Errorf("list the ReferenceGrants: %w", err)
 	}
-	isLeft := func(from gatewayv1beta1.ReferenceGrantFrom) bool { return slices.Contains(left, string(from.Namespace)) }
+	isLeft := func(from gatewayv1beta1.ReferenceGrantFrom) bool {
+		return slices.Contains(left, string(from.Namespace))
+	}
 	for _, grant := range grants.Items {
 		if metav1.IsControlledBy(&grant, owner) && slices.ContainsFunc(grant.Spec.From, isLeft) {
 			changes = append(changes, change{verb: verbDelete, kind: "ReferenceGrant", name: grant.Name, waits: true})

@@ -14,7 +14,7 @@ var childrenOfNotebooks = children.Kind{Of: func(notebook client.ObjectKey) chil
 		Name: notebook.Name, RouteName: routeName(notebook), Path: routing.NotebookPath(notebook.Namespace, notebook.Name),
 		Selector: map[string]string{selectorLabel: notebook.Name}, IsPort: expose.IsHTTPPort(notebook.Name, servicePort),
 		IsExtraPort: func(port corev1.ServicePort) bool { return port == extraServicePort(notebook.Name, port.Port) },
-		IsPod: func(pod *corev1.PodTemplateSpec) bool { return pod.Labels[NameLabel] == notebook.Name },
+		IsPod:       func(pod *corev1.PodTemplateSpec) bool { return pod.Labels[NameLabel] == notebook.Name },
 	}
 }}
 
