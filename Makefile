@@ -1,5 +1,5 @@
 CONTROLLERS := $(patsubst %/main.go,%,$(wildcard *-controller/main.go))
-MODULES := routing internal $(CONTROLLERS) e2e
+MODULES := routing internal $(CONTROLLERS) kubectl-routing e2e
 
 TOOLS := $(CURDIR)/.tools
 ENV := .tools/env/.installed-$(firstword $(shell cksum environment.yml))
@@ -57,9 +57,10 @@ soak: $(ENV) build ## Run the fault tests at length, and watch memory and gorout
 fuzz: ## Fuzz each parser for FUZZTIME
 	hack/fuzz.sh $(FUZZTIME) $(MODULES)
 
-build: ## Build the controllers into bin/
+build: ## Build the controllers and the kubectl plugin into bin/
 	@set -e; for controller in $(CONTROLLERS); do echo "== build bin/$$controller"; \
 		go -C $$controller build -o ../bin/$$controller .; done
+	@echo "== build bin/kubectl-routing"; go -C kubectl-routing build -o ../bin/kubectl-routing .
 	@echo "== build bin/model-controller"; go -C routing build -o ../bin/model-controller ./examples/model-controller
 
 images: ## Build an image of each controller into dist/, for docker load

@@ -1,0 +1,188 @@
+package takeover
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/upstream"
+	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/read"
+)
+
+type fields = map[string]any
+
+// writeSite writes a mode's overlay, the takeover's components, the images and the live settings.
+func writeSite(ctx context.Context, cluster *read.Cluster, options Options, file string) error {
+	mode, err := modeOf(ctx, cluster, options)
+	if err != nil {
+		return err
+	}
+	overlay, err := render(filepath.Join(options.Source, "config", "overlays", mode))
+	if err != nil {
+		return err
+	}
+	pairs, err := pairUp(ctx, cluster, overlay)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(options.Dir, 0o755); err != nil {
+		return err
+	}
+	config, err := relative(options.Dir, filepath.Join(options.Source, "config"))
+	if err != nil {
+		return err
+	}
+	site := types.Kustomization{Resources: []string{path.Join(config, "overlays", mode)}}
+	site.APIVersion, site.Kind = types.KustomizationVersion, types.KustomizationKind
+	for _, component := range componentsFor(pairs) {
+		site.Components = append(site.Components, path.Join(config, "components", component))
+	}
+	for _, p := range pairs {
+		if p.name == workspacesName && p.live == nil {
+			continue
+		}
+		site.Images = append(site.Images, types.Image{Name: p.name, NewName: path.Join(options.Registry, p.name), NewTag: options.Tag})
+		defaults, err := settingsOf(managerOf(p.ours), overlay.configMaps(liveConfigMaps(ctx, cluster, p.ours.Namespace)))
+		if err != nil {
+			return err
+		}
+		if literals := p.literals(defaults.variables, options.Mode != ""); len(literals) > 0 {
+			site.ConfigMapGenerator = append(site.ConfigMapGenerator, types.ConfigMapArgs{GeneratorArgs: types.GeneratorArgs{
+				Namespace: p.ours.Namespace, Name: p.configMap, Behavior: "merge", KvPairSources: types.KvPairSources{LiteralSources: literals},
+			}})
+		}
+		if patch := p.patch(); patch != nil {
+			text, err := marshal(patch)
+			if err != nil {
+				return err
+			}
+			site.Patches = append(site.Patches, types.Patch{Patch: text})
+		}
+	}
+	text, err := marshal(site)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(file, []byte("# Written by kubectl routing takeover, from the live Deployments. Edit it, and keep it.\n"+text), 0o644)
+}
+
+func modeOf(ctx context.Context, cluster *read.Cluster, options Options) (string, error) {
+	entries, err := os.ReadDir(filepath.Join(options.Source, "config", "components", "modes"))
+	if err != nil {
+		return "", fmt.Errorf("--source is %q, and must be a checkout of kubeflow-routing: %w", options.Source, err)
+	}
+	var modes []string
+	for _, entry := range entries {
+		modes = append(modes, entry.Name())
+	}
+	switch standalone := (client.ObjectKey{Namespace: "notebook-controller-system", Name: controllers[0].deployment}); {
+	case slices.Contains(modes, options.Mode):
+		return options.Mode, nil
+	case options.Mode != "":
+		return "", fmt.Errorf("--mode is %q: it takes one of %s", options.Mode, strings.Join(modes, ", "))
+	case cluster.Get(ctx, standalone, &appsv1.Deployment{}) == nil:
+		return "standalone", nil
+	}
+	return "sidecar", nil
+}
+
+func componentsFor(pairs []pair) []string {
+	components := []string{"takeover", "takeover-permissions"}
+	for _, p := range pairs {
+		switch {
+		case p.name != workspacesName:
+		case p.live == nil:
+			components = append(components, "without-workspaces")
+		case equality.Semantic.DeepEqual(p.live.Spec.Selector, p.ours.Spec.Selector):
+			// A mode's own overlay installed it, so this is an upgrade, and the selector has to stay.
+			return nil
+		}
+	}
+	return components
+}
+
+// relative is for kustomize, which takes no absolute path, and follows links before it goes up.
+func relative(from, to string) (string, error) {
+	from, errFrom := filepath.Abs(from)
+	from, errLinks := filepath.EvalSymlinks(from)
+	to, errTo := filepath.Abs(to)
+	way, err := filepath.Rel(from, to)
+	return filepath.ToSlash(way), errors.Join(errFrom, errLinks, errTo, err)
+}
+
+// literals leaves the back ends to the mode where it can, or the site would override every later mode.
+func (p pair) literals(defaults map[string]string, modeIsChosen bool) (literals []string) {
+	for _, name := range slices.Sorted(maps.Keys(p.variables)) {
+		value := p.variables[name]
+		if (name == useIstio || name == useGatewayAPI) && (modeIsChosen || sameSetting(value, defaults[name])) || upstream.Refuse(name, value) != nil {
+			continue
+		}
+		if strings.HasPrefix(value, `"`) || strings.HasPrefix(value, "'") {
+			value = `"` + value + `"` // kustomize strips one pair
+		}
+		literals = append(literals, name+"="+value)
+	}
+	return literals
+}
+
+// patch keeps the flags, and points the old Deployment's variables at our ConfigMap. An apply leaves
+// an entry behind unless it names it, and that entry would win over the ConfigMap. It is nil if
+// there is nothing to do.
+func (p pair) patch() fields {
+	ours, container := managerOf(p.ours), fields{"name": managerName}
+	var env []fields
+	for _, old := range p.liveEnv() {
+		entry := fields{"name": old.Name, "valueFrom": fields{"configMapKeyRef": fields{"name": p.configMap, "key": old.Name, "optional": true}}}
+		switch {
+		case old.ValueFrom == nil:
+			// This clears the old value, which the API server would refuse beside valueFrom.
+			entry["value"] = ""
+		case old.ValueFrom.ConfigMapKeyRef == nil || entryOf(ours, old.Name) != nil:
+			continue
+		}
+		env = append(env, entry)
+	}
+	if len(env) > 0 {
+		container["env"] = env
+	}
+	if len(p.flags) > 0 {
+		container["args"] = slices.Concat(ours.Args, p.flags)
+	}
+	if len(container) == 1 {
+		return nil
+	}
+	return fields{
+		"apiVersion": "apps/v1", "kind": "Deployment", "metadata": fields{"name": p.deployment, "namespace": p.ours.Namespace},
+		"spec": fields{"template": fields{"spec": fields{"containers": []fields{container}}}},
+	}
+}
+
+func entryOf(container *corev1.Container, name string) *corev1.EnvVar {
+	if i := slices.IndexFunc(container.Env, func(v corev1.EnvVar) bool { return v.Name == name }); i >= 0 {
+		return &container.Env[i]
+	}
+	return nil
+}
+
+// marshal indents lists as the docs do, whose commands edit the file.
+func marshal(value any) (string, error) {
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(value), encoder.Close())
+	return text.String(), err
+}
