@@ -115,6 +115,7 @@ func (s *Set[T]) create(ctx context.Context, owner client.Object, child Child[T]
 	}
 	again, repair := s.known.of(owner).lostChild, repairKey{owner.GetUID(), key, "create"}
 	if s.backoff.holdsBack(repair, "") {
+		meters.HeldBack.WithLabelValues(s.kind.Kind).Inc()
 		return failed(ErrContested)
 	}
 	// The garbage collector may have taken the child of an owner that is still cached.

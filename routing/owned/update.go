@@ -63,6 +63,7 @@ func (s *Set[T]) patch(ctx context.Context, owner client.Object, child Child[T],
 		return live, err
 	}
 	if s.backoff.holdsBack(repair, sent.sets) {
+		meters.HeldBack.WithLabelValues(s.kind.Kind).Inc()
 		return live, ErrContested
 	}
 	// Adopting a child that a deleted owner has orphaned would get it collected after all.

@@ -20,6 +20,11 @@ var (
 		Name: "kubeflow_routing_missing_kinds", Help: "Above zero while a kind that is needed cannot be watched.",
 	}, []string{"kind", "cause"})
 
+	// HeldBack tells a fight from users' edits, which can cause more writes than a slowed repair does.
+	HeldBack = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
+		Name: "kubeflow_routing_writes_held_back_total", Help: "Writes of a child that were put off because another writer keeps undoing them.",
+	}, []string{"kind"})
+
 	writes = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "kubeflow_routing_writes_total", Help: "Requests to create, patch or delete a child.",
 	}, []string{"kind", "verb", "result"})
