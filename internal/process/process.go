@@ -141,7 +141,7 @@ func newManager(program Program, options *options) (*workload.Manager, error) {
 		Metrics:                       metrics,
 		PprofBindAddress:              options.pprofAddress,
 		HealthProbeBindAddress:        options.probeAddress,
-		WebhookServer:                 webhook.NewServer(options.webhook),
+		WebhookServer:                 &drainingServer{Server: webhook.NewServer(options.webhook)},
 		LeaderElection:                options.leaderElect,
 		LeaderElectionID:              program.Lease,
 		LeaderElectionNamespace:       options.leaseNamespace,
