@@ -1,14 +1,17 @@
 package notebook_test
 
 import (
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
 	v1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
 )
 
@@ -72,4 +75,35 @@ func TestEventsAreRepeatedOnce(t *testing.T) {
 	if all := repeated(t, namespace, "lab", "Reissued"); len(all) != 3 {
 		t.Errorf("it has %+v", all)
 	}
+}
+
+func TestKubectlAndTheWebAppFindANotebooksEvents(t *testing.T) {
+	harness.Start(t, binary, harness.Sidecar)
+	namespace := harness.Namespace(t)
+	pod := serve(t, namespace, "lab")
+	harness.Create(t, &corev1.Event{
+		ObjectMeta:     metav1.ObjectMeta{Namespace: namespace, Name: "pod"},
+		InvolvedObject: corev1.ObjectReference{Kind: "Pod", Namespace: namespace, Name: pod.Name},
+		Type:           corev1.EventTypeWarning, Reason: "FailedMount", Message: "no volume", LastTimestamp: metav1.Now(),
+	})
+	const message = "Reissued from pod/lab-0: no volume"
+	event := awaitRepeated(t, namespace, "lab", message)
+	kubectlShowsIt := func() error {
+		out, err := exec.CommandContext(t.Context(), process.Tool("kubectl"), "events", "-n", namespace, "--for", "notebook/lab",
+			"--kubeconfig="+harness.Cluster.Kubeconfig, "--cache-dir="+t.TempDir()).CombinedOutput()
+		return harness.Expect(err == nil && strings.Contains(string(out), message), "kubectl events prints %s%v", out, err)
+	}
+	harness.Must(t, kubectlShowsIt())
+
+	var listed corev1.EventList
+	asTheWebApp := client.MatchingFields{"involvedObject.kind": "Notebook", "involvedObject.name": "lab", "reason": "FailedMount"}
+	harness.Must(t, harness.Cluster.Client.List(t.Context(), &listed, client.InNamespace(namespace), asTheWebApp))
+	if len(listed.Items) != 1 {
+		t.Errorf("the web app finds %v", listed.Items)
+	}
+
+	// An earlier release's Event is corrected when it next recurs.
+	harness.Edit(t, namespace, event.Name, func(old *corev1.Event) { old.InvolvedObject.APIVersion = "kubeflow.org/v1beta1" })
+	harness.Edit(t, namespace, "pod", func(again *corev1.Event) { again.LastTimestamp = metav1.NewTime(time.Now().Add(time.Minute)) })
+	harness.Eventually(t, kubectlShowsIt)
 }

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/reference"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -34,15 +35,17 @@ type Writer struct {
 	server    client.Client
 	component string
 	started   time.Time
+	preferred []schema.GroupVersionKind
 }
 
-// NewWriter returns a writer whose Events name component as their source.
-func NewWriter(mgr manager.Manager, component string) (*Writer, error) {
+// NewWriter returns a writer whose Events name component as their source. For a kind with several
+// versions, give the one that the API server prefers: kubectl events --for finds only Events that name it.
+func NewWriter(mgr manager.Manager, component string, preferred ...schema.GroupVersionKind) (*Writer, error) {
 	server, err := client.New(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()})
 	if err != nil {
 		return nil, fmt.Errorf("make a client for events: %w", err)
 	}
-	return &Writer{server: server, component: component, started: time.Now()}, nil
+	return &Writer{server: server, component: component, started: time.Now(), preferred: preferred}, nil
 }
 
 // Announce records something that has just come to hold. If the Event dates from before this
@@ -70,6 +73,7 @@ func (w *Writer) write(ctx context.Context, about client.Object, note Note, at t
 	case err == nil && recurs(stored.LastTimestamp.Time):
 		patch := client.MergeFrom(stored.DeepCopy())
 		stored.Count++
+		w.preferVersion(&stored.InvolvedObject) // an earlier release may have written it
 		stored.LastTimestamp = metav1.NewTime(at)
 		err = w.server.Patch(ctx, stored, patch)
 	}
@@ -84,6 +88,7 @@ func (w *Writer) create(ctx context.Context, key client.ObjectKey, about client.
 	if err != nil {
 		return err
 	}
+	w.preferVersion(involved)
 	return w.server.Create(ctx, &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name},
 		InvolvedObject: *involved,
@@ -91,6 +96,14 @@ func (w *Writer) create(ctx context.Context, key client.ObjectKey, about client.
 		Source: corev1.EventSource{Component: w.component}, ReportingController: w.component,
 		Count: 1, FirstTimestamp: metav1.NewTime(at), LastTimestamp: metav1.NewTime(at),
 	})
+}
+
+func (w *Writer) preferVersion(involved *corev1.ObjectReference) {
+	for _, kind := range w.preferred {
+		if kind.GroupKind() == involved.GroupVersionKind().GroupKind() {
+			involved.SetGroupVersionKind(kind)
+		}
+	}
 }
 
 // Truncate cuts a message that may quote a tenant's input to a size fit for an Event or a status.

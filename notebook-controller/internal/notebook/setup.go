@@ -12,6 +12,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	v1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/internal/culling"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
@@ -51,7 +52,7 @@ func (o *Options) BindFlags(flags *flag.FlagSet) error {
 // Setup adds the controller to the manager.
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1beta1.Notebook{}
-	writer, writerErr := events.NewWriter(mgr, Component)
+	writer, writerErr := events.NewWriter(mgr, Component, v1.GroupVersion.WithKind("Notebook"))
 	servers, serversErr := workload.NewStatefulSets(mgr, owner, childrenOfNotebooks, selectorLabel)
 	exposer, exposerErr := expose.New(mgr, owner, childrenOfNotebooks, settings)
 	counters, countersErr := registerMetrics(mgr.GetCache())
