@@ -103,11 +103,24 @@ func TestSettingsReachTheRoute(t *testing.T) {
 	}
 }
 
+func TestTheExperimentalVariableAlonePublishesOnlyAnHTTPRoute(t *testing.T) {
+	controller := harness.Start(t, binary, nil, "EXPERIMENTAL_USE_GATEWAY_API=true")
+	namespace := harness.Namespace(t)
+	serve(t, namespace, "lab")
+	harness.Await(t, namespace, "lab", routeReady)
+	harness.Fetch(t, "/notebook/"+namespace+"/lab/", nil, http.StatusOK)
+	controller.Settle(t)
+	if harness.Exists[istiov1.VirtualService](t, namespace, "notebook-"+namespace+"-lab") {
+		t.Error("it also has a VirtualService")
+	}
+}
+
 func TestABadSettingStopsTheProcess(t *testing.T) {
 	for setting, want := range map[string]string{
 		"USE_ISTIO=maybe":             `USE_ISTIO is "maybe": it takes true or false`,
 		"ROUTE_HOSTS=example.test:80": "ROUTE_HOSTS (--route-hosts)",
 		"IDLENESS_CHECK_PERIOD=soon":  "IDLENESS_CHECK_PERIOD",
+		"GATEWAY_HOSTS=example.test":  "set ROUTE_HOSTS instead",
 	} {
 		command := exec.CommandContext(t.Context(), process.Root("bin", binary), "--kubeconfig="+harness.Cluster.Kubeconfig, "--metrics-addr=0", "--probe-addr=0")
 		command.Env = []string{setting}

@@ -35,12 +35,18 @@ var aliases = map[string]string{
 }
 
 func readOptions(flags *flag.FlagSet, args []string, program Program) (*options, error) {
+	args, err := applySettingsFrom(args, program.Name)
+	if err != nil {
+		return nil, err
+	}
 	o := &options{
 		routing: program.Routing, metricsAddress: ":8080", probeAddress: ":8081", workers: 10,
 		webhooks: program.SetupWebhooks != nil, webhook: webhook.Options{Port: webhook.DefaultPort},
 	}
 	o.log.StacktraceLevel = zapcore.PanicLevel // an error's stack shows only the reconcile loop
 	o.log.BindFlags(flags)
+	settingsFrom := flags.String(settingsFromFlag, "",
+		"With --dry-run, take the variables and arguments of this controller's Deployment in a `file` of manifests; - is standard input.")
 	errs := []error{
 		o.routing.BindFlags(flags),
 		program.BindFlags(flags),
@@ -80,6 +86,10 @@ func readOptions(flags *flag.FlagSet, args []string, program Program) (*options,
 	if flags.NArg() > 0 {
 		errs = append(errs, fmt.Errorf("unexpected argument %q: a true or false flag takes its value after =", flags.Arg(0)))
 	}
+	if *settingsFrom != "" && !o.dryRun {
+		errs = append(errs, fmt.Errorf("--%s needs --dry-run", settingsFromFlag))
+	}
+	errs = append(errs, followUpstream(flags, &o.routing))
 	if o.dryRun && o.log.Level == nil {
 		// Its error is printed anyway, and the log would bury that under each informer's cancellation.
 		o.log.Level = zapcore.DPanicLevel
