@@ -66,7 +66,7 @@ Exit codes: 0 no fault, 1 a fault, 2 an error, 3 no fault among what could be re
 	}
 	p.kubectl.AddFlags(root.PersistentFlags())
 	root.PersistentFlags().StringVarP(&p.output, "output", "o", "", "Output format: json, or text if unset")
-	root.AddCommand(p.takeoverCommand())
+	root.AddCommand(p.traceCommand(), p.overviewCommand(), p.takeoverCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

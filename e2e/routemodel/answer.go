@@ -1,22 +1,20 @@
 // Package routemodel makes seeded random routes and requests, and says what should become of each request.
 //
 // It models three readers, which share no matching or rewriting code: the Route as it is documented,
-// Istio on a VirtualService, and the Gateway API on an HTTPRoute.
+// Istio on a VirtualService, and the Gateway API on an HTTPRoute. The last two match with
+// internal/match, so whatever checks them against a real gateway checks the kubectl plugin too.
 package routemodel
 
 import (
 	"fmt"
 	"net/http"
 	"reflect"
-	"regexp"
-	"slices"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/match"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
@@ -68,28 +66,13 @@ func Diff(want, got Answer) string {
 	return cmp.Diff(want, got, cmpopts.EquateEmpty())
 }
 
+func (r Request) forMatching() match.Request {
+	return match.Request{Method: http.MethodGet, Host: r.Host, Path: r.Path, Header: r.Header}
+}
+
 func matchesHost(patterns []string, host string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		suffix, wildcard := strings.CutPrefix(pattern, "*")
-		return pattern == host || wildcard && strings.HasSuffix(host, suffix)
-	})
-}
-
-var compiled sync.Map
-
-// compile remembers its results, which would otherwise take most of a test's time.
-func compile(expression string) *regexp.Regexp {
-	known, _ := compiled.Load(expression)
-	pattern, found := known.(*regexp.Regexp)
-	if !found {
-		pattern = regexp.MustCompile(expression)
-		compiled.Store(expression, pattern)
-	}
-	return pattern
-}
-
-func matchesWhole(expression, text string) bool {
-	return compile(`\A(?:` + expression + `)\z`).MatchString(text)
+	_, found := match.Host(patterns, host)
+	return found
 }
 
 func changed(header http.Header, remove []string, set, add map[string]string, read func(string) string) http.Header {

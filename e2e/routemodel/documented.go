@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/match"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
@@ -70,7 +71,7 @@ func takesPath(rule routing.Rule, path string) bool {
 	if len(prefix) > len(asked) || !slices.Equal(prefix, asked[:len(prefix)]) {
 		return false
 	}
-	return rule.Regex == "" || matchesWhole(rule.Regex, path[len(strings.Join(prefix, "/")):])
+	return rule.Regex == "" || match.Whole(rule.Regex, path[len(strings.Join(prefix, "/")):])
 }
 
 func takesHeaders(rule routing.Rule, header http.Header) bool {

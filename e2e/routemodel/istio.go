@@ -10,6 +10,7 @@ import (
 	istioapi "istio.io/api/networking/v1"
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/match"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
@@ -30,41 +31,20 @@ func AsIstioReads(service *istiov1.VirtualService, in Request) Answer {
 	if !matchesHost(service.Spec.Hosts, in.Host) || !slices.Contains(service.Spec.Gateways, in.Gateway) {
 		return Answer{}
 	}
-	for _, rule := range service.Spec.Http {
-		matched, found := istioMatches(rule.Match[0], in)
-		if !found {
-			continue
-		}
-		if to := rule.Redirect; to != nil {
-			return RedirectTo(cmp.Or(int(to.RedirectCode), http.StatusMovedPermanently), to.Scheme, int32(to.GetPort()), to.Uri+in.Query)
-		}
-		path := cmp.Or(rule.GetRewrite().GetUri(), matched) + in.Path[len(matched):]
-		if how := rule.GetRewrite().GetUriRegexRewrite(); how != nil {
-			path = compile(how.Match).ReplaceAllLiteralString(in.Path, how.Rewrite)
-		}
-		headers := rule.GetHeaders().GetRequest()
-		return Answer{
-			Backends: istioShares(rule.Route), Host: cmp.Or(rule.GetRewrite().GetAuthority(), in.Host), URI: path + in.Query,
-			Header:  changed(in.Header, headers.GetRemove(), headers.GetSet(), headers.GetAdd(), envoyValue),
-			Timeout: rule.Timeout.AsDuration(),
-		}
+	taken, found := match.VirtualService(&service.Spec, in.forMatching())
+	if !found {
+		return Answer{}
 	}
-	return Answer{}
-}
-
-func istioMatches(match *istioapi.HTTPMatchRequest, in Request) (matched string, found bool) {
-	for name, value := range match.Headers {
-		if in.Header.Get(name) != value.GetExact() {
-			return "", false
-		}
+	rule := service.Spec.Http[taken.Index]
+	if to := rule.Redirect; to != nil {
+		return RedirectTo(cmp.Or(int(to.RedirectCode), http.StatusMovedPermanently), to.Scheme, int32(to.GetPort()), to.Uri+in.Query)
 	}
-	switch how := match.Uri.MatchType.(type) {
-	case *istioapi.StringMatch_Prefix:
-		return how.Prefix, strings.HasPrefix(in.Path, how.Prefix)
-	case *istioapi.StringMatch_Regex:
-		return in.Path, matchesWhole(how.Regex, in.Path)
+	headers := rule.GetHeaders().GetRequest()
+	return Answer{
+		Backends: istioShares(rule.Route), Host: taken.Host, URI: taken.Path + in.Query,
+		Header:  changed(in.Header, headers.GetRemove(), headers.GetSet(), headers.GetAdd(), envoyValue),
+		Timeout: rule.Timeout.AsDuration(),
 	}
-	return in.Path, in.Path == match.Uri.GetExact()
 }
 
 func istioShares(destinations []*istioapi.HTTPRouteDestination) Shares {

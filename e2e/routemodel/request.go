@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/match"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
@@ -53,7 +54,7 @@ func (s Scenario) RequestFor(rule routing.Rule) Request {
 	if !rule.Exact {
 		rest := "/"
 		if rule.Regex != "" {
-			rest = rests[slices.IndexFunc(rests, func(rest string) bool { return matchesWhole(rule.Regex, rest) })]
+			rest = rests[slices.IndexFunc(rests, func(rest string) bool { return match.Whole(rule.Regex, rest) })]
 		}
 		in.Path = strings.TrimSuffix(rule.Prefix, "/") + rest
 	}

@@ -46,8 +46,8 @@ func (d Deployed) ReadyReplicas() int32 {
 	return d.Deployment.Status.ReadyReplicas
 }
 
-// refusal says why admission refuses the Deployment's pods, if it does.
-func (d Deployed) refusal() string {
+// Refusal says why admission refuses the Deployment's pods, if it does.
+func (d Deployed) Refusal() string {
 	if failure := d.Condition(appsv1.DeploymentReplicaFailure); failure.Status == corev1.ConditionTrue {
 		return failure.Message
 	}

@@ -92,7 +92,7 @@ func (d *Deployments) Observe(ctx context.Context, owner client.Object, report *
 
 func (d *Deployments) diagnose(ctx context.Context, deployed Deployed, report *reconciler.Report) Deployed {
 	if deployed.Deployment != nil && !deployed.Unknown {
-		deployed.Diagnosis = d.pods.diagnose(ctx, diagnosis.Workload{Stopped: deployed.scaledToZero(), Refusal: deployed.refusal(), Pods: deployed.Pods}, nil, report)
+		deployed.Diagnosis = d.pods.diagnose(ctx, diagnosis.Workload{Stopped: deployed.scaledToZero(), Refusal: deployed.Refusal(), Pods: deployed.Pods}, nil, report)
 	}
 	return deployed
 }

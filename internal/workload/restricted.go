@@ -43,7 +43,7 @@ func isRestricted(live *appsv1.Deployment) bool {
 
 // refusedAsUnrestricted also knows of a level that is the cluster's default, which no label shows.
 func (d Deployed) refusedAsUnrestricted() bool {
-	return strings.Contains(d.refusal(), `violates PodSecurity "restricted`)
+	return strings.Contains(d.Refusal(), `violates PodSecurity "restricted`)
 }
 
 // mustRestrict reads the namespace, for a template that is about to be written.

@@ -29,7 +29,7 @@ func (g *gatewayReader) virtualServiceVerdict(ctx context.Context, namespace str
 	}
 	for _, name := range served.unmatched {
 		why = reason.NoMatchingHost
-		causes = append(causes, fmt.Sprintf("Istio Gateway %s has no HTTP or HTTPS server for the hosts %q in namespace %s", name, stored.Spec.GetHosts(), stored.Namespace))
+		causes = append(causes, noServerFor(name, stored))
 	}
 	if len(served.addresses) == 0 && !served.unread && !served.inMesh {
 		return Outcome{State: Refused, Reason: why, Message: "No gateway serves VirtualService " + stored.Name + ": " + strings.Join(causes, "; ")}

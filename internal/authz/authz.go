@@ -1,0 +1,101 @@
+// Package authz decides a request by Istio's AuthorizationPolicies, as a gateway, a waypoint, a
+// sidecar or ztunnel would. What the caller does not know of the request leaves the decision open.
+// It has no client.
+package authz
+
+import (
+	"slices"
+	"strconv"
+
+	securityapi "istio.io/api/security/v1beta1"
+	typeapi "istio.io/api/type/v1beta1"
+	securityv1 "istio.io/client-go/pkg/apis/security/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// Proxy is a place where policies are enforced.
+type Proxy struct {
+	// Namespace and Labels are those of its pod.
+	Namespace string
+	Labels    map[string]string
+	// Gateway is the name of the Gateway API Gateway that it runs, if any.
+	Gateway string
+	// ServiceNamespace and Service are set for a waypoint, and name the Service that it stands in for.
+	ServiceNamespace, Service string
+	// Ztunnel sees connections, and no HTTP.
+	Ztunnel bool
+	// RootNamespace holds the mesh-wide policies.
+	RootNamespace string
+}
+
+// Decision is what a proxy does with a request.
+type Decision struct {
+	Denied bool
+	// By has the policy that denies or allows it. It is empty where no ALLOW policy applies, or none matches.
+	By *securityv1.AuthorizationPolicy
+	// Allows are the ALLOW policies that apply.
+	Allows []*securityv1.AuthorizationPolicy
+	// DependsOn names the attributes that are not known, and could have it denied after all.
+	DependsOn []string
+	// Asks are the CUSTOM policies whose provider may be asked.
+	Asks []*securityv1.AuthorizationPolicy
+}
+
+// Decide takes any policies, and picks those that apply.
+func (p Proxy) Decide(policies []*securityv1.AuthorizationPolicy, request Request) Decision {
+	var decision Decision
+	allowed := no
+	for _, policy := range policies {
+		if !p.obeys(policy) {
+			continue
+		}
+		action := policy.Spec.GetAction()
+		matches := anyOf(policy.Spec.GetRules(), evaluation{request, p.Ztunnel, action == securityapi.AuthorizationPolicy_ALLOW}.rule)
+		switch action {
+		case securityapi.AuthorizationPolicy_DENY:
+			if matches.isYes() {
+				return Decision{Denied: true, By: policy}
+			}
+			decision.DependsOn = append(decision.DependsOn, matches.dependsOn...)
+		case securityapi.AuthorizationPolicy_CUSTOM:
+			if matches.possible {
+				decision.Asks = append(decision.Asks, policy)
+			}
+		case securityapi.AuthorizationPolicy_ALLOW:
+			if decision.Allows, allowed = append(decision.Allows, policy), allowed.or(matches); matches.isYes() && decision.By == nil {
+				decision.By = policy
+			}
+		case securityapi.AuthorizationPolicy_AUDIT:
+		}
+	}
+	if len(decision.Allows) > 0 && !allowed.possible {
+		return Decision{Denied: true, Allows: decision.Allows}
+	}
+	decision.DependsOn = slices.Compact(slices.Sorted(slices.Values(append(decision.DependsOn, allowed.dependsOn...))))
+	return decision
+}
+
+func (p Proxy) obeys(policy *securityv1.AuthorizationPolicy) bool {
+	if dryRun, _ := strconv.ParseBool(policy.Annotations["istio.io/dry-run"]); dryRun {
+		return false
+	}
+	targets, home, isWaypoint := policy.Spec.GetTargetRefs(), policy.Namespace, p.Service != ""
+	if single := policy.Spec.GetTargetRef(); single != nil {
+		targets = []*typeapi.PolicyTargetReference{single}
+	}
+	if len(targets) == 0 {
+		return !isWaypoint && (home == p.Namespace || home == p.RootNamespace) &&
+			labels.SelectorFromValidatedSet(policy.Spec.GetSelector().GetMatchLabels()).Matches(labels.Set(p.Labels))
+	}
+	return slices.ContainsFunc(targets, func(target *typeapi.PolicyTargetReference) bool {
+		switch name := target.GetName(); target.GetKind() {
+		case "Gateway":
+			return home == p.Namespace && name == p.Gateway
+		case "GatewayClass":
+			return isWaypoint && home == p.RootNamespace && name == "istio-waypoint"
+		case "Service":
+			return home == p.ServiceNamespace && name == p.Service
+		}
+		return false
+	})
+}

@@ -1,0 +1,122 @@
+package authz
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	securityapi "istio.io/api/security/v1beta1"
+)
+
+// Request has the attributes that are known, by the keys of a rule's conditions and those below. An
+// empty value is known to be absent.
+type Request map[string]string
+
+// The attributes that a caller is likely to know.
+const (
+	Principal      = "source.principal"
+	Namespace      = "source.namespace"
+	ServiceAccount = "source.serviceAccount"
+	Port           = "destination.port"
+	Host           = "request.host"
+	Path           = "request.path"
+	Method         = "request.method"
+	// Login is the issuer and subject of the user's token.
+	Login = "request.auth.principal"
+)
+
+// Present is the value of an attribute that is there, and otherwise unknown.
+const Present = "\x00"
+
+// Header returns the attribute of a request header.
+func Header(name string) string { return "request.headers[" + strings.ToLower(name) + "]" }
+
+// condition is any field of a rule.
+type condition struct {
+	attribute         string
+	values, notValues []string
+}
+
+type evaluation struct {
+	request         Request
+	ztunnel, allows bool
+}
+
+func (e evaluation) rule(rule *securityapi.Rule) truth {
+	var from, to [][]condition
+	var when []condition
+	for _, entry := range rule.GetFrom() {
+		s := entry.GetSource()
+		from = append(from, []condition{
+			{Principal, s.GetPrincipals(), s.GetNotPrincipals()}, {Namespace, s.GetNamespaces(), s.GetNotNamespaces()},
+			{ServiceAccount, s.GetServiceAccounts(), s.GetNotServiceAccounts()}, {Login, s.GetRequestPrincipals(), s.GetNotRequestPrincipals()},
+			{"source.ip", s.GetIpBlocks(), s.GetNotIpBlocks()}, {"remote.ip", s.GetRemoteIpBlocks(), s.GetNotRemoteIpBlocks()},
+			{"source.trustDomain", s.GetTrustDomains(), s.GetNotTrustDomains()},
+		})
+	}
+	for _, entry := range rule.GetTo() {
+		o := entry.GetOperation()
+		to = append(to, []condition{
+			{Host, o.GetHosts(), o.GetNotHosts()}, {Port, o.GetPorts(), o.GetNotPorts()},
+			{Method, o.GetMethods(), o.GetNotMethods()}, {Path, o.GetPaths(), o.GetNotPaths()},
+		})
+	}
+	for _, c := range rule.GetWhen() {
+		if strings.HasPrefix(c.GetKey(), "request.headers[") {
+			when = append(when, condition{strings.ToLower(c.GetKey()), c.GetValues(), c.GetNotValues()})
+		} else {
+			when = append(when, condition{c.GetKey(), c.GetValues(), c.GetNotValues()})
+		}
+	}
+	// ztunnel fails closed: it drops an ALLOW rule that needs HTTP, and a DENY rule's conditions that do.
+	if e.ztunnel && e.allows && slices.ContainsFunc(slices.Concat(slices.Concat(from...), slices.Concat(to...), when), condition.needsHTTP) {
+		return no
+	}
+	return e.oneOf(from).and(e.oneOf(to)).and(allOf(when, e.condition))
+}
+
+func (e evaluation) oneOf(choices [][]condition) truth {
+	if len(choices) == 0 {
+		return yes
+	}
+	return anyOf(choices, func(all []condition) truth { return allOf(all, e.condition) })
+}
+
+func (c condition) needsHTTP() bool {
+	return len(c.values)+len(c.notValues) > 0 && (strings.HasPrefix(c.attribute, "request.") || c.attribute == "remote.ip")
+}
+
+func (e evaluation) condition(c condition) truth {
+	if e.ztunnel && c.needsHTTP() {
+		return yes
+	}
+	matches := func(pattern string) truth { return e.request.matches(c.attribute, pattern) }
+	result := anyOf(c.notValues, matches).not()
+	if len(c.values) > 0 {
+		result = result.and(anyOf(c.values, matches))
+	}
+	return result
+}
+
+func (r Request) matches(attribute, pattern string) truth {
+	value, known := r[attribute]
+	switch {
+	case !known || value == Present && pattern != "*":
+		return maybe(attribute)
+	case attribute == ServiceAccount && !strings.Contains(pattern, "/"):
+		return maybe(attribute) // it is relative to the policy's namespace
+	case attribute == Host:
+		value, pattern = strings.ToLower(value), strings.ToLower(pattern)
+	case attribute == Principal && strings.HasPrefix(pattern, "cluster.local/"):
+		// Istio reads this name as the mesh's own trust domain.
+		domain, _, _ := strings.Cut(value, "/")
+		pattern = domain + strings.TrimPrefix(pattern, "cluster.local")
+	case attribute == Path && strings.Contains(pattern, "{*"):
+		expression := strings.NewReplacer(`\{\*\*\}`, ".*", `\{\*\}`, "[^/]+").Replace(regexp.QuoteMeta(pattern))
+		matched, _ := regexp.MatchString("^"+expression+"$", value)
+		return truth{possible: matched}
+	}
+	suffix, anyStart := strings.CutPrefix(pattern, "*")
+	prefix, anyEnd := strings.CutSuffix(pattern, "*")
+	return truth{possible: value != "" && (value == pattern || anyStart && strings.HasSuffix(value, suffix) || anyEnd && strings.HasPrefix(value, prefix))}
+}

@@ -1,0 +1,78 @@
+// Package routes reads VirtualServices and HTTPRoutes as one kind, and reads their owners.
+package routes
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/match"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+)
+
+// The back ends.
+const (
+	VirtualService = "VirtualService"
+	HTTPRoute      = "HTTPRoute"
+)
+
+// Route is a stored route of either kind.
+type Route struct {
+	client.Object
+	Kind string
+	// OwnerKind is as in "notebook.kubeflow.org", or empty if the route has no owner.
+	OwnerKind string
+	Owner     client.ObjectKey
+	// Rules have the order of the object's.
+	Rules []Rule
+	// Match returns the rule that takes a request, whatever its host.
+	Match func(match.Request) (match.Rule, bool)
+}
+
+// Rule is what a route does with the requests that one rule takes.
+type Rule struct {
+	Backends []Backend
+	// Answer says what a rule without back ends does, such as "redirects", or is empty if it does nothing.
+	Answer string
+	// RedirectPath is set for a redirect to another path of the same host.
+	RedirectPath string
+	// Examples are requests that it matches, without a host. A regular expression gives none.
+	Examples []match.Request
+}
+
+// Backend is a Service, unless Other describes something else.
+type Backend struct {
+	Service client.ObjectKey
+	// Port is zero if the route leaves it to the Service.
+	Port  int32
+	Other string
+}
+
+func (r Route) String() string { return r.Kind + " " + client.ObjectKeyFromObject(r).String() }
+
+// List returns the routes that it can read even with an error. An empty namespace means all.
+func List(ctx context.Context, reader client.Reader, namespace string) (all []Route, err error) {
+	var services istiov1.VirtualServiceList
+	var httpRoutes gatewayv1.HTTPRouteList
+	err = errors.Join(reader.List(ctx, &services, client.InNamespace(namespace)), reader.List(ctx, &httpRoutes, client.InNamespace(namespace)))
+	for _, service := range services.Items {
+		all = append(all, fromVirtualService(service))
+	}
+	for i := range httpRoutes.Items {
+		all = append(all, fromHTTPRoute(&httpRoutes.Items[i]))
+	}
+	for i := range all {
+		all[i].OwnerKind, all[i].Owner = owned.ClaimedOwner(all[i].Object)
+	}
+	return all, err
+}
+
+func example(method, path string) match.Request {
+	return match.Request{Method: cmp.Or(strings.ToUpper(method), http.MethodGet), Path: cmp.Or(path, "/"), Header: http.Header{}}
+}

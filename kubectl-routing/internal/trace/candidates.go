@@ -1,0 +1,138 @@
+package trace
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/match"
+	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/routes"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
+)
+
+// candidate is a route on one of its gateways, as a request meets it.
+type candidate struct {
+	route routes.Route
+	publish.Attachment
+	// host is the narrowest of its hosts that covers the request's, or is empty.
+	host string
+	// rule is set if it matches.
+	rule    match.Rule
+	matches bool
+}
+
+// serves includes a route with a bad back end, which a gateway takes and answers with an error.
+func (c candidate) serves() bool {
+	return c.host != "" && (c.Outcome.State == publish.Ready || c.hasBadBackend())
+}
+
+func (c candidate) hasBadBackend() bool {
+	return slices.Contains([]string{reasonBackendNotFound, reasonRefNotPermitted}, c.Outcome.Reason)
+}
+
+func (c candidate) action() routes.Rule { return c.route.Rules[c.rule.Index] }
+
+func (c candidate) narrowness() int {
+	if c.host != "" && !strings.HasPrefix(c.host, "*") {
+		return math.MaxInt
+	}
+	return len(c.host)
+}
+
+// candidates finds no host for a request without one, unless the route takes any.
+func (t *tracer) candidates(ctx context.Context, among []routes.Route, request match.Request) (all []candidate) {
+	for _, route := range among {
+		rule, matches := route.Match(request)
+		for _, attachment := range publish.Inspect(ctx, t.cluster, route.Object) {
+			host, _ := match.Host(attachment.Hosts, request.Host)
+			all = append(all, candidate{route, attachment, host, rule, matches})
+		}
+	}
+	return all
+}
+
+func matching(all []candidate) []candidate {
+	return slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return !c.matches })
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}
+
+// precedence puts first the route that a gateway picks. The Gateway API ranks matches, while Istio
+// appends VirtualServices by age, and only moves catch-alls to the end.
+func precedence(a, b candidate) int {
+	byRule := trueFirst(!a.rule.CatchAll, !b.rule.CatchAll)
+	if a.route.Kind == routes.HTTPRoute && b.route.Kind == routes.HTTPRoute {
+		byRule = cmp.Or(slices.Compare(b.rule.Rank, a.rule.Rank), byAge(a, b), cmp.Compare(a.route.String(), b.route.String()))
+	}
+	return cmp.Or(cmp.Compare(b.narrowness(), a.narrowness()), byRule, trueFirst(a.route.Kind == routes.VirtualService, b.route.Kind == routes.VirtualService),
+		byAge(a, b), cmp.Compare(a.route.GetName(), b.route.GetName()), cmp.Compare(a.route.GetNamespace(), b.route.GetNamespace()))
+}
+
+func byAge(a, b candidate) int {
+	return a.route.GetCreationTimestamp().Compare(b.route.GetCreationTimestamp().Time)
+}
+
+// meantFor returns the route that describes the request most closely, whether or not it gets it.
+func (t *tracer) meantFor(ctx context.Context, request match.Request) (candidate, bool) {
+	all := slices.DeleteFunc(matching(t.candidates(ctx, t.all, request)), func(c candidate) bool { return c.host == "" && c.rule.CatchAll })
+	if len(all) == 0 {
+		return candidate{}, false
+	}
+	return slices.MinFunc(all, func(a, b candidate) int {
+		if request.Host == "" {
+			// Only the path is known, so that comes first.
+			if order := trueFirst(!a.rule.CatchAll, !b.rule.CatchAll); order != 0 {
+				return order
+			}
+		}
+		return cmp.Or(cmp.Compare(b.narrowness(), a.narrowness()), slices.Compare(b.rule.Rank[:2], a.rule.Rank[:2]), trueFirst(a.serves(), b.serves()), precedence(a, b))
+	}), true
+}
+
+// exampleHost is empty for a route that takes any host.
+func (t *tracer) exampleHost(ctx context.Context, route routes.Route) string {
+	for _, attachment := range publish.Inspect(ctx, t.cluster, route.Object) {
+		if len(attachment.Hosts) > 0 && !slices.Contains(attachment.Hosts, "*") {
+			return strings.Replace(attachment.Hosts[0], "*", "any", 1)
+		}
+	}
+	return ""
+}
+
+// choose picks the object's route that has the best chance, and follows its redirect of a bare path.
+func (w *walk) choose(ctx context.Context, own []routes.Route) (chosen candidate, found bool) {
+	if w.request.Path == "" {
+		return candidate{}, false
+	}
+	const mostRedirects = 3
+	for range mostRedirects {
+		all := matching(w.candidates(ctx, own, w.request))
+		if len(all) == 0 {
+			break
+		}
+		if w.request.Host == "" && !slices.ContainsFunc(all, func(c candidate) bool { return c.host != "" }) {
+			w.request.Host = w.exampleHost(ctx, all[0].route)
+			all = matching(w.candidates(ctx, own, w.request))
+		}
+		chosen, found = slices.MinFunc(all, func(a, b candidate) int {
+			return cmp.Or(trueFirst(a.serves(), b.serves()), precedence(a, b))
+		}), true
+		next := chosen.action().RedirectPath
+		if next == "" {
+			break
+		}
+		w.note("%s redirects %s to %s.", chosen.route, w.request.Path, next)
+		w.request.Path = next
+	}
+	return chosen, found
+}

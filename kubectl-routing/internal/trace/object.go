@@ -1,0 +1,109 @@
+package trace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/read"
+	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/routes"
+)
+
+func (t *tracer) get(ctx context.Context, object reference) (routes.Owner, error) {
+	owner := routes.Owner{Unstructured: &unstructured.Unstructured{}}
+	owner.SetGroupVersionKind(object.kind)
+	return owner, t.cluster.Get(ctx, object.key, owner.Unstructured)
+}
+
+// checkObject reports whether the rest of the way is worth following.
+func (w *walk) checkObject(ctx context.Context, object reference) bool {
+	owner, err := w.get(ctx, object)
+	if read.Absent(err) {
+		w.broken(stepObject, "NotFound", http.StatusNotFound,
+			"Check the name and the namespace: kubectl get "+routes.Label(object.kind.GroupKind())+" --all-namespaces",
+			"%s %s does not exist", object.kind.Kind, strings.TrimPrefix(object.key.String(), "/"))
+		return false
+	}
+	if w.unread(stepObject, err) {
+		return true
+	}
+	w.owner = owner
+	switch stop, stopped := owner.Stopped(); {
+	case owner.GetDeletionTimestamp() != nil:
+		w.broken(stepObject, "Deleted", http.StatusNotFound, "Create it again once it has gone. If it stays, see to its finalizers: "+some(owner.GetFinalizers()),
+			"%s is being deleted", owner)
+	case stopped && stop.Culled:
+		w.broken(stepObject, "Culled", http.StatusServiceUnavailable, "Start it in the web app, or: "+stop.Command, "%s was stopped by the culler. %s", owner, stop.Why)
+	case stopped:
+		w.broken(stepObject, "Stopped", http.StatusServiceUnavailable, "Start it in the web app, or: "+stop.Command, "%s was stopped. %s", owner, stop.Why)
+	default:
+		w.ok(stepObject, "%s", owner)
+		return true
+	}
+	return false
+}
+
+func (w *walk) warnings(ctx context.Context) []corev1.Event {
+	if w.owner.Unstructured == nil {
+		return nil
+	}
+	warnings, err := w.owner.Warnings(ctx, w.cluster)
+	if err != nil {
+		w.note("The Events of %s may say more: %v", w.owner, err)
+	}
+	return warnings
+}
+
+func (w *walk) routeComplaint(ctx context.Context) (routes.Complaint, bool) {
+	if w.owner.Unstructured == nil {
+		return routes.Complaint{}, false
+	}
+	return w.owner.RouteComplaint(func() []corev1.Event { return w.warnings(ctx) })
+}
+
+// blameOwner adds a broken link for a missing child, with what the owner's controller last said.
+func (w *walk) blameOwner(ctx context.Context, step, reason string, status int, fix, missing string) {
+	var said string
+	if warnings := w.warnings(ctx); len(warnings) > 0 {
+		said = fmt.Sprintf("Its latest Warning is %s: %s", warnings[0].Reason, warnings[0].Message)
+	}
+	if w.owner.Unstructured != nil {
+		if said = cmp.Or(said, w.owner.StateMessage()); said != "" {
+			missing += ". " + said
+			fix = "Correct what the message names; docs/troubleshooting.md explains each Warning. " + fix
+		}
+	}
+	w.broken(step, reason, status, fix, "%s", missing)
+}
+
+// explainNoRoute is for a request that none of the object's routes matches.
+func (w *walk) explainNoRoute(ctx context.Context, own []routes.Route) {
+	const checkController = "Check that its controller runs and holds its lease, and that USE_ISTIO or USE_GATEWAY_API is on."
+	switch complaint, complains := w.routeComplaint(ctx); {
+	case complains:
+		w.broken(stepRoute, complaint.Reason, http.StatusNotFound, remedy(complaint.Reason), "There is no route. Its controller says: %s", complaint.Message)
+	case len(own) > 0 && w.request.Path == "":
+		w.unknown(stepRoute, "No request can be derived from %s; give a URL", own[0])
+	case len(own) > 0:
+		var paths []string
+		for _, request := range w.examples(ctx, own) {
+			paths = append(paths, request.Path)
+		}
+		w.broken(stepRoute, "NoMatchingRule", http.StatusNotFound, "Use one of its paths: "+some(paths), "No rule of %s matches the request on a gateway", own[0])
+	case w.unread(stepRoute, w.hidden):
+	case w.owner.Unstructured == nil:
+		w.broken(stepRoute, "NoRoute", http.StatusNotFound, "Check the URL, or trace the object that should answer there.", "No VirtualService or HTTPRoute matches the request")
+	case !w.owner.HasStatus():
+		w.blameOwner(ctx, stepRoute, "NotReconciled", http.StatusNotFound, checkController, w.owner.String()+" has no route, and no controller has written its status")
+	default:
+		w.blameOwner(ctx, stepRoute, "NoRoute", http.StatusNotFound, checkController, w.owner.String()+" has no route")
+	}
+	if instead, found := w.meantFor(ctx, w.request); found && w.request.Path != "" && instead.serves() {
+		w.note("%s answers in its place.", instead.route)
+	}
+}

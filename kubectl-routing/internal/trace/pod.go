@@ -1,0 +1,119 @@
+package trace
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+)
+
+// podOwner is a StatefulSet or a Deployment.
+type podOwner struct {
+	metav1.Object
+	name      string
+	podLabels labels.Set
+	replicas  int32
+	refusal   string
+}
+
+func (w *walk) workloads(ctx context.Context, namespace string) (all []podOwner, err error) {
+	var sets appsv1.StatefulSetList
+	var deployments appsv1.DeploymentList
+	err = errors.Join(w.cluster.List(ctx, &sets, client.InNamespace(namespace)), w.cluster.List(ctx, &deployments, client.InNamespace(namespace)))
+	for _, set := range sets.Items {
+		all = append(all, podOwner{&set, "StatefulSet " + set.Name, set.Spec.Template.Labels, ptr.Deref(set.Spec.Replicas, 1), ""})
+	}
+	for _, d := range deployments.Items {
+		all = append(all, podOwner{&d, "Deployment " + d.Name, d.Spec.Template.Labels, ptr.Deref(d.Spec.Replicas, 1), workload.Deployed{Deployment: &d}.Refusal()})
+	}
+	return all, err
+}
+
+// siblingOf returns a workload that has the Service's controller, or nil.
+func siblingOf(service *corev1.Service, workloads []podOwner) *podOwner {
+	for i, found := range workloads {
+		if ours, theirs := metav1.GetControllerOf(service), metav1.GetControllerOf(found); ours != nil && theirs != nil && ours.UID == theirs.UID {
+			return &workloads[i]
+		}
+	}
+	return nil
+}
+
+// checkPods gives the diagnosis that the controllers give. unread is set if some workloads are hidden.
+func (w *walk) checkPods(ctx context.Context, s server, workloads []podOwner, unread error) {
+	namespace := s.service.Namespace
+	if len(s.pods)+len(workloads) == 0 {
+		if !w.unread(stepPod, unread) {
+			w.blameOwner(ctx, stepPod, "NoPod", http.StatusServiceUnavailable, "Create the workload, or correct the Service's selector.",
+				"No pod, StatefulSet or Deployment has the labels "+labels.Set(s.service.Spec.Selector).String())
+		}
+		return
+	}
+	known, subject := diagnosis.Workload{Stopped: len(workloads) > 0}, ""
+	for _, found := range workloads {
+		known.Stopped, known.Refusal, subject = known.Stopped && found.replicas == 0, cmp.Or(known.Refusal, found.refusal), found.name
+		known.Events = append(known.Events, w.eventsOf(ctx, namespace, client.MatchingFields{"involvedObject.uid": string(found.GetUID())})...)
+	}
+	for i, pod := range s.pods {
+		known.Pods, subject = append(known.Pods, &s.pods[i]), "Pod "+s.pod().Name
+		known.Events = append(known.Events, w.eventsOf(ctx, namespace, client.MatchingFields{"involvedObject.kind": "Pod", "involvedObject.name": pod.Name})...)
+	}
+	object := strings.ToLower(subject) + " --namespace " + namespace
+	switch found := diagnosis.Of(known, time.Now()); found.State {
+	case diagnosis.Ready:
+		if w.ok(stepPod, "%s is ready", subject); found.Message != "" {
+			w.note("%s.", strings.TrimSuffix(found.Message, "."))
+		}
+		w.noteNetworkPolicies(ctx, s.pod())
+	case diagnosis.Stopped, diagnosis.Stopping:
+		if known.Stopped {
+			w.blameOwner(ctx, stepPod, "ScaledToZero", http.StatusServiceUnavailable, "Start its owner, or scale it up if it has none.", workloads[0].name+" has no replicas")
+		} else {
+			w.broken(stepPod, cmp.Or(found.Reason, "Stopping"), http.StatusServiceUnavailable, "Wait for the next pod.", "%s is being deleted. %s", subject, found.Message)
+		}
+	case diagnosis.Starting:
+		w.broken(stepPod, "Starting", http.StatusServiceUnavailable, "Wait. If it lasts: kubectl describe "+object, "%s", strings.TrimSuffix(subject+" is not ready yet. "+found.Message, ". "))
+	case diagnosis.Failing, diagnosis.Queued, diagnosis.Unknown:
+		w.broken(stepPod, found.Reason, http.StatusServiceUnavailable, remedy(found.Reason)+" For more: kubectl describe "+object, "%s: %s", subject, found.Message)
+	}
+}
+
+func (w *walk) eventsOf(ctx context.Context, namespace string, about client.MatchingFields) []corev1.Event {
+	var events corev1.EventList
+	if err := w.cluster.List(ctx, &events, client.InNamespace(namespace), about); err != nil {
+		w.note("Events may say more about the pod: %v", err)
+	}
+	return events.Items
+}
+
+// noteNetworkPolicies only names them, since what they do depends on the network plugin.
+func (w *walk) noteNetworkPolicies(ctx context.Context, pod *corev1.Pod) {
+	var all networkingv1.NetworkPolicyList
+	if err := w.cluster.List(ctx, &all, client.InNamespace(pod.Namespace)); err != nil {
+		w.note("A NetworkPolicy may limit who reaches the pod: %v", err)
+	}
+	var names []string
+	for _, policy := range all.Items {
+		selector, err := metav1.LabelSelectorAsSelector(&policy.Spec.PodSelector)
+		if err == nil && selector.Matches(labels.Set(pod.Labels)) && slices.Contains(policy.Spec.PolicyTypes, networkingv1.PolicyTypeIngress) {
+			names = append(names, policy.Name)
+		}
+	}
+	if len(names) > 0 {
+		w.note("These NetworkPolicies limit who reaches the pod, and were not evaluated: %s", some(names))
+	}
+}

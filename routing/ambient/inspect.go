@@ -1,0 +1,30 @@
+package ambient
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/gateways"
+)
+
+// Mesh says how a pod is in the mesh. It is for tools that explain a route.
+type Mesh struct {
+	// Enrolled says that the namespace is in ambient mode.
+	Enrolled bool
+	// Sidecar or Ztunnel checks the requests to the pod. With neither, it is outside the mesh.
+	Sidecar, Ztunnel bool
+}
+
+// MeshOf goes by the same evidence as a [Guard]. Without a pod, it says what the next one would get.
+func MeshOf(namespace *corev1.Namespace, pods ...corev1.Pod) Mesh {
+	plane, _ := dataplaneOf(namespace.Labels, pods)
+	return Mesh{Enrolled: isEnrolled(namespace.Labels), Sidecar: plane == sidecars, Ztunnel: plane == ztunnel}
+}
+
+// WhyNotReady says why a waypoint cannot serve the namespace's Services, or returns "".
+func WhyNotReady(gateway *gatewayv1.Gateway, namespace *corev1.Namespace) string {
+	w := waypoint{namespace: gateway.Namespace, name: gateway.Name}
+	return cmp.Or(w.checkReady(gateway, gateways.Found, namespace.Name, namespace.Labels), &problem{}).message
+}
