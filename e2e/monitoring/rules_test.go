@@ -1,8 +1,11 @@
 package monitoring_test
 
 import (
+	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
 )
 
 // ruleFile is a PrometheusRule's spec, which is also the format of Prometheus's own files.
@@ -46,8 +49,8 @@ func TestEachAlertPassesPromtoolAndHasARunbook(t *testing.T) {
 	t.Parallel()
 	rules, dir := buildSite(t, "sidecar").rules(t), t.TempDir()
 	cases, runbooks := read(t, "e2e", "monitoring", "testdata", "alerts.yaml"), read(t, "docs", "runbooks.md")
-	run(t, prometheusTool("promtool"), "check", "rules", writeYAML(t, dir, "rules.yaml", rules))
-	run(t, prometheusTool("promtool"), "test", "rules", write(t, dir, "alerts.yaml", []byte(cases)))
+	harness.Output(t, exec.CommandContext(t.Context(), prometheusTool("promtool"), "check", "rules", writeYAML(t, dir, "rules.yaml", rules)))
+	harness.Output(t, exec.CommandContext(t.Context(), prometheusTool("promtool"), "test", "rules", write(t, dir, "alerts.yaml", []byte(cases))))
 
 	for name, alert := range rules.alerts() {
 		if link := alert.Annotations["runbook_url"]; !strings.HasSuffix(link, "/docs/runbooks.md#"+strings.ToLower(name)) || !strings.Contains(runbooks, "\n## "+name+"\n") {

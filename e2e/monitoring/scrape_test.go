@@ -102,7 +102,7 @@ func bindAsShipped(t *testing.T, s site, kind string, target target, controller 
 	t.Helper()
 	account := rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: target.deployment.Namespace, Name: target.deployment.Spec.Template.Spec.ServiceAccountName}
 	user := []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: controller.User}}
-	for _, shipped := range all[rbacv1.RoleBinding](t, s, kind) {
+	for _, shipped := range harness.OfKind[rbacv1.RoleBinding](t, s, kind) {
 		meta := metav1.ObjectMeta{Namespace: shipped.Namespace, Name: shipped.Name}
 		switch {
 		case !slices.Contains(shipped.Subjects, account):
@@ -117,7 +117,7 @@ func bindAsShipped(t *testing.T, s site, kind string, target target, controller 
 // createServers creates a sample of each kind, and enough Workspaces for the culler's alert.
 func createServers(t *testing.T, namespace string) {
 	t.Helper()
-	for _, object := range decode(t, strings.Join([]string{
+	for _, object := range harness.Manifests(t, strings.Join([]string{
 		read(t, "notebook-controller", "config", "samples", "jupyterlab.yaml"),
 		read(t, "tensorboard-controller", "config", "samples", "training.yaml"),
 		read(t, "pvcviewer-controller", "config", "samples", "datasets.yaml"),

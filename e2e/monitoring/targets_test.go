@@ -3,7 +3,6 @@ package monitoring_test
 import (
 	"maps"
 	"slices"
-	"strings"
 	"testing"
 
 	securityv1 "istio.io/client-go/pkg/apis/security/v1"
@@ -55,8 +54,8 @@ type target struct {
 func (s site) targets(t *testing.T) map[string]target {
 	t.Helper()
 	targets := map[string]target{}
-	for _, monitor := range all[serviceMonitor](t, s, "ServiceMonitor") {
-		for _, service := range all[corev1.Service](t, s, "Service") {
+	for _, monitor := range harness.OfKind[serviceMonitor](t, s, "ServiceMonitor") {
+		for _, service := range harness.OfKind[corev1.Service](t, s, "Service") {
 			if !slices.Contains(monitor.Spec.NamespaceSelector.MatchNames, service.Namespace) || !selects(t, monitor.Spec.Selector, service.Labels) {
 				continue
 			}
@@ -94,7 +93,7 @@ func selects(t *testing.T, selector metav1.LabelSelector, set labels.Set) bool {
 
 func TestEachControllerOfAnOverlayIsATarget(t *testing.T) {
 	t.Parallel()
-	for overlay, want := range map[string][]string{"standalone": controllers, "takeover": controllers, "takeover-without-workspaces": controllers[:3]} {
+	for overlay, want := range map[string][]string{"standalone": controllers, "sidecar": controllers, "takeover-without-workspaces": controllers[:3]} {
 		built := buildSite(t, overlay)
 		targets := built.targets(t)
 		if jobs := slices.Sorted(maps.Keys(targets)); !slices.Equal(jobs, want) {
@@ -116,7 +115,7 @@ func TestEachControllerOfAnOverlayIsATarget(t *testing.T) {
 // Nothing here enforces a policy, so this shows only that the API server takes each, and what it selects.
 func TestTheGuidesPoliciesSelectEachTarget(t *testing.T) {
 	t.Parallel()
-	policies, targets := decode(t, harness.CodeBlock(t, "metrics.md", "# site/scraping.yaml")), buildSite(t, "takeover").targets(t)
+	policies, targets := harness.Manifests(t, harness.CodeBlock(t, "metrics.md", "# site/scraping.yaml")), buildSite(t, "sidecar").targets(t)
 	createNamespaces(t)
 	for _, policy := range policies {
 		harness.Must(t, harness.Cluster.Client.Create(t.Context(), policy.DeepCopy(), client.DryRunAll, client.FieldValidation("Strict")))
@@ -127,7 +126,7 @@ func TestTheGuidesPoliciesSelectEachTarget(t *testing.T) {
 			return policy.Namespace == namespace && selects(t, policy.Spec.PodSelector, pod) && policy.Spec.Ingress[0].Ports[0].Port.IntVal == target.port
 		})
 		// This pod has no sidecar.
-		if strings.HasPrefix(job, "workspaces") {
+		if job == "workspaces-controller" {
 			continue
 		}
 		one(t, policies, "AuthorizationPolicy", func(policy *securityv1.AuthorizationPolicy) bool {
