@@ -3,6 +3,7 @@ name: CI
 on:
   push:
     branches: [main]
+    tags: ["v[0-9]*"]
   pull_request:
 
 permissions:
@@ -69,3 +70,41 @@ jobs:
           cache-dependency-path: "*/go.sum"
       - uses: mamba-org/setup-micromamba@v2
       - run: make test-node
+
+  release:
+    if: github.ref_type == 'tag'
+    needs: [check, mesh]
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    permissions:
+      contents: write
+      packages: write
+    env:
+      VERSION: ${{ github.ref_name }}
+      REGISTRY: ghcr.io/${{ github.repository }}
+    # The shell is named because only then does a failure inside a pipe fail the step.
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v5
+        with:
+          go-version: "1.26"
+          cache: false # what is published is built from the source alone
+      - uses: mamba-org/setup-micromamba@v2
+      # This comes first, so that nothing is published unless everything builds.
+      - run: make release
+      - run: docker login "${REGISTRY%%/*}" --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
+        env:
+          TOKEN: ${{ github.token }}
+      - run: make --silent push | tee dist/images.txt
+      - name: Publish the release
+        run: |
+          { echo "Built with $(go env GOVERSION). The images:"; echo; sed 's/^/    /' dist/images.txt; } >dist/notes.md
+          if [[ $VERSION == *-* ]]; then prerelease=true; else prerelease=false; fi
+          gh release create "$VERSION" dist/release/* --verify-tag --notes-file dist/notes.md --prerelease="$prerelease"
+        env:
+          GH_TOKEN: ${{ github.token }}

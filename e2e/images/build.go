@@ -69,13 +69,16 @@ func (r Release) compile(ctx context.Context, dir, architecture string) ([]byte,
 	output := filepath.Join(scratch, entrypoint)
 	link := fmt.Sprintf("-s -w -X '%[1]s.version=%[2]s' -X '%[1]s.commit=%[3]s'", repository+"/internal/process", r.Version, r.Commit)
 	command := exec.CommandContext(ctx, "go", "build", "-C", dir, "-buildvcs=false", "-ldflags="+link, "-o", output, ".")
-	// These replace whatever the builder has set.
-	command.Env = append(os.Environ(), "GOFLAGS=-trimpath", "CGO_ENABLED=0", "GOWORK=off",
-		"GOOS=linux", "GOARCH="+architecture, "GOAMD64=v1", "GOARM64=v8.0")
+	command.Env = append(os.Environ(), BuildEnvironment("linux", architecture)...)
 	if out, err := command.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("compile %s for %s: %w\n%s", dir, architecture, err, out)
 	}
 	return os.ReadFile(output)
+}
+
+// BuildEnvironment returns the variables that make go build repeatable, whatever the builder has set.
+func BuildEnvironment(system, architecture string) []string {
+	return []string{"GOFLAGS=-trimpath", "CGO_ENABLED=0", "GOWORK=off", "GOOS=" + system, "GOARCH=" + architecture, "GOAMD64=v1", "GOARM64=v8.0"}
 }
 
 func layerOf(program []byte) (v1.Layer, error) {

@@ -47,12 +47,7 @@ func (r Release) Save(ctx context.Context, dir, outputDir string) (path string, 
 
 // Push publishes the program in dir for every architecture under one tag, with docker login's credentials.
 func (r Release) Push(ctx context.Context, dir, registry string) (reference string, digest v1.Hash, err error) {
-	prefix := strings.ToLower(strings.TrimRight(strings.TrimSpace(registry), "/"))
-	// The library would take a first part that is no host for an account on a public registry.
-	if host, _, _ := strings.Cut(prefix, "/"); !strings.ContainsAny(host, ".:") || strings.Contains(prefix, "//") {
-		return "", digest, fmt.Errorf("the registry is %q: it takes a host with a dot or a port, and an optional path", registry)
-	}
-	tag, err := r.tag(prefix + "/" + filepath.Base(dir))
+	tag, err := r.tagIn(registry, filepath.Base(dir))
 	if err != nil {
 		return "", digest, err
 	}
@@ -70,6 +65,24 @@ func (r Release) Push(ctx context.Context, dir, registry string) (reference stri
 	}
 	digest, err = index.Digest()
 	return tag.String(), digest, err
+}
+
+// Reference returns the name that Push gives a program's image, or without a registry the one that Save gives it.
+func (r Release) Reference(program, registry string) (string, error) {
+	tag, err := r.tag(program)
+	if strings.TrimSpace(registry) != "" {
+		tag, err = r.tagIn(registry, program)
+	}
+	return tag.String(), err
+}
+
+func (r Release) tagIn(registry, program string) (name.Tag, error) {
+	prefix := strings.ToLower(strings.TrimRight(strings.TrimSpace(registry), "/"))
+	// The library would take a first part that is no host for an account on a public registry.
+	if host, _, _ := strings.Cut(prefix, "/"); !strings.ContainsAny(host, ".:") || strings.Contains(prefix, "//") {
+		return name.Tag{}, fmt.Errorf("the registry is %q: it takes a host with a dot or a port, and an optional path", registry)
+	}
+	return r.tag(prefix + "/" + program)
 }
 
 func (r Release) tag(image string) (name.Tag, error) {

@@ -1,0 +1,9 @@
+# make release: the files of a release, apart from the images, which make push publishes.
+# Each platform compiles everything anew. PLATFORMS=linux/amd64 builds only that one.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+
+.PHONY: release
+
+release: $(ENV) ## Build the plugin for PLATFORMS, a manifest of each overlay for REGISTRY, and checksums, into dist/release/
+	go -C e2e run ./cmd/release -version "$(VERSION)" -commit "$(shell git rev-parse HEAD 2>/dev/null)" \
+		-registry "$(REGISTRY)" -platforms "$(PLATFORMS)" -dist "$(abspath $(DIST))"
