@@ -38,6 +38,8 @@ type Options struct {
 	ForIstiod bool
 	// RefuseEncodedSlashes has Traefik answer 400 to a path with %2F, which it would decode in a rewrite.
 	RefuseEncodedSlashes bool
+	// AggregateRoles has kube-controller-manager fill in the rules of aggregated ClusterRoles.
+	AggregateRoles bool
 }
 
 // Cluster is a running local cluster with our CRDs installed.
@@ -71,6 +73,9 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	controllers := "statefulset,deployment,replicaset,garbagecollector,namespace"
 	if options.ForIstiod {
 		controllers += ",serviceaccount,endpoint,endpointslice,endpointslicemirroring"
+	}
+	if options.AggregateRoles {
+		controllers += ",clusterrole-aggregation"
 	}
 	err = c.startAPIServer(options)
 	if err == nil && !options.APIServerOnly {

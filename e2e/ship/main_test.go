@@ -41,7 +41,8 @@ func TestMain(m *testing.M) {
 		return http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})
 	})
 	quick := node.Images{"jupyterlab": ok, "tensorflow": ok}
-	harness.Main(m, cluster.Options{Types: []func(*runtime.Scheme) error{apiextensionsv1.AddToScheme, securityv1.AddToScheme}}, quick)
+	types := []func(*runtime.Scheme) error{apiextensionsv1.AddToScheme, securityv1.AddToScheme}
+	harness.Main(m, cluster.Options{Types: types, AggregateRoles: true}, quick)
 }
 
 // run returns a program's standard output, or an error with all of its output.

@@ -56,6 +56,9 @@ func TestEveryOverlayIsValidAndRestricted(t *testing.T) {
 				if got := crd.GetAnnotations()["argocd.argoproj.io/sync-options"]; got != "Prune=false,Delete=false" {
 					t.Errorf("%s has the sync options %q", crd.GetName(), got)
 				}
+				if got := crd.GetAnnotations()["kustomize.toolkit.fluxcd.io/prune"]; got != "disabled" {
+					t.Errorf("Flux would prune %s: its annotation is %q", crd.GetName(), got)
+				}
 			}
 			for _, namespace := range all.only("Namespace") {
 				harness.Must(t, client.IgnoreAlreadyExists(harness.Cluster.Client.Create(t.Context(), namespace.DeepCopy(), client.FieldValidation("Strict"))))
@@ -69,9 +72,13 @@ func TestEveryOverlayIsValidAndRestricted(t *testing.T) {
 func byName(objects manifests) map[string]map[string]any {
 	named := map[string]map[string]any{}
 	for _, object := range objects {
-		named[path.Join(object.GetKind(), object.GetNamespace(), object.GetName())] = object.Object
+		named[nameOf(object)] = object.Object
 	}
 	return named
+}
+
+func nameOf(object *unstructured.Unstructured) string {
+	return path.Join(object.GetKind(), object.GetNamespace(), object.GetName())
 }
 
 // The API server takes a binding to a role or an account that does not exist.

@@ -2,133 +2,70 @@ package ship_test
 
 import (
 	"context"
-	"encoding/base64"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
 )
 
-var applyFlags = map[string][]string{"client": nil, "server": {"--server-side", "--force-conflicts"}}
+func TestOneApplyTakesOverAndAnotherGoesBack(t *testing.T) {
+	stock, ours := kubeflow(t, "controllers", "workspaces").withFewCRDs(), overlay(t, "", "takeover").withFewCRDs()
+	for _, installed := range []string{"plain", "server-side"} {
+		for applied, flags := range applyFlags {
+			t.Run(installed+", then "+applied, func(t *testing.T) {
+				install(t, stock, applyFlags[installed]...)
+				var before appsv1.ReplicaSetList
+				harness.Must(t, harness.Cluster.Client.List(t.Context(), &before))
 
-func TestApplyingReplacesKubeflowsControllersInPlace(t *testing.T) {
-	prepare(t)
-	stock, all := decode(t, read(t, "testdata/kubeflow.yaml")), overlay(t, "", "sidecar")
-	stockCRD, crd := stock.find(t, crdKind, ""), all.find(t, crdKind, "pvcviewers.kubeflow.org").DeepCopy()
-	crd.SetName(stockCRD.GetName())
-	harness.Must(t, unstructured.SetNestedField(crd.Object, "example.test", "spec", "group"))
-	// The other objects would only be created.
-	ours := manifests{crd}
-	for _, object := range stock.without(crdKind) {
-		ours = append(ours, all.find(t, object.GetKind(), object.GetName()))
-	}
-
-	for _, way := range [][2]string{{"client", "client"}, {"server", "server"}, {"server", "client"}} {
-		installed, replaced := way[0], way[1]
-		t.Run(installed+"-side, then "+replaced+"-side", func(t *testing.T) {
-			t.Cleanup(func() { ours.remove(t) })
-			harness.Eventually(t, noControllerPods(t))
-			harness.Must(t, stock.apply(applyFlags[installed]...))
-			injectCA(t, stockCRD)
-			awaitRollout(t, stock, "example.test/stock:1")
-			var before corev1.PodList
-			harness.Eventually(t, func() error {
-				harness.Must(t, harness.Cluster.Client.List(t.Context(), &before, client.InNamespace("kubeflow")))
-				return harness.Expect(len(before.Items) == 3, "the namespace kubeflow has %d pods", len(before.Items))
-			})
-
-			// Its selector is not ours, and cannot be changed.
-			manifests{stock.find(t, "Deployment", "workspaces-controller"), stock.find(t, "Service", "workspaces-webhook-service")}.remove(t)
-			if replaced == "server" {
-				followGuide(t, "# Before a server-side apply")
-			}
-			harness.Must(t, ours.apply(applyFlags[replaced]...))
-
-			// A client-side apply cannot know what a server-side one wrote, and so removes nothing.
-			leftovers := installed == "server" && replaced == "client"
-			for _, deployment := range awaitRollout(t, ours, "-controller") {
-				checkReplaced(t, deployment, leftovers)
-			}
-			if leftovers {
-				followGuide(t, "# After a plain apply over a server-side installation")
-				for _, deployment := range awaitRollout(t, ours, "-controller") {
-					checkReplaced(t, deployment, false)
+				harness.Must(t, ours.apply(flags...))
+				prune(t, stock, ours)
+				deployments := awaitImages(t, ours)
+				checkOldPodsStopFirst(t, &before, len(deployments))
+				checkWebhooksAreReachable(t, deployments)
+				checkUsersKeepWorkspaces(t)
+				// An apply removes only what its own field manager wrote.
+				leftovers := installed == "server-side" && applied != installed
+				for _, deployment := range deployments {
+					checkReplaced(t, deployment, stock, leftovers)
 				}
-			}
-			checkNeverTwoPods(t, &before)
-			if got := harness.Await[apiextensionsv1.CustomResourceDefinition](t, "", crd.GetName()).Spec.Conversion.Strategy; got != apiextensionsv1.NoneConverter && !leftovers {
-				t.Errorf("the CRD's conversion is %s", got)
-			}
+				if leftovers {
+					newOperator(t).mustRun("# Remove kube-rbac-proxy")
+					for _, deployment := range awaitImages(t, ours) {
+						checkReplaced(t, deployment, stock, false)
+					}
+				}
 
-			// Going back.
-			append(ours.only("Deployment"), ours.find(t, "Service", "workspaces-webhook-service")).remove(t)
-			harness.Must(t, stock.apply(applyFlags[installed]...))
-			awaitRollout(t, stock, "example.test/stock:1")
-		})
+				ours.only("Deployment").remove(t)
+				harness.Must(t, stock.apply(flags...))
+				checkWebhooksAreReachable(t, awaitImages(t, stock))
+				harness.Eventually(t, func() error { return lostPermissions(t, stock) })
+			})
+		}
 	}
 }
 
-// followGuide runs the guide's commands, on the stand-in's CRD.
-func followGuide(t *testing.T, firstLine string) {
-	script := strings.ReplaceAll(harness.CodeBlock(t, "replacing-kubeflow.md", firstLine), "pvcviewers.kubeflow.org", "pvcviewers.example.test")
-	_, err := run(nil, "sh", "-ec", `PATH="$1:$PATH"; `+script, "sh", process.Tool(""))
-	harness.Must(t, err)
-}
-
-// injectCA writes the field that cert-manager would, which no apply then owns.
-func injectCA(t *testing.T, crd *unstructured.Unstructured) {
-	patch := fmt.Sprintf(`{"spec": {"conversion": {"webhook": {"clientConfig": {"caBundle": %q}}}}}`, base64.StdEncoding.EncodeToString(harness.Cluster.Config.CAData))
-	harness.Must(t, harness.Cluster.Client.Patch(t.Context(), crd.DeepCopy(), client.RawPatch(types.MergePatchType, []byte(patch)), client.FieldOwner("cainjector")))
-}
-
-// The garbage collector can pause when CRDs come and go, so this does its work.
-func noControllerPods(t *testing.T) func() error {
-	return func() error {
-		var pods corev1.PodList
-		in := client.InNamespace("kubeflow")
-		harness.Must(t, harness.Cluster.Client.DeleteAllOf(t.Context(), &appsv1.ReplicaSet{}, in))
-		harness.Must(t, harness.Cluster.Client.DeleteAllOf(t.Context(), &corev1.Pod{}, in))
-		harness.Must(t, harness.Cluster.Client.List(t.Context(), &pods, in))
-		return harness.Expect(len(pods.Items) == 0, "%d pods are left", len(pods.Items))
-	}
-}
-
-func managerOf(pod corev1.PodSpec) corev1.Container {
-	return pod.Containers[slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == "manager" })]
-}
-
-func awaitRollout(t *testing.T, objects manifests, imageSuffix string) (deployments []*appsv1.Deployment) {
+func checkReplaced(t *testing.T, deployment *appsv1.Deployment, stock manifests, leftovers bool) {
 	t.Helper()
-	for _, object := range objects.only("Deployment") {
-		deployments = append(deployments, harness.Await(t, object.GetNamespace(), object.GetName(), func(d *appsv1.Deployment) error {
-			s, image := d.Status, managerOf(d.Spec.Template.Spec).Image
-			return harness.Expect(strings.HasSuffix(image, imageSuffix) && s.ObservedGeneration == d.Generation && s.Replicas == 1 && s.UpdatedReplicas == 1 && s.ReadyReplicas == 1,
-				"%s has not rolled out: %v", image, s)
-		}))
-	}
-	return deployments
-}
-
-func checkReplaced(t *testing.T, deployment *appsv1.Deployment, leftovers bool) {
 	pod := deployment.Spec.Template.Spec
 	if len(pod.Containers) > 1 && !leftovers {
 		t.Errorf("%s keeps its sidecar", deployment.Name)
 	}
-	if text := pod.String(); strings.Contains(text, "stock-config") || strings.Contains(text, "127.0.0.1") {
-		t.Errorf("%s keeps Kubeflow's settings: %s", deployment.Name, text)
+	manager := managerOf(pod)
+	for _, configMap := range stock.only("ConfigMap") {
+		if text := manager.String(); strings.Contains(text, configMap.GetName()) || strings.Contains(text, "127.0.0.1") {
+			t.Errorf("%s keeps Kubeflow's settings: %s", deployment.Name, text)
+		}
 	}
 	ports := map[int32]bool{}
 	for _, container := range pod.Containers {
@@ -141,29 +78,115 @@ func checkReplaced(t *testing.T, deployment *appsv1.Deployment, leftovers bool) 
 	}
 }
 
-// checkNeverTwoPods replays what happened to the listed pods, until each has gone and has a successor.
-func checkNeverTwoPods(t *testing.T, before *corev1.PodList) {
+// checkOldPodsStopFirst replays the ReplicaSets' history, until each Deployment has asked for a new pod.
+func checkOldPodsStopFirst(t *testing.T, before *appsv1.ReplicaSetList, deployments int) {
+	t.Helper()
 	c, err := client.NewWithWatch(harness.Cluster.Config, client.Options{})
 	harness.Must(t, err)
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	defer stop()
-	history, err := c.Watch(ctx, &corev1.PodList{}, &client.ListOptions{Namespace: "kubeflow", Raw: &metav1.ListOptions{ResourceVersion: before.ResourceVersion}})
+	history, err := c.Watch(ctx, &appsv1.ReplicaSetList{}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: before.ResourceVersion}})
 	harness.Must(t, err)
 	defer history.Stop()
-	gone := map[string]bool{}
-	for successors := 0; successors < len(before.Items); {
+	old, stopped, started := sets.New[string](), sets.New[string](), sets.New[string]()
+	for _, set := range before.Items {
+		old.Insert(set.Name)
+	}
+	for len(started) < deployments {
 		change := <-history.ResultChan()
-		pod, ok := change.Object.(*corev1.Pod)
+		set, ok := change.Object.(*appsv1.ReplicaSet)
 		if !ok {
-			t.Fatalf("the history ends after %d new pods: %v", successors, change.Object)
+			t.Fatalf("the history ends after new pods of %v: %v", sets.List(started), change.Object)
 		}
-		switch app := pod.Labels["app"]; change.Type {
-		case watch.Deleted:
-			gone[app] = true
-		case watch.Added:
-			if successors++; !gone[app] {
-				t.Errorf("old and new pods of %s ran together", app)
+		switch app, wanted := set.Labels["app"], *set.Spec.Replicas; {
+		case old.Has(set.Name) && wanted == 0:
+			stopped.Insert(app)
+		case !old.Has(set.Name) && wanted > 0:
+			if started.Insert(app); !stopped.Has(app) {
+				t.Errorf("the new pod of %s started before the old one was stopped", app)
 			}
+		}
+	}
+}
+
+func TestAHalfFinishedApplyLeavesKubeflowsControllersWorking(t *testing.T) {
+	stock, ours := kubeflow(t, "controllers", "workspaces").withFewCRDs(), overlay(t, "", "takeover").withFewCRDs()
+	install(t, stock)
+	refused := manifests{stock.find(t, "Deployment", "notebook-controller-deployment"), stock.find(t, "Deployment", "workspaces-controller")}
+	for _, deployment := range refused {
+		_, err := kubectl(nil, "set", "env", "--namespace", deployment.GetNamespace(), "deployment", deployment.GetName(), "CLUSTER_DOMAIN=corp.example")
+		harness.Must(t, err)
+	}
+
+	harness.Must(t, ours.without("Deployment").apply())
+	checkWebhooksAreReachable(t, awaitImages(t, stock))
+	if err := ours.only("Deployment").apply(); err == nil || strings.Count(err.Error(), "may not be specified when `value` is not empty") != len(refused) {
+		t.Fatalf("applying over kubectl set env gives %v", err)
+	}
+	awaitImages(t, refused)
+	harness.Must(t, lostPermissions(t, stock))
+	// cert-manager would replace a changed certificate, and the CA that the API server trusts with it.
+	for _, certificate := range stock.only("Certificate") {
+		if diff := cmp.Diff(certificate.Object["spec"], ours.find(t, "Certificate", certificate.GetName()).Object["spec"]); diff != "" {
+			t.Errorf("%s changes:\n%s", certificate.GetName(), diff)
+		}
+	}
+
+	// The permissions came from the component, and go with it.
+	harness.Must(t, onTakenOver(t, "sidecar", "takeover").only("ClusterRole").apply())
+	harness.Eventually(t, func() error {
+		lost := lostPermissions(t, stock)
+		return harness.Expect(lost != nil && strings.Contains(lost.Error(), "may not update statefulsets"), "without the component, they lose only: %v", lost)
+	})
+}
+
+// onTakenOver builds a mode's overlay with components, as a site does.
+func onTakenOver(t *testing.T, mode string, components ...string) manifests {
+	t.Helper()
+	site := filepath.Join(newOperator(t).dir, "site")
+	text := "resources: [../kubeflow-routing/config/overlays/" + mode + "]\ncomponents:\n"
+	for _, component := range components {
+		text += fmt.Sprintf("  - ../kubeflow-routing/config/components/%s\n", component)
+	}
+	harness.Must(t, os.Mkdir(site, 0o700))
+	harness.Must(t, os.WriteFile(filepath.Join(site, "kustomization.yaml"), []byte(text), 0o600))
+	return build(t, site)
+}
+
+func TestEveryModeCanBeAppliedAfterATakeover(t *testing.T) {
+	install(t, kubeflow(t, "controllers", "workspaces").withFewCRDs())
+	harness.Must(t, overlay(t, "", "takeover").withFewCRDs().apply())
+	for _, mode := range modes {
+		t.Run(mode, func(t *testing.T) {
+			t.Parallel()
+			site, plain := onTakenOver(t, mode, "takeover"), overlay(t, "", mode)
+			if diff := cmp.Diff(byName(plain.only("ConfigMap")), byName(site.only("ConfigMap"))); diff != "" {
+				t.Errorf("the settings are not the mode's:\n%s", diff)
+			}
+			for _, namespace := range site.only("Namespace") {
+				harness.Must(t, client.IgnoreAlreadyExists(harness.Cluster.Client.Create(t.Context(), namespace.DeepCopy())))
+			}
+			harness.Must(t, site.withFewCRDs().apply("--server-side", "--force-conflicts", "--dry-run=server"))
+		})
+	}
+}
+
+func TestWithoutWorkspacesOnlyTheOtherThreeRemain(t *testing.T) {
+	for mode, got := range map[string]manifests{
+		"sidecar": overlay(t, "", "takeover-without-workspaces"),
+		"ambient": onTakenOver(t, "ambient", "takeover", "without-workspaces"),
+	} {
+		var want manifests
+		for _, controller := range controllers[:3] {
+			want = slices.Concat(want, overlay(t, controller, mode))
+		}
+		if diff := cmp.Diff(sets.KeySet(byName(want)), sets.KeySet(byName(got))); diff != "" {
+			t.Errorf("in the mode %s:\n%s", mode, diff)
+		}
+	}
+	for _, configMap := range onTakenOver(t, "ambient", "takeover", "without-workspaces", "central-routes").only("ConfigMap") {
+		if !strings.Contains(fmt.Sprint(configMap.Object["data"]), "HTTPROUTE_NAMESPACE") {
+			t.Errorf("%s does not get central routes", configMap.GetName())
 		}
 	}
 }

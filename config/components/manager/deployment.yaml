@@ -9,9 +9,13 @@ metadata:
   name: controller-manager
 spec:
   replicas: 1
-  # Two of Kubeflow's controllers take no lease, so only this keeps old and new from running together.
+  # Two of Kubeflow's controllers take no lease, so the old pod is stopped before the new one starts.
+  # A server-side apply cannot switch a Deployment to Recreate.
   strategy:
-    type: Recreate
+    type: RollingUpdate
+    rollingUpdate:
+      maxSurge: 0
+      maxUnavailable: 1
   template:
     metadata:
       annotations:

@@ -5,3 +5,4 @@ resources:
 # Pruning a CRD would delete every object of it.
 commonAnnotations:
   argocd.argoproj.io/sync-options: Prune=false,Delete=false
+  kustomize.toolkit.fluxcd.io/prune: disabled

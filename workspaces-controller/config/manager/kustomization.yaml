@@ -18,6 +18,7 @@ images:
 configMapGenerator:
   - name: config
 patches:
+  - path: pod.yaml
   - target: {kind: Deployment}
     patch: |
       - {op: replace, path: /metadata/name, value: controller}
@@ -32,7 +33,6 @@ patches:
   - target: {kind: Certificate}
     patch: |
       - {op: replace, path: /spec/secretName, value: workspaces-webhook-server-cert}
-  # As in Kubeflow, the pod has no sidecar.
-  - target: {kind: Deployment}
+  - target: {kind: Service, name: webhook-service}
     patch: |
-      - {op: add, path: /spec/template/metadata/labels, value: {sidecar.istio.io/inject: "false"}}
+      - {op: add, path: /spec/ports/0/name, value: https-webhook}
