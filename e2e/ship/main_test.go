@@ -143,6 +143,9 @@ func (m manifests) create(t *testing.T, options ...client.CreateOption) {
 func (m manifests) remove(t *testing.T) {
 	t.Helper()
 	for _, object := range slices.Backward(m) {
+		harness.Must(t, client.IgnoreNotFound(harness.Cluster.Client.Delete(context.Background(), object)))
+	}
+	for _, object := range m {
 		harness.Eventually(t, func() error {
 			err := harness.Cluster.Client.Delete(context.Background(), object)
 			return harness.Expect(apierrors.IsNotFound(err), "%s %s is not gone: %v", object.GetKind(), object.GetName(), err)
