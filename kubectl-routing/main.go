@@ -85,7 +85,9 @@ func (p *plugin) reporting(find func(ctx context.Context, cluster *read.Cluster,
 			return fmt.Errorf("--output is %q: it takes json", p.output)
 		}
 		cluster, err := read.Connect(p.kubectl)
-		if err != nil {
+		if err != nil && *p.kubectl.AuthInfoName != "" && command.Flag("for-user") != nil {
+			return fmt.Errorf("%w; --user picks credentials from the kubeconfig, and --for-user a Kubeflow user", err)
+		} else if err != nil {
 			return err
 		}
 		found, err := find(command.Context(), cluster, args)

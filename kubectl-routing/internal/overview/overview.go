@@ -7,9 +7,11 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/read"
@@ -20,6 +22,11 @@ import (
 
 // noBackend is the back end of an owner that has no route.
 const noBackend = "none"
+
+type ownerKey struct {
+	kind string
+	client.ObjectKey
+}
 
 type survey struct {
 	*Report
@@ -37,17 +44,10 @@ func Run(ctx context.Context, cluster *read.Cluster, namespace string) *Report {
 	}
 	s.unread(err)
 	all = slices.DeleteFunc(all, func(route routes.Route) bool {
-		isOurs := route.GetLabels()[owned.OwnerKindLabel] != "" || slices.ContainsFunc(routes.Kinds, func(kind routes.Kind) bool { return routes.Label(kind.GroupKind) == route.OwnerKind })
+		isOurs := route.GetLabels()[owned.OwnerKindLabel] != "" || routes.IsKubeflows(route.OwnerKind)
 		return !isOurs || route.OwnerKind == "" || namespace != "" && route.Owner.Namespace != namespace
 	})
-	routed := map[string]bool{}
-	for _, route := range all {
-		routed[route.OwnerKind+route.Owner.String()] = true
-		s.count(route.OwnerKind, route.Kind, route.Owner, s.stateOf(ctx, route))
-	}
-	if err == nil {
-		s.countUnrouted(ctx, namespace, routed)
-	}
+	s.countAll(ctx, all, s.complaints(ctx, namespace), err == nil)
 	for _, key := range slices.SortedFunc(maps.Keys(s.rows), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
 		s.Routes = append(s.Routes, *s.rows[key])
 	}
@@ -78,8 +78,46 @@ func (s *survey) stateOf(ctx context.Context, route routes.Route) routes.Complai
 	return state
 }
 
-// countUnrouted finds the owners without a route, since a controller that fails closed removes it.
-func (s *survey) countUnrouted(ctx context.Context, namespace string, routed map[string]bool) {
+// countAll also counts the owners without a route, since a controller that fails closed removes it.
+func (s *survey) countAll(ctx context.Context, all []routes.Route, complaints map[ownerKey]routes.Complaint, isComplete bool) {
+	states, routed, explained := make([]routes.Complaint, len(all)), map[ownerKey]bool{}, map[ownerKey]bool{}
+	for i, route := range all {
+		key := ownerKey{route.OwnerKind, route.Owner}
+		states[i], routed[key] = s.stateOf(ctx, route), true
+		explained[key] = explained[key] || states[i].State != publish.Ready
+	}
+	for i, route := range all {
+		key := ownerKey{route.OwnerKind, route.Owner}
+		// The controller may know more than the route shows, as when the waypoint is down.
+		if complaint := complaints[key]; complaint.State != "" && !explained[key] {
+			states[i] = complaint
+		}
+		s.count(key, route.Kind, states[i])
+	}
+	for key, complaint := range complaints {
+		if !routed[key] && (isComplete || complaint.State != "") {
+			s.count(key, noBackend, complaint)
+		}
+	}
+	slices.SortFunc(s.NotReady, func(a, b Problem) int {
+		return slices.Compare([]string{a.Namespace, a.Kind, a.Name, a.Backend}, []string{b.Namespace, b.Kind, b.Name, b.Backend})
+	})
+}
+
+// complaints has an entry for each object of Kubeflow's kinds, which is empty if it reports no fault of its route.
+func (s *survey) complaints(ctx context.Context, namespace string) map[ownerKey]routes.Complaint {
+	warnings := sync.OnceValue(func() map[types.UID][]corev1.Event {
+		byOwner := map[types.UID][]corev1.Event{}
+		for _, state := range []publish.State{publish.Refused, publish.Pending} {
+			var events corev1.EventList
+			s.unread(s.cluster.List(ctx, &events, client.InNamespace(namespace), client.MatchingFields{"reason": "Route" + string(state)}))
+			for _, event := range events.Items {
+				byOwner[event.InvolvedObject.UID] = append(byOwner[event.InvolvedObject.UID], event)
+			}
+		}
+		return byOwner
+	})
+	found := map[ownerKey]routes.Complaint{}
 	for _, kind := range routes.Kinds {
 		mapping, err := s.cluster.Mapper.RESTMapping(kind.GroupKind)
 		if read.Absent(err) || s.unread(err) {
@@ -89,22 +127,17 @@ func (s *survey) countUnrouted(ctx context.Context, namespace string, routed map
 		owners.SetGroupVersionKind(mapping.GroupVersionKind.GroupVersion().WithKind(kind.Kind + "List"))
 		s.unread(s.cluster.List(ctx, owners, client.InNamespace(namespace)))
 		for i := range owners.Items {
-			owner, label := routes.Owner{Unstructured: &owners.Items[i]}, routes.Label(kind.GroupKind)
-			if key := client.ObjectKeyFromObject(owner); !routed[label+key.String()] {
-				complaint, _ := owner.RouteComplaint(func() []corev1.Event {
-					warnings, err := owner.Warnings(ctx, s.cluster)
-					s.unread(err)
-					return warnings
-				})
-				s.count(label, noBackend, key, complaint)
-			}
+			owner := routes.Owner{Unstructured: &owners.Items[i]}
+			key := ownerKey{routes.Label(kind.GroupKind), client.ObjectKeyFromObject(owner)}
+			found[key], _ = owner.RouteComplaint(func() []corev1.Event { return warnings()[owner.GetUID()] })
 		}
 	}
+	return found
 }
 
-func (s *survey) count(kind, backend string, owner client.ObjectKey, state routes.Complaint) {
-	key := [2]string{kind, backend}
-	row := cmp.Or(s.rows[key], &Row{Kind: kind, Backend: backend})
+func (s *survey) count(owner ownerKey, backend string, state routes.Complaint) {
+	key := [2]string{owner.kind, backend}
+	row := cmp.Or(s.rows[key], &Row{Kind: owner.kind, Backend: backend})
 	switch s.rows[key] = row; state.State {
 	case publish.Ready:
 		row.Ready++
@@ -117,5 +150,5 @@ func (s *survey) count(kind, backend string, owner client.ObjectKey, state route
 		row.Unrouted++
 		return
 	}
-	s.NotReady = append(s.NotReady, Problem{kind, owner.Namespace, owner.Name, backend, state.State, state.Reason, state.Message})
+	s.NotReady = append(s.NotReady, Problem{owner.kind, owner.Namespace, owner.Name, backend, state.State, state.Reason, state.Message})
 }

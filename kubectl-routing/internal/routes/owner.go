@@ -44,6 +44,11 @@ var Kinds = []Kind{
 // Label spells a kind as [Route.OwnerKind] does.
 func Label(kind schema.GroupKind) string { return strings.ToLower(kind.String()) }
 
+// IsKubeflows takes a kind as [Label] spells it.
+func IsKubeflows(label string) bool {
+	return slices.ContainsFunc(Kinds, func(kind Kind) bool { return Label(kind.GroupKind) == label })
+}
+
 // Owner is an object of any kind that may have routes. It is untyped, since the kind may be anyone's.
 type Owner struct{ *unstructured.Unstructured }
 
@@ -74,16 +79,16 @@ func (o Owner) status() (s status) {
 	return s
 }
 
-// HasStatus is false until a controller has handled the object.
-func (o Owner) HasStatus() bool {
-	s := o.status()
-	return len(s.Conditions) > 0 || s.StateMessage != ""
-}
+// NotReconciled is the reason for one of Kubeflow's objects that has no status yet.
+const NotReconciled = "NotReconciled"
 
 // RouteComplaint returns what the status says against the route. A Workspace says that only in
 // prose, so its Warnings count while that prose still has their message.
 func (o Owner) RouteComplaint(warnings func() []corev1.Event) (Complaint, bool) {
 	s, ready := o.status(), publish.Outcome{}.Condition(o).Type
+	if len(s.Conditions) == 0 && s.StateMessage == "" && IsKubeflows(Label(o.GroupVersionKind().GroupKind())) {
+		return Complaint{publish.Pending, NotReconciled, "no controller has written the status of " + o.String()}, true
+	}
 	for _, c := range s.Conditions {
 		switch state := routeState(c.DeploymentState); {
 		case c.Type == ready && c.Status == string(metav1.ConditionFalse):

@@ -97,6 +97,8 @@ func (c *checker) checkSettings(p pair, planned settings) {
 			// Once the operator has been told, the site is theirs, and a second run passes.
 			add(&c.Problems, Finding{p.object(), "SettingRefused", "the site leaves out a setting that ours refuses: " + err.Error(),
 				"Check that routes can do without it, or add our setting to " + c.Kustomization + "."})
+		case err != nil && now == "":
+			add(&c.Notes, Finding{Object: p.object(), Reason: "SettingRefused", Message: "the site leaves out a setting that ours refuses: " + err.Error()})
 		case !sameSetting(was, now):
 			add(&c.Notes, Finding{Object: p.object(), Reason: "SettingChanges", Message: fmt.Sprintf("the site changes %s from %q to %q", name, was, now)})
 		}

@@ -57,6 +57,18 @@ func (m manifests) deployment(name string) (*appsv1.Deployment, error) {
 	return deployment, nil
 }
 
+func deploymentIn(dir, name string) (*appsv1.Deployment, error) {
+	all, err := render(dir)
+	if err != nil {
+		return nil, err
+	}
+	deployment, err := all.deployment(name)
+	if err == nil && deployment == nil {
+		err = fmt.Errorf("%s has no Deployment %s", dir, name)
+	}
+	return deployment, err
+}
+
 // configMaps asks the fallback for those that the manifests lack.
 func (m manifests) configMaps(fallback configMaps) configMaps {
 	return func(name string, optional bool) (map[string]string, error) {

@@ -25,6 +25,17 @@ import (
 
 type fields = map[string]any
 
+// kustomization has its fields in the order in which people read them, unlike kustomize's own type.
+type kustomization struct {
+	APIVersion         string                `yaml:"apiVersion"`
+	Kind               string                `yaml:"kind"`
+	Resources          []string              `yaml:"resources"`
+	Components         []string              `yaml:"components,omitempty"`
+	Images             []types.Image         `yaml:"images"`
+	ConfigMapGenerator []types.ConfigMapArgs `yaml:"configMapGenerator,omitempty"`
+	Patches            []types.Patch         `yaml:"patches,omitempty"`
+}
+
 // writeSite writes a mode's overlay, the takeover's components, the images and the live settings.
 func writeSite(ctx context.Context, cluster *read.Cluster, options Options, file string) error {
 	mode, err := modeOf(ctx, cluster, options)
@@ -46,8 +57,7 @@ func writeSite(ctx context.Context, cluster *read.Cluster, options Options, file
 	if err != nil {
 		return err
 	}
-	site := types.Kustomization{Resources: []string{path.Join(config, "overlays", mode)}}
-	site.APIVersion, site.Kind = types.KustomizationVersion, types.KustomizationKind
+	site := kustomization{APIVersion: types.KustomizationVersion, Kind: types.KustomizationKind, Resources: []string{path.Join(config, "overlays", mode)}}
 	for _, component := range componentsFor(pairs) {
 		site.Components = append(site.Components, path.Join(config, "components", component))
 	}
@@ -64,6 +74,12 @@ func writeSite(ctx context.Context, cluster *read.Cluster, options Options, file
 			site.ConfigMapGenerator = append(site.ConfigMapGenerator, types.ConfigMapArgs{GeneratorArgs: types.GeneratorArgs{
 				Namespace: p.ours.Namespace, Name: p.configMap, Behavior: "merge", KvPairSources: types.KvPairSources{LiteralSources: literals},
 			}})
+		}
+		if p.name == workspacesName && len(site.Components) > 0 {
+			// The takeover component gives this Deployment variables, which then need no patch.
+			if p.ours, err = deploymentIn(filepath.Join(options.Source, "config", "overlays", "takeover"), p.deployment); err != nil {
+				return err
+			}
 		}
 		if patch := p.patch(); patch != nil {
 			text, err := marshal(patch)

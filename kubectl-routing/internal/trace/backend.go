@@ -12,7 +12,6 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/kubeflowrouting/kubeflow-routing/internal/match"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/read"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/routes"
 )
@@ -46,7 +45,11 @@ func (s server) targetPort() int32 {
 	return s.port.TargetPort.IntVal
 }
 
-func (w *walk) checkBackend(ctx context.Context, backend routes.Backend, rule match.Rule, e entrance) {
+func (w *walk) checkBackend(ctx context.Context, backend routes.Backend, c candidate, e entrance) {
+	ifMissing := http.StatusServiceUnavailable
+	if c.route.Kind == routes.HTTPRoute {
+		ifMissing = http.StatusInternalServerError // as the Gateway API requires
+	}
 	if backend.Other != "" {
 		w.unknown(stepService, "The request goes to %s, which is not a Service, so the trace ends here", backend.Other)
 		return
@@ -54,7 +57,7 @@ func (w *walk) checkBackend(ctx context.Context, backend routes.Backend, rule ma
 	s, name := server{service: &corev1.Service{}}, "Service "+backend.Service.String()
 	err := w.cluster.Get(ctx, backend.Service, s.service)
 	if read.Absent(err) {
-		w.blameOwner(ctx, stepService, "ServiceNotFound", http.StatusServiceUnavailable, "Create it, or check that the controller that should runs.", name+" does not exist")
+		w.blameOwner(ctx, stepService, "ServiceNotFound", ifMissing, "Create it, or check that its controller runs.", name+" does not exist")
 		return
 	}
 	if w.unread(stepService, err) {
@@ -73,12 +76,12 @@ func (w *walk) checkBackend(ctx context.Context, backend routes.Backend, rule ma
 		for _, port := range spec.Ports {
 			ports = append(ports, fmt.Sprint(port.Port))
 		}
-		w.broken(stepService, "PortNotFound", http.StatusServiceUnavailable, "Make the route's port and the Service's agree.", "%s has no port %d, only %s", name, backend.Port, some(ports))
+		w.broken(stepService, "PortNotFound", ifMissing, "Make the route's port and the Service's agree.", "%s has no port %d, only %s", name, backend.Port, some(ports))
 		return
 	}
 	s.port = spec.Ports[i]
 	s.pods, s.unread = w.pods(ctx, s.service.Namespace, spec.Selector)
-	w.checkMesh(ctx, s, rule, e)
+	w.checkMesh(ctx, s, c.rule, e)
 
 	workloads, err := w.workloads(ctx, s.service.Namespace)
 	selected := slices.DeleteFunc(slices.Clone(workloads), func(found podOwner) bool {

@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/read"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/routes"
@@ -18,6 +20,24 @@ func (t *tracer) get(ctx context.Context, object reference) (routes.Owner, error
 	owner := routes.Owner{Unstructured: &unstructured.Unstructured{}}
 	owner.SetGroupVersionKind(object.kind)
 	return owner, t.cluster.Get(ctx, object.key, owner.Unstructured)
+}
+
+// climb goes from a pod or a workload up to the object that has the routes.
+func (t *tracer) climb(ctx context.Context, object reference) reference {
+	const mostSteps = 3 // from a pod past its ReplicaSet and its Deployment
+	at := object
+	for range mostSteps + 1 {
+		if len(t.routesOf(at)) > 0 || routes.IsKubeflows(routes.Label(at.kind.GroupKind())) {
+			return at
+		}
+		found, err := t.get(ctx, at)
+		ref := metav1.GetControllerOf(found)
+		if err != nil || ref == nil {
+			break
+		}
+		at.kind, at.key.Name = schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind), ref.Name
+	}
+	return object
 }
 
 // checkObject reports whether the rest of the way is worth following.
@@ -83,10 +103,9 @@ func (w *walk) blameOwner(ctx context.Context, step, reason string, status int, 
 
 // explainNoRoute is for a request that none of the object's routes matches.
 func (w *walk) explainNoRoute(ctx context.Context, own []routes.Route) {
-	const checkController = "Check that its controller runs and holds its lease, and that USE_ISTIO or USE_GATEWAY_API is on."
 	switch complaint, complains := w.routeComplaint(ctx); {
 	case complains:
-		w.broken(stepRoute, complaint.Reason, http.StatusNotFound, remedy(complaint.Reason), "There is no route. Its controller says: %s", complaint.Message)
+		w.broken(stepRoute, complaint.Reason, http.StatusNotFound, remedy(complaint.Reason), "There is no route: %s", complaint.Message)
 	case len(own) > 0 && w.request.Path == "":
 		w.unknown(stepRoute, "No request can be derived from %s; give a URL", own[0])
 	case len(own) > 0:
@@ -98,10 +117,8 @@ func (w *walk) explainNoRoute(ctx context.Context, own []routes.Route) {
 	case w.unread(stepRoute, w.hidden):
 	case w.owner.Unstructured == nil:
 		w.broken(stepRoute, "NoRoute", http.StatusNotFound, "Check the URL, or trace the object that should answer there.", "No VirtualService or HTTPRoute matches the request")
-	case !w.owner.HasStatus():
-		w.blameOwner(ctx, stepRoute, "NotReconciled", http.StatusNotFound, checkController, w.owner.String()+" has no route, and no controller has written its status")
 	default:
-		w.blameOwner(ctx, stepRoute, "NoRoute", http.StatusNotFound, checkController, w.owner.String()+" has no route")
+		w.blameOwner(ctx, stepRoute, "NoRoute", http.StatusNotFound, "If it should have one, check that its controller runs with USE_ISTIO or USE_GATEWAY_API on.", w.owner.String()+" has no route")
 	}
 	if instead, found := w.meantFor(ctx, w.request); found && w.request.Path != "" && instead.serves() {
 		w.note("%s answers in its place.", instead.route)

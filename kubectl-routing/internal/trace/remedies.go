@@ -7,6 +7,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
+	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/routes"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
@@ -17,6 +18,7 @@ const (
 
 // remedies are for the reasons that a controller, a gateway or a kubelet gives.
 var remedies = map[string]string{
+	routes.NotReconciled:        "Check that its controller runs and holds its lease.",
 	reason.GatewayNotFound:      "Create it, or correct ISTIO_GATEWAY, or K8S_GATEWAY_NAME and K8S_GATEWAY_NAMESPACE, in the controller's settings.",
 	reason.GatewayNotProgrammed: "Check that the controller of the Gateway's class runs, and read the Gateway's conditions.",
 	reason.NoMatchingHost:       "Use a host that is served, or add it to the gateway's hosts and to the route's. Ours come from ROUTE_HOSTS.",

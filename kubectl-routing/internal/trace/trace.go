@@ -56,6 +56,7 @@ func Run(ctx context.Context, cluster *read.Cluster, target Target, options Opti
 		return nil, err
 	}
 	t.listRoutes(ctx, object.key.Namespace)
+	object = t.climb(ctx, object)
 	own := t.routesOf(object)
 	var reports []*Report
 	var followed []string
@@ -179,7 +180,7 @@ func (t *tracer) follow(ctx context.Context, object *reference, own []routes.Rou
 		w.checkCompeting(ctx, chosen, entrance)
 	}
 	for _, backend := range chosen.action().Backends {
-		w.checkBackend(ctx, backend, chosen.rule, entrance)
+		w.checkBackend(ctx, backend, chosen, entrance)
 	}
 	return w.conclude()
 }

@@ -1,0 +1,129 @@
+package plugin_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/cluster"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
+)
+
+const (
+	appTemplate = `metadata: {namespace: TEAM, name: app, labels: {app: app}}, spec: {containers: [{name: app, image: "` + harness.EchoImage + `", ports: [{containerPort: 8080}]}]}`
+	appPod      = `{apiVersion: v1, kind: Pod, ` + appTemplate + `}`
+	appService  = `{apiVersion: v1, kind: Service, metadata: {namespace: TEAM, name: app}, spec: {selector: {app: app}, ports: [{name: http, port: 80, targetPort: 8080}]}}`
+	toApp       = "name: app, port: 80"
+	onGateway   = "parentRefs: [{namespace: kubeflow, name: kubeflow-gateway}]"
+	appPath     = "/TEAM/app"
+)
+
+func route(name, prefix, backend, spec string) string {
+	return fmt.Sprintf(`{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {namespace: TEAM, name: %s},
+  spec: {%s, rules: [{matches: [{path: {value: %s}}], backendRefs: [{%s}]}]}}`, name, spec, prefix, backend)
+}
+
+// gateway is called after the test's namespace, and admits routes only from its own.
+func gateway(class string) string {
+	address, _ := url.Parse(harness.Cluster.GatewayURL)
+	return fmt.Sprintf(`{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {namespace: kubeflow, name: TEAM},
+  spec: {gatewayClassName: %s, listeners: [{name: web, protocol: HTTP, port: %s}]}}`, class, address.Port())
+}
+
+func (t team) decode(manifest string) client.Object {
+	objects, err := cluster.Decode(strings.NewReader("---\n" + t.fill(manifest)))
+	harness.Must(t, err)
+	return objects[0]
+}
+
+// appFails expects the same cause for the URL and for the route, and the plugin's status from the gateway.
+func (t team) appFails(cause, text string, manifests ...string) {
+	t.Helper()
+	t.create(manifests...)
+	t.hasCause("httproute/app", cause, text)
+	t.answers(appPath, t.hasCause("SITE"+appPath, cause, text).HTTPStatus)
+}
+
+func TestFaultsOfAnyonesRoutes(t *testing.T) {
+	const onOwnGateway = "parentRefs: [{namespace: kubeflow, name: TEAM}]"
+	plain := route("app", appPath, toApp, onGateway)
+	runCases(t, map[string]func(team){
+		"nothing has the path": func(t team) { t.answers(appPath, t.hasCause("SITE"+appPath, "route NoRoute", "matches").HTTPStatus) },
+		"the Gateway is missing": func(t team) {
+			t.appFails("gateway GatewayNotFound", "kubeflow/TEAM", appPod, appService, route("app", appPath, toApp, onOwnGateway))
+		},
+		"nothing runs the Gateway": func(t team) {
+			t.create(appPod, appService, gateway("absent"), route("app", appPath, toApp, onOwnGateway))
+			t.hasCause("SITE"+appPath, "gateway GatewayNotProgrammed", "kubeflow/TEAM")
+		},
+		"the Gateway does not admit the namespace": func(t team) {
+			t.appFails("route NotAllowedByListeners", "Accepted=False", appPod, appService, gateway("traefik"), route("app", appPath, toApp, onOwnGateway))
+		},
+		"the route is for another host": func(t team) {
+			t.create(appPod, appService, route("app", appPath, toApp, onGateway+", hostnames: [TEAM.example]"))
+			t.isHealthy("httproute/app")
+			t.isHealthy("https://TEAM.example" + appPath)
+			t.answers(appPath, t.hasCause("SITE"+appPath, "gateway NoMatchingHost", "on TEAM.example, and not on 127.0.0.1").HTTPStatus)
+		},
+		"no ReferenceGrant": func(t team) {
+			t.appFails("route RefNotPermitted", "ResolvedRefs=False", route("app", appPath, "namespace: default, name: kubernetes, port: 443", onGateway))
+		},
+		"the Service is missing": func(t team) { t.appFails("service ServiceNotFound", "TEAM/app", appPod, plain) },
+		"the Service lacks the port": func(t team) {
+			t.appFails("service PortNotFound", "no port 81, only 80", appPod, appService, route("app", appPath, "name: app, port: 81", onGateway))
+		},
+		"the pod lacks the named port": func(t team) {
+			t.create(strings.Replace(appPod, harness.EchoImage, harness.ManualImage, 1), strings.Replace(appService, "8080", "web", 1), plain)
+			t.hasCause("httproute/app", "service TargetPortNotFound", "named web")
+		},
+		"there is no pod": func(t team) { t.appFails("pod NoPod", "app=app", appService, plain) },
+		"the Deployment is scaled to zero": func(t team) {
+			t.appFails("pod ScaledToZero", "Deployment app", appService, plain, `{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: TEAM, name: app},
+  spec: {replicas: 0, selector: {matchLabels: {app: app}}, template: {`+appTemplate+`}}}`)
+		},
+		"the waypoint is missing": func(t team) {
+			t.create(appPod, strings.Replace(appService, "name: app}", `name: app, labels: {istio.io/use-waypoint: absent, istio.io/ingress-use-waypoint: "true"}}`, 1),
+				`{apiVersion: networking.istio.io/v1, kind: VirtualService, metadata: {namespace: TEAM, name: app},
+  spec: {hosts: ["*"], gateways: [kubeflow/kubeflow-gateway], http: [{match: [{uri: {prefix: /TEAM/}}], route: [{destination: {host: app}}]}]}}`)
+			t.hasCause("vs/app", "waypoint WaypointNotReady", "TEAM/absent")
+		},
+		"the Istio Gateway has no pod": func(t team) {
+			t.create(appPod, appService, `{apiVersion: networking.istio.io/v1, kind: Gateway, metadata: {namespace: TEAM, name: own},
+  spec: {selector: {istio: absent}, servers: [{port: {name: http, protocol: HTTP, number: 80}, hosts: [TEAM.example]}]}}`,
+				`{apiVersion: networking.istio.io/v1, kind: VirtualService, metadata: {namespace: TEAM, name: app},
+  spec: {hosts: ["*"], gateways: [own], http: [{route: [{destination: {host: app}}]}]}}`)
+			t.hasCause("virtualservice/app", "gateway GatewayNotRunning", "istio=absent")
+		},
+	})
+}
+
+func TestAnImportersRoute(test *testing.T) {
+	t := newTeam(test)
+	command := exec.Command(process.Root("bin", "model-controller"), "--metrics-bind-address=0", "--health-probe-bind-address=0")
+	command.Env = append([]string{"KUBECONFIG=" + harness.Cluster.Kubeconfig, "ROUTE_HOST_TEMPLATE={name}.{namespace}.models.example"}, harness.Ambient...)
+	importer, err := process.Start(command, filepath.Join(t.TempDir(), "importer.log"))
+	harness.Must(t, err)
+	t.Cleanup(importer.Stop)
+	t.create(appPod, strings.Replace(appService, "name: app}", `name: app, labels: {routing.kubeflow.org/expose: "true"}}`, 1))
+
+	const address = "http://app.TEAM.models.example/v1/predict"
+	host := http.Header{"Host": {t.fill("app.TEAM.models.example")}}
+	harness.Fetch(t, "/v1/predict", host, http.StatusOK)
+	t.isHealthy("svc/app")
+	if chain := t.isHealthy(address); chain.Chain[0].Message != t.fill("Service TEAM/app") {
+		t.Errorf("the URL does not lead to its owner: %+v", chain)
+	}
+	if found, _ := t.overview(); len(found.Routes) != 1 || found.Routes[0] != (row{Kind: "service", Backend: "HTTPRoute", Ready: 1}) {
+		t.Errorf("the overview is %+v", found)
+	}
+	harness.Delete(t, harness.Await[corev1.Pod](t, t.name, "app"), client.GracePeriodSeconds(0))
+	harness.Fetch(t, "/v1/predict", host, t.hasCause(address, "pod NoPod", "app=app").HTTPStatus)
+}

@@ -1,0 +1,170 @@
+package plugin_test
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/cluster"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
+)
+
+// A site that has changed Kubeflow's controllers in each way that the plugin has to notice. e2e/ship
+// follows the guide over a whole installation.
+const customized = `
+{apiVersion: v1, kind: ConfigMap, metadata: {namespace: kubeflow, name: old}, data: {USE_ISTIO: "True", ENABLE_CULLING: "true", ADD_FSGROUP: "false"}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {namespace: kubeflow, name: notebook-controller-deployment}
+spec:
+  replicas: 0
+  selector: {matchLabels: &labels {app: notebook-controller, kustomize.component: notebook-controller}}
+  template:
+    metadata: {labels: *labels}
+    spec:
+      containers:
+        - name: manager
+          image: stock
+          args: [--metrics-addr=:8080, -qps, "50", --bespoke=1]
+          env:
+            - {name: USE_ISTIO, valueFrom: {configMapKeyRef: {name: old, key: USE_ISTIO}}}
+            - {name: ENABLE_CULLING, valueFrom: {configMapKeyRef: {name: old, key: ENABLE_CULLING}}}
+            - {name: ADD_FSGROUP, valueFrom: {configMapKeyRef: {name: old, key: ADD_FSGROUP}}}
+            - {name: CULL_IDLE_TIME, value: "10080"}
+            - {name: NOTE, value: "'idle' for $(CULL_IDLE_TIME)"}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {namespace: kubeflow, name: tensorboard-controller-deployment}
+spec:
+  replicas: 0
+  selector: {matchLabels: &labels {app: bespoke}}
+  template:
+    metadata: {labels: *labels}
+    spec: {containers: [{name: manager, image: stock, env: [{name: ROUTING_PROVIDER, value: gateway-api}, {name: EXPERIMENTAL_USE_GATEWAY_API, value: "true"}]}]}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {namespace: kubeflow, name: pvcviewer-controller-manager}
+spec:
+  replicas: 0
+  selector: {matchLabels: &labels {app: pvcviewer, control-plane: controller-manager}}
+  template:
+    metadata: {labels: *labels}
+    spec:
+      containers: [{name: manager, image: stock, env: [{name: DEFAULT_POD_SPEC_PATH, value: /spec/pod.yaml}], volumeMounts: [{name: spec, mountPath: /spec}]}]
+      volumes: [{name: spec, configMap: {name: old}}]
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: notebook-controller-role-binding}, roleRef: {kind: ClusterRole, name: view}}`
+
+type finding struct{ Object, Reason, Message, Fix string }
+
+type takeoverReport struct {
+	Written         bool
+	Problems, Notes []finding
+}
+
+func kubectl(t *testing.T, stdin []byte, args ...string) (string, error) {
+	command := exec.CommandContext(t.Context(), process.Tool("kubectl"), args...)
+	command.Stdin, command.Env = bytes.NewReader(stdin), []string{"KUBECONFIG=" + harness.Cluster.Kubeconfig, "KUBECACHEDIR=" + t.TempDir()}
+	out, err := command.CombinedOutput()
+	return string(out), err
+}
+
+// applyPart leaves out the webhooks, which would get in the way of the other tests, and the slow CRDs.
+func applyPart(t *testing.T, site string) (string, error) {
+	rendered, err := kubectl(t, nil, "kustomize", site)
+	harness.Must(t, err)
+	objects, err := cluster.Decode(strings.NewReader(rendered))
+	harness.Must(t, err)
+	var part []byte
+	for _, object := range objects {
+		if slices.Contains([]string{"ConfigMap", "Deployment", "ClusterRoleBinding"}, object.GetKind()) {
+			text, err := object.MarshalJSON()
+			harness.Must(t, err)
+			part = append(part, text...)
+		}
+	}
+	return kubectl(t, part, "apply", "--server-side", "--force-conflicts", "--filename=-")
+}
+
+func TestTakeoverForeseesWhatTheAPIServerRefusesAndCarriesTheSettings(t *testing.T) {
+	create(t, customized)
+	site := filepath.Join(t.TempDir(), "site")
+	check := func(wantCode int, wantReasons []string, flags ...string) (report takeoverReport) {
+		t.Helper()
+		code := harness.PluginJSON(t, &report, append([]string{"takeover", site, asOperator(t), "--source", process.Root(), "--image-registry=registry.example/", "--image-tag=1.0"}, flags...)...)
+		var reasons []string
+		for _, problem := range report.Problems {
+			reasons = append(reasons, problem.Reason)
+		}
+		if slices.Sort(reasons); code != wantCode || !slices.Equal(slices.Compact(reasons), wantReasons) {
+			t.Fatalf("want code %d and %q, got code %d and %+v", wantCode, wantReasons, code, report)
+		}
+		return report
+	}
+	report := check(1, []string{"FileNotMounted", "KindNotServed", "RoleRefDiffers", "SelectorDiffers", "SettingRefused"})
+	for _, want := range []string{"CULL_IDLE_TIME is set on the Deployment itself", "the flag --bespoke=1"} {
+		if !slices.ContainsFunc(report.Notes, func(note finding) bool { return strings.Contains(note.Message, want) }) {
+			t.Errorf("no note says %q: %+v", want, report.Notes)
+		}
+	}
+	file := filepath.Join(site, "kustomization.yaml")
+	text, err := os.ReadFile(file)
+	if err != nil || !bytes.Contains(text, []byte("components/without-workspaces\n")) || bytes.Count(text, []byte("USE_ISTIO=")) != 1 {
+		t.Errorf("the site should lack workspaces, and set USE_ISTIO only where the mode differs: %v\n%s", err, text)
+	}
+	if out, err := applyPart(t, site); err == nil || !strings.Contains(out, "spec.selector") || !strings.Contains(out, "cannot change roleRef") {
+		t.Fatalf("the API server does not refuse what the plugin foresaw: %v\n%s", err, out)
+	}
+
+	for _, problem := range report.Problems {
+		if strings.HasSuffix(problem.Reason, "Differs") {
+			team{T: t}.follow(problem.Fix)
+		}
+	}
+	if out, err := applyPart(t, site); err != nil {
+		t.Fatalf("after the fixes: %v\n%s", err, out)
+	}
+	notebooks := harness.Await[appsv1.Deployment](t, "kubeflow", "notebook-controller-deployment")
+	for name, want := range map[string]map[string]string{
+		notebooks.Name:                      {"USE_ISTIO": "true", "ENABLE_CULLING": "true", "ADD_FSGROUP": "false", "CULL_IDLE_TIME": "10080", "NOTE": "'idle' for 10080"},
+		"tensorboard-controller-deployment": {"USE_ISTIO": "false", "USE_GATEWAY_API": "true", "ROUTING_PROVIDER": ""},
+	} {
+		got := harness.Environment(t, harness.Await[appsv1.Deployment](t, "kubeflow", name))
+		for variable, value := range want {
+			if got[variable] != value {
+				t.Errorf("%s has %s=%q, not %q", name, variable, got[variable], value)
+			}
+		}
+	}
+	manager := notebooks.Spec.Template.Spec.Containers[0]
+	if manager.Image != "registry.example/notebook-controller:1.0" || !slices.Contains(manager.Args, "--qps=50") || !slices.Contains(manager.Args, "--leader-elect") {
+		t.Errorf("the manager is %s %q", manager.Image, manager.Args)
+	}
+	for _, variable := range manager.Env {
+		if from := variable.ValueFrom; from == nil || !strings.HasPrefix(from.ConfigMapKeyRef.Name, "notebook-controller-config-") {
+			t.Errorf("%s would override our ConfigMap", variable.Name)
+		}
+	}
+
+	// A site that exists is checked as it is.
+	if out, err := kubectl(t, nil, "set", "env", "--namespace=kubeflow", "deployment/"+notebooks.Name, "ISTIO_HOST=kubeflow.example", "CULL_UNKNOWN=true"); err != nil {
+		t.Fatal(out)
+	}
+	if report := check(1, []string{"FileNotMounted", "KindNotServed", "VariableConflicts", "VariableOverrides"}); report.Written {
+		t.Error("the site was written again")
+	}
+	if now, err := os.ReadFile(file); err != nil || !bytes.Equal(now, text) {
+		t.Errorf("the site has changed: %v\n%s", err, now)
+	}
+	check(1, []string{"FileNotMounted", "KindNotServed"}, "--overwrite")
+}
