@@ -45,7 +45,8 @@ var webhookServers = []webhookServer{
 func TestTwoReplicasKeepTheWebhooksUp(t *testing.T) {
 	namespace := newNamespace(t)
 	kind := createKind(t, namespace, "jupyterlab")
-	single, double := renderInstall(t), renderInstall(t, "highly-available")
+	installed := fmt.Sprintf(kustomization, "../kubeflow-routing/config/overlays/standalone")
+	single, double := harness.Kustomize(t, installed), harness.Kustomize(t, installed+"components: [../kubeflow-routing/config/components/highly-available]")
 
 	for _, server := range webhookServers {
 		object := &unstructured.Unstructured{}
@@ -85,17 +86,6 @@ func TestTwoReplicasKeepTheWebhooksUp(t *testing.T) {
 			eventually(t, func() error { return admit(t.Context()) })
 		})
 	}
-}
-
-// renderInstall builds the kustomization that the node was installed from, with more components.
-func renderInstall(t *testing.T, components ...string) []*unstructured.Unstructured {
-	t.Helper()
-	const config = "../kubeflow-routing/config/"
-	site := fmt.Sprintf(kustomization, config+"overlays/standalone") + "components:\n"
-	for _, component := range components {
-		site += "  - " + config + "components/" + component + "\n"
-	}
-	return harness.Kustomize(t, site)
 }
 
 // during sends one request after another for as long as the change takes.
