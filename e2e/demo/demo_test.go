@@ -64,6 +64,8 @@ func TestDemo(t *testing.T) {
 
 	t.Run("a cell runs in the sample Workspace, beside the Notebook of its name", d.runCellInWorkspace)
 
+	t.Run("the plugin's command prints what the README shows", d.checkPlugin)
+
 	t.Run("a Notebook applied with kubectl comes up", func(t *testing.T) {
 		apply := exec.CommandContext(t.Context(), process.Tool("kubectl"), "apply", "--filename=-", "--cache-dir="+t.TempDir(),
 			"--kubeconfig="+d.printed(t, `export KUBECONFIG=(\S+)`)[0])

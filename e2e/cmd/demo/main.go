@@ -59,8 +59,8 @@ func run(ctx context.Context) (err error) {
 	if err := applySamples(ctx, local); err != nil {
 		return err
 	}
-	fmt.Printf("\nTo use the cluster from another terminal:\n  export KUBECONFIG=%s\n  %s get notebooks\nLogs are in %s. Ctrl-C ends the demo.\n\n",
-		local.Kubeconfig, process.Tool("kubectl"), local.Dir)
+	fmt.Printf("\nTo use the cluster from another terminal:\n  export KUBECONFIG=%s\n  export PATH=%s:%s:$PATH\n", local.Kubeconfig, process.Root("bin"), process.Tool(""))
+	fmt.Printf("  kubectl get notebooks\n  kubectl routing trace notebook/lab\nLogs are in %s. Ctrl-C ends the demo.\n\n", local.Dir)
 	announceRoutes(ctx, local, token)
 	return nil
 }
