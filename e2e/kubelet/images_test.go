@@ -54,7 +54,7 @@ type image struct {
 	layers             []string
 }
 
-func images(python, codeServer string) []image {
+func images(codeServer string) []image {
 	const jovyan = "1000:100"
 	return []image{
 		{pauseImage, "65535", "trap exit TERM INT; sleep 2147483647 & wait", nil},
@@ -77,7 +77,7 @@ func loadImages(ctx context.Context) error {
 	if _, err := run(ctx, "sh", "-ec", makeLayers, "sh", process.Root(".tools", "node"), python, codeServer); err != nil {
 		return err
 	}
-	if err := describe(images(python, codeServer), "PATH=/bin:"+python+"/bin:"+codeServer+"/bin"); err != nil {
+	if err := describe(images(codeServer), "PATH=/bin:"+python+"/bin:"+codeServer+"/bin"); err != nil {
 		return err
 	}
 	_, err := run(ctx, "bash", "-ec", `set -o pipefail
