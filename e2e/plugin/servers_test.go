@@ -50,7 +50,9 @@ func (t team) samples() (objects []string) {
 // follow runs the command in a fix.
 func (t team) follow(fix string) {
 	t.Helper()
-	command := exec.CommandContext(t.Context(), "sh", "-c", fix[strings.Index(fix, "kubectl "):])
+	_, args, found := strings.Cut(fix, "kubectl ")
+	harness.Must(t, harness.Expect(found, "%q has no command", fix))
+	command := exec.CommandContext(t.Context(), "sh", "-c", "kubectl "+args)
 	command.Env = []string{"PATH=" + process.Tool(""), "KUBECONFIG=" + harness.Cluster.Kubeconfig, "KUBECACHEDIR=" + t.TempDir()}
 	if out, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", fix, err, out)

@@ -79,13 +79,12 @@ func kubectl(t *testing.T, stdin []byte, args ...string) (string, error) {
 	return string(out), err
 }
 
-// applyPart leaves out the webhooks, which would get in the way of the other tests, and the slow CRDs.
-func applyPart(t *testing.T, site string) (string, error) {
+// partOf leaves out the webhooks, which would get in the way of the other tests, and the slow CRDs.
+func partOf(t *testing.T, site string) (part []byte) {
 	rendered, err := kubectl(t, nil, "kustomize", site)
 	harness.Must(t, err)
 	objects, err := cluster.Decode(strings.NewReader(rendered))
 	harness.Must(t, err)
-	var part []byte
 	for _, object := range objects {
 		if slices.Contains([]string{"ConfigMap", "Deployment", "ClusterRoleBinding"}, object.GetKind()) {
 			text, err := object.MarshalJSON()
@@ -93,7 +92,7 @@ func applyPart(t *testing.T, site string) (string, error) {
 			part = append(part, text...)
 		}
 	}
-	return kubectl(t, part, "apply", "--server-side", "--force-conflicts", "--filename=-")
+	return part
 }
 
 func TestTakeoverForeseesWhatTheAPIServerRefusesAndCarriesTheSettings(t *testing.T) {
@@ -122,7 +121,8 @@ func TestTakeoverForeseesWhatTheAPIServerRefusesAndCarriesTheSettings(t *testing
 	if err != nil || !bytes.Contains(text, []byte("components/without-workspaces\n")) || bytes.Count(text, []byte("USE_ISTIO=")) != 1 {
 		t.Errorf("the site should lack workspaces, and set USE_ISTIO only where the mode differs: %v\n%s", err, text)
 	}
-	if out, err := applyPart(t, site); err == nil || !strings.Contains(out, "spec.selector") || !strings.Contains(out, "cannot change roleRef") {
+	part, apply := partOf(t, site), []string{"apply", "--server-side", "--force-conflicts", "--filename=-"}
+	if out, err := kubectl(t, part, apply...); err == nil || !strings.Contains(out, "spec.selector") || !strings.Contains(out, "cannot change roleRef") {
 		t.Fatalf("the API server does not refuse what the plugin foresaw: %v\n%s", err, out)
 	}
 
@@ -131,7 +131,7 @@ func TestTakeoverForeseesWhatTheAPIServerRefusesAndCarriesTheSettings(t *testing
 			team{T: t}.follow(problem.Fix)
 		}
 	}
-	if out, err := applyPart(t, site); err != nil {
+	if out, err := kubectl(t, part, apply...); err != nil {
 		t.Fatalf("after the fixes: %v\n%s", err, out)
 	}
 	notebooks := harness.Await[appsv1.Deployment](t, "kubeflow", "notebook-controller-deployment")
@@ -166,5 +166,15 @@ func TestTakeoverForeseesWhatTheAPIServerRefusesAndCarriesTheSettings(t *testing
 	if now, err := os.ReadFile(file); err != nil || !bytes.Equal(now, text) {
 		t.Errorf("the site has changed: %v\n%s", err, now)
 	}
-	check(1, []string{"FileNotMounted", "KindNotServed"}, "--overwrite")
+
+	// Our own release has this selector, which an upgrade must keep.
+	create(t, `{apiVersion: v1, kind: Namespace, metadata: {name: kubeflow-workspaces}}
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: kubeflow-workspaces, name: workspaces-controller}, spec: {replicas: 0,
+  selector: {matchLabels: {app: workspaces-controller}}, template: {metadata: {labels: {app: workspaces-controller}}, spec: {containers: [{name: manager, image: ours}]}}}}`)
+	check(1, []string{"FileNotMounted", "KindNotServed"}, "--overwrite", "--mode=waypoint")
+	if text, err = os.ReadFile(file); err != nil || !bytes.Contains(text, []byte("overlays/waypoint\n")) || !bytes.Contains(text, []byte("- CULL_UNKNOWN=true\n")) ||
+		bytes.Contains(text, []byte("components:")) || bytes.Contains(text, []byte("USE_ISTIO=")) {
+		t.Errorf("the site should have the new setting, the mode's back ends and no takeover component: %v\n%s", err, text)
+	}
 }
