@@ -43,23 +43,29 @@ func install(t *testing.T, objects manifests, flags ...string) {
 	platform, ours := kubeflow(t, "platform"), overlay(t, "", "takeover")
 	t.Cleanup(func() {
 		slices.Concat(platform, objects, ours).without(crdKind, "Namespace").remove(t)
+		deleteAll(t, &corev1.ConfigMap{}) // each mode and site gives them other names
 		// Other tests need the CRD as the cluster began with it.
 		crd := overlay(t, "", "sidecar").onlyViewerCRD()
 		crd.remove(t)
 		harness.Must(t, harness.Cluster.Client.Create(context.Background(), crd[0].DeepCopy()))
 	})
 	// The garbage collector can pause when CRDs come and go, so this does its work.
-	for _, namespace := range []string{"kubeflow", "kubeflow-workspaces"} {
-		for _, kind := range []client.Object{&appsv1.ReplicaSet{}, &corev1.Pod{}} {
-			harness.Must(t, harness.Cluster.Client.DeleteAllOf(t.Context(), kind, client.InNamespace(namespace)))
-		}
-	}
+	deleteAll(t, &appsv1.ReplicaSet{}, &corev1.Pod{})
 	objects.onlyViewerCRD().remove(t)
 	harness.Must(t, slices.Concat(platform, objects).apply(flags...))
 	for _, crd := range objects.onlyViewerCRD() {
 		injectCA(t, crd)
 	}
 	awaitImages(t, objects)
+}
+
+// deleteAll empties the controllers' namespaces of some kinds.
+func deleteAll(t *testing.T, kinds ...client.Object) {
+	for _, namespace := range []string{"kubeflow", "kubeflow-workspaces"} {
+		for _, kind := range kinds {
+			harness.Must(t, harness.Cluster.Client.DeleteAllOf(context.Background(), kind, client.InNamespace(namespace)))
+		}
+	}
 }
 
 func (m manifests) onlyViewerCRD() manifests {

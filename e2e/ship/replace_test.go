@@ -144,10 +144,8 @@ func TestAHalfFinishedApplyLeavesKubeflowsControllersWorking(t *testing.T) {
 func onTakenOver(t *testing.T, mode string, components ...string) manifests {
 	t.Helper()
 	site := filepath.Join(newOperator(t).dir, "site")
-	text := "resources: [../kubeflow-routing/config/overlays/" + mode + "]\ncomponents:\n"
-	for _, component := range components {
-		text += fmt.Sprintf("  - ../kubeflow-routing/config/components/%s\n", component)
-	}
+	const item = "\n  - ../kubeflow-routing/config/components/"
+	text := "resources: [../kubeflow-routing/config/overlays/" + mode + "]\ncomponents:" + item + strings.Join(components, item)
 	harness.Must(t, os.Mkdir(site, 0o700))
 	harness.Must(t, os.WriteFile(filepath.Join(site, "kustomization.yaml"), []byte(text), 0o600))
 	return build(t, site)
