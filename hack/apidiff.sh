@@ -7,12 +7,23 @@ base=$(git rev-parse --verify --quiet "$2^{commit}") || { echo "BASE is \"$2\": 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-record() { (cd "$1" && "$apidiff" -m -w "$2" "$(go list -m)"); }
+# A dependency's types can differ between its versions. So a workspace gives each side the higher of the
+# two requirements, which is what an importer has after upgrading.
+record() (
+	work=$scratch/$1.work
+	mkdir -p "$work/other"
+	cp "$3/go.mod" "$3/go.sum" "$work/other"
+	GOWORK=off go -C "$work/other" mod edit -module other
+	GOWORK=$work/go.work go -C "$work" work init "$2" ./other
+	cd "$2"
+	module=$(GOWORK=off go list -m)
+	GOWORK=$work/go.work "$apidiff" -m -w "$scratch/$1" "$module"
+)
 
 git archive --output "$scratch/base.tar" "$base" routing
 tar -x -f "$scratch/base.tar" -C "$scratch"
-record "$scratch/routing" "$scratch/old"
-record routing "$scratch/new"
+record old "$scratch/routing" "$PWD/routing"
+record new "$PWD/routing" "$scratch/routing"
 
 "$apidiff" -m "$scratch/old" "$scratch/new"
 # apidiff exits with 0 whatever it finds.
