@@ -78,6 +78,6 @@ func TestWhatKubeflowCouldNotTakeBackIsNamed(t *testing.T) {
 		replace(t, kind, "/spec/podTemplate/options/imageConfig/values/0/spec/image", `"example.test/echo:2"`)
 		got := newReader(t, workspaces).dryRun(t, 0, harness.Sidecar)
 		got.lists(t, obstacles, "Workspace "+namespace+"/space"+rewrites+`spec.containers[name="main"].image`)
-		got.says(t, noRestart, "  status pendingRestart\n")
+		got.says(t, noRestart, "  status pendingRestart, stateMessage\n")
 	})
 }

@@ -92,9 +92,9 @@ func TestEachStepToAmbientAndBackIsForetold(t *testing.T) {
 	operator.foretell(t, namespace, harness.Sidecar).says(t, noRestart, "  create StatefulSet lab\n", "\n3 to create, 0 to change, 0 to delete.\n")
 
 	converge(t, notebooks, namespace, 1, harness.Ambient, "K8S_GATEWAY_NAME=not-there")
-	stuck := operator.dryRun(t, 1, harness.Ambient, "K8S_GATEWAY_NAME=not-there")
-	stuck.lists(t, "Notebook "+namespace+"/lab",
-		"delete VirtualService "+route+strings.TrimSuffix(waitsForNew, "\n"), "warning RoutePending: Gateway kubeflow/not-there has not accepted")
+	// No Gateway could serve in the VirtualService's place, so its deletion is not foretold.
+	stuck := operator.dryRun(t, 0, harness.Ambient, "K8S_GATEWAY_NAME=not-there")
+	stuck.lists(t, "Notebook "+namespace+"/lab", "warning RoutePending: Gateway kubeflow/not-there has not accepted")
 
 	const waypoint = "AMBIENT_WAYPOINT=istio-system/waypoint"
 	unguarded := operator.dryRun(t, 1, harness.Ambient, waypoint)

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -109,10 +110,12 @@ func TestManyBusyNamespacesShareTheWorkers(t *testing.T) {
 
 func TestAnItemThatWasSetAsideKeepsItsPriority(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		w := startWork(t, quick, itemsOf("busy", 60)...)
+		// Workers that end at the same instant would race for the items.
+		var count atomic.Int64
+		w := startWork(t, func(string) time.Duration { return quick("") + time.Duration(count.Add(1)) }, itemsOf("busy", 60)...)
 		synctest.Wait()
 		w.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(1)}, "busy/59")
-		if ended := w.finish(); ended["busy/59"] != 2*quick("") || len(w.started) != 60 {
+		if ended := w.finish(); ended["busy/59"].Round(time.Millisecond) != 2*quick("") || len(w.started) != 60 {
 			t.Errorf("it ended after %s, and %d items ran", ended["busy/59"], len(w.started))
 		}
 	})

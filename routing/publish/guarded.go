@@ -28,11 +28,13 @@ func (p *Publisher) guarded(ctx context.Context, owner client.Object, services [
 	verdict, err := p.guard.Protect(ctx, owner, services, probes...)
 	errs := []error{err}
 	published := result{Outcome: Outcome{State: Pending, Reason: verdict.Reason, Message: verdict.Message}}
-	if verdict.Action == ambient.Publish {
+	switch verdict.Action {
+	case ambient.Publish:
 		published, err = publish()
 		errs = append(errs, err)
-	} else if verdict.Action == ambient.Hold {
+	case ambient.Hold:
 		p.countAll(ctx, owner, Pending)
+	case ambient.Withdraw: // below, since the second verdict can ask for it too
 	}
 	dropsService := slices.ContainsFunc(slices.Collect(maps.Keys(verdict.Labels)), func(name string) bool { return !slices.Contains(services, name) })
 	if dropsService && !published.stored && verdict.Action != ambient.Withdraw {
