@@ -35,14 +35,17 @@ type fairQueue[T comparable] struct {
 	// turns has a token for each worker that is neither idle nor stalled. While one namespace has all
 	// that it may, the spare one sets its items aside and reaches those of the others.
 	turns chan struct{}
+	// kept has the turns of workers that are done and about to ask again. If they queued behind the
+	// reserve, every worker would run in time, and keep a large stack.
+	kept chan struct{}
 
 	mutex      sync.Mutex
 	namespaces map[string]*namespaceQueue[T]
 }
 
 type namespaceQueue[T comparable] struct {
-	// running maps each item to the function that ends its turn.
-	running map[T]func()
+	// running maps each item to the timer that ends its turn if it stalls.
+	running map[T]*time.Timer
 	// aside holds the items that found the namespace full, until it has room.
 	aside    map[T]asideItem
 	arrivals int
@@ -53,7 +56,7 @@ type asideItem struct{ priority, arrival int }
 func newFairQueue[T comparable](queue priorityqueue.PriorityQueue[T], workers int, namespaceOf func(T) string) *fairQueue[T] {
 	return &fairQueue[T]{
 		PriorityQueue: queue, workers: workers, namespaceOf: namespaceOf,
-		turns: make(chan struct{}, workers+1), namespaces: map[string]*namespaceQueue[T]{},
+		turns: make(chan struct{}, workers+1), kept: make(chan struct{}, workers+1), namespaces: map[string]*namespaceQueue[T]{},
 	}
 }
 
@@ -63,7 +66,11 @@ func (q *fairQueue[T]) Get() (item T, shutdown bool) {
 }
 
 func (q *fairQueue[T]) GetWithPriority() (item T, priority int, shutdown bool) {
-	q.turns <- struct{}{}
+	select {
+	case <-q.kept:
+	default:
+		q.turns <- struct{}{}
+	}
 	for {
 		if item, priority, shutdown = q.PriorityQueue.GetWithPriority(); shutdown {
 			<-q.turns
@@ -82,7 +89,7 @@ func (q *fairQueue[T]) start(item T, priority int) bool {
 	defer q.mutex.Unlock()
 	namespace := q.namespaces[q.namespaceOf(item)]
 	if namespace == nil {
-		namespace = &namespaceQueue[T]{running: map[T]func(){}, aside: map[T]asideItem{}}
+		namespace = &namespaceQueue[T]{running: map[T]*time.Timer{}, aside: map[T]asideItem{}}
 		q.namespaces[q.namespaceOf(item)] = namespace
 	}
 	if len(namespace.running) >= q.workers {
@@ -93,12 +100,7 @@ func (q *fairQueue[T]) start(item T, priority int) bool {
 		return false
 	}
 	delete(namespace.aside, item)
-	endTurn := sync.OnceFunc(func() { <-q.turns })
-	stall := time.AfterFunc(stalledAfter, endTurn)
-	namespace.running[item] = func() {
-		stall.Stop()
-		endTurn()
-	}
+	namespace.running[item] = time.AfterFunc(stalledAfter, func() { <-q.turns })
 	return true
 }
 
@@ -108,7 +110,9 @@ func (q *fairQueue[T]) Done(item T) {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	namespace := q.namespaces[q.namespaceOf(item)]
-	namespace.running[item]()
+	if namespace.running[item].Stop() {
+		q.kept <- struct{}{}
+	}
 	delete(namespace.running, item)
 	for range min(q.workers-len(namespace.running), len(namespace.aside)) {
 		next, priority := namespace.takeNext()
