@@ -42,7 +42,8 @@ func TestAnUpgradeRestartsNoPodAndReplacesNoChild(t *testing.T) {
 
 			since := len(writes(t))
 			harness.Cluster.Checkout = current
-			upgraded := startFleet(t, harness.Both)
+			// As on Istio. Traefik's class says that it has no timeouts, so each HTTPRoute would lose that field.
+			upgraded := startFleet(t, harness.Both, func(string) string { return "K8S_GATEWAY_FEATURES=HTTPRouteRequestTimeout=true" })
 			for _, controller := range upgraded.running {
 				controller.Settle(t)
 			}

@@ -4,6 +4,7 @@ package istio_test
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -43,9 +44,7 @@ type profile string
 func newProfile(t *testing.T, labels map[string]string, files ...string) profile {
 	t.Helper()
 	name := harness.Edit(t, "", harness.Namespace(t), func(n *corev1.Namespace) {
-		for key, value := range labels {
-			n.Labels[key] = value
-		}
+		maps.Copy(n.Labels, labels)
 	}).Name
 	// The default ServiceAccount comes a moment later, and so does the API server's own view of the labels.
 	harness.Eventually(t, func() error {

@@ -69,7 +69,7 @@ func (s *site) use(overlay string) {
 func (s *site) shell(script string, variables ...string) string {
 	s.t.Helper()
 	command := exec.CommandContext(context.Background(), "sh", "-ec", script)
-	command.Dir, command.Env = s.dir, append(variables, "PATH="+process.Tool("")+":"+os.Getenv("PATH"), "CHECKOUT="+process.Root(),
+	command.Dir, command.Env = s.dir, append(slices.Clone(variables), "PATH="+process.Tool("")+":"+os.Getenv("PATH"), "CHECKOUT="+process.Root(),
 		"KUBECONFIG="+harness.Cluster.Kubeconfig, "KUBECACHEDIR="+filepath.Join(harness.Cluster.Dir, "cache"))
 	out, err := command.CombinedOutput()
 	if err != nil {

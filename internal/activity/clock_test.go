@@ -111,9 +111,9 @@ func TestAServerIsCulledOnceItWasSeenIdleForLongEnoughAndNeverSooner(t *testing.
 				if chance(20) { // the new process cannot reach the server for long
 					w.pass(time.Duration(30+w.random.IntN(300))*time.Minute, chance(2))
 				}
-			case chance(400): // probes fail for long
+			case chance(399): // probes fail for long
 				w.pass(time.Duration(30+w.random.IntN(300))*time.Minute, chance(2))
-			case chance(25): // one fails
+			case chance(24): // one fails
 				w.pass(w.rule.Interval, unseenWork && chance(10))
 			}
 			w.pass(w.rule.Interval, working && !chance(3))

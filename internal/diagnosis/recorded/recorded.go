@@ -61,8 +61,8 @@ func Moments(t testing.TB, name string) []Moment {
 		}
 		switch now.At = change.At; {
 		case change.Event != nil:
-			others := slices.DeleteFunc(slices.Clone(now.Events), func(event corev1.Event) bool { return event.Name == change.Event.Name })
-			now.Events = append(others, *change.Event)
+			now.Events = slices.DeleteFunc(slices.Clone(now.Events), func(event corev1.Event) bool { return event.Name == change.Event.Name })
+			now.Events = append(now.Events, *change.Event)
 		case change.Gone:
 			now.Pod = nil
 		default:

@@ -74,7 +74,7 @@ func (p *Publisher) PublishAll(ctx context.Context, owner client.Object, routes 
 		}
 	}
 	if err := errors.Join(errs...); err != nil {
-		return publish.Outcome{State: publish.Refused, Reason: reason.InvalidRoute, Message: err.Error()}, nil //nolint:nilerr // no retry can help
+		return publish.Outcome{State: publish.Refused, Reason: reason.InvalidRoute, Message: err.Error()}, nil
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
