@@ -39,7 +39,7 @@ func TestOnlyOurOwnPodsAndChildrenAreWatched(t *testing.T) {
 	serve(t, harness.Namespace(t), "lab")
 	harness.Must(t, controller.Stop())
 	selectors := map[string]string{
-		"pods": "labelSelector=notebook-name", "events": "fieldSelector=involvedObject.kind", "services": "owner-kind", "statefulsets": "owner-kind",
+		"pods": "labelSelector=notebook-name", "events": "involvedObject.kind%3D", "services": "owner-kind", "statefulsets": "owner-kind",
 	}
 	harness.Eventually(t, func() error {
 		watched := map[string]bool{}

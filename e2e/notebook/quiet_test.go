@@ -32,8 +32,8 @@ func TestANewNotebookCostsFourWritesUntilItsPodAppears(t *testing.T) {
 	}
 	for i := range count {
 		harness.Await[corev1.Pod](t, namespace, "lab"+strconv.Itoa(i)+"-0")
-		harness.Await(t, namespace, "lab"+strconv.Itoa(i), routeReady)
 	}
+	controller.Settle(t)
 	writes := slices.DeleteFunc(controller.Writes(t, namespace), func(write cluster.Request) bool { return write.ObjectRef.Resource == "events" })
 	for i := range count {
 		// The only event repeats the news that the Pod has appeared.
@@ -73,7 +73,7 @@ func TestNothingIsWrittenAtRestOrAfterARestart(t *testing.T) {
 			harness.Create(t, withDefaults(namespace, "lab", harness.EchoImage), withDefaults(namespace, "stuck", harness.MissingImage), stopped, flawed)
 			readyPod(t, namespace, "lab")
 			readyPod(t, namespace, "flawed")
-			harness.Await(t, namespace, "stuck", hasCondition("Ready", "False", "ContainersNotReady"))
+			harness.Await(t, namespace, "stuck", hasCondition("Ready", "False", "ImagePullBackOff"))
 			names := []string{"lab", "stuck", "stopped", "flawed"}
 			for _, name := range names {
 				harness.Await(t, namespace, name, routeReady)
