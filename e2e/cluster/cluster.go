@@ -31,8 +31,8 @@ type Options struct {
 	Types []func(*runtime.Scheme) error
 	// WithoutMesh leaves out Istio's and the Gateway API's CRDs, and the gateway.
 	WithoutMesh bool
-	// APIServerOnly leaves out kube-controller-manager and the gateway, which would share the processors.
-	APIServerOnly bool
+	// WithoutControllerManager and WithoutTraefik leave out programs that would share the processors.
+	WithoutControllerManager, WithoutTraefik bool
 	// ForIstiod leaves out Traefik, and has kube-controller-manager write the EndpointSlices that
 	// istiod reads. The cluster then also starts in a network namespace that has only loopback.
 	ForIstiod bool
@@ -78,16 +78,16 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 		controllers += ",clusterrole-aggregation"
 	}
 	err = c.startAPIServer(options)
-	if err == nil && !options.APIServerOnly {
+	if err == nil && !options.WithoutControllerManager {
 		_, err = c.run("kube-controller-manager", "--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false",
 			"--controllers="+controllers, "--kube-api-qps=200", "--kube-api-burst=400")
 	}
-	if err == nil && !options.WithoutMesh && !options.APIServerOnly && !options.ForIstiod {
+	if err == nil && !options.WithoutMesh && !options.WithoutTraefik && !options.ForIstiod {
 		err = c.startGateway(ctx, options)
 	}
 	if settings := routing.DefaultSettings(); err == nil && !options.WithoutMesh && !options.ForIstiod {
 		// What Traefik does not stand for is only described.
-		settings.UseGatewayAPI, settings.Waypoint = options.APIServerOnly, "istio-system/waypoint"
+		settings.UseGatewayAPI, settings.Waypoint = options.WithoutTraefik, "istio-system/waypoint"
 		err = routingtest.CreateGateways(ctx, c.Config, settings)
 	}
 	if err != nil {

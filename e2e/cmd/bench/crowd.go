@@ -10,7 +10,7 @@ import (
 
 // measureCrowded repeats each row's first run among other people's Pods and Events.
 func measureCrowded(ctx context.Context, rows []row) error {
-	return withServer(ctx, func(server *server) error {
+	return withServer(ctx, bare, func(server *server) error {
 		progress("Creating %d other Pods and their Events", *crowd)
 		if err := server.createCrowd(ctx); err != nil {
 			return err
@@ -18,7 +18,7 @@ func measureCrowded(ctx context.Context, rows []row) error {
 		for i, r := range rows {
 			owners, err := server.createOwners(ctx, r.scenario, "team", *size)
 			if err == nil {
-				rows[i].crowded, err = server.run(ctx, r.scenario, len(owners), profile(r.kind+"-"+r.mode+"-crowded"))
+				rows[i].crowded, err = server.run(ctx, r.scenario, len(owners), profile(r.kind+"-"+r.mode+"-crowded", startProfileTime))
 			}
 			if err == nil && i+1 < len(rows) {
 				err = server.remove(ctx, "team", owners[0])

@@ -24,13 +24,13 @@ const (
 
 // measureLarge prints how the baseline grows, and how new Notebooks fare during a restart.
 func measureLarge(ctx context.Context, small row) error {
-	return withServer(ctx, func(server *server) error {
+	return withServer(ctx, bare, func(server *server) error {
 		progress("Creating %d Notebooks", *large)
 		owners, err := server.createOwners(ctx, baseline, "team", *large)
 		if err != nil {
 			return err
 		}
-		first, err := server.run(ctx, baseline, *large, profile("large"))
+		first, err := server.run(ctx, baseline, *large, profile("large", startProfileTime))
 		if err != nil {
 			return err
 		}
@@ -40,7 +40,7 @@ func measureLarge(ctx context.Context, small row) error {
 		fmt.Printf("\n| %d Notebooks, sidecar | |\n|---|---|\n", *large)
 		printRow("Start to all routed", "%s", times(first.took, small.first.took))
 		printRow("CPU time", "%s", times(first.cpu, small.first.cpu))
-		printRow("Peak memory", "%.0f MiB", first.peakMiB)
+		printRow("Anonymous memory", "%.0f MiB", first.anonymousMiB)
 
 		if err := server.measureRestarts(ctx); err != nil {
 			return err
@@ -48,11 +48,11 @@ func measureLarge(ctx context.Context, small row) error {
 		if err := server.createPods(ctx); err != nil {
 			return err
 		}
-		running, err := server.run(ctx, baseline, *large, profile("large-running"))
+		running, err := server.run(ctx, baseline, *large, profile("large-running", startProfileTime))
 		if err != nil {
 			return err
 		}
-		printRow("Peak memory of a start with a running Pod for each", "%.0f MiB", running.peakMiB)
+		printRow("Anonymous memory of a start with a running Pod for each", "%.0f MiB", running.anonymousMiB)
 
 		// The floor goes last, since a controller would reconcile its owners too.
 		sample := owners[:min(*size, *large)]
@@ -72,7 +72,7 @@ func measureLarge(ctx context.Context, small row) error {
 // measureRestarts prints the worst of each figure, and the waits of all arrivals together.
 func (s *server) measureRestarts(ctx context.Context) error {
 	var synced, reread time.Duration
-	var peakMiB float64
+	var anonymousMiB float64
 	var waits []time.Duration
 	for range restarts {
 		arrivals := &arrivals{server: s}
@@ -84,12 +84,12 @@ func (s *server) measureRestarts(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		synced, reread, peakMiB = max(synced, arrivals.synced), max(reread, arrivals.reread), max(peakMiB, restart.peakMiB)
+		synced, reread, anonymousMiB = max(synced, arrivals.synced), max(reread, arrivals.reread), max(anonymousMiB, restart.anonymousMiB)
 		waits = append(waits, waited...)
 	}
 	slices.Sort(waits)
 	printRow("A restart: caches synced, all re-read", "%.0f s, %.0f s", synced.Seconds(), reread.Seconds())
-	printRow("Its peak memory", "%.0f MiB", peakMiB)
+	printRow("Its anonymous memory", "%.0f MiB", anonymousMiB)
 	printRow("A new Notebook routed meanwhile", "median %.2f s, p99 %.2f s, of %d", waits[len(waits)/2].Seconds(), waits[len(waits)*99/100].Seconds(), len(waits))
 	return nil
 }

@@ -18,10 +18,12 @@ import (
 )
 
 var (
-	only     = flag.String("only", "", "Run only the cases that match this regular expression, such as notebook/sidecar.")
+	only     = flag.String("only", "day|notebook/(sidecar|waypoint)", "Run the cases that match this regular expression; a dot matches all.")
+	running  = flag.Int("running", 2000, "Running Notebooks in the working day.")
+	runs     = flag.Int("runs", 1, "Runs of each cold start, of which the one with the median ratio is printed.")
 	size     = flag.Int("size", 1000, "Objects that wait for the controller.")
-	crowd    = flag.Int("crowd", 10000, "Other people's Pods, with two Events each; 0 leaves that run out.")
-	large    = flag.Int("large", 10000, "Notebooks in the large run; 0 leaves it out.")
+	crowd    = flag.Int("crowd", 0, "Repeat each cold start among this many Pods of other people, such as 10000, with two Events each.")
+	large    = flag.Int("large", 0, "Repeat notebook/sidecar with this many Notebooks, such as 10000.")
 	profiles = flag.String("profiles", "", "Folder for a CPU and a heap profile of each case, which cost some memory and time.")
 )
 
@@ -48,6 +50,9 @@ var modes = map[string][]string{
 	"waypoint": {"USE_ISTIO=false", "USE_GATEWAY_API=true", "AMBIENT_WAYPOINT=istio-system/waypoint"},
 }
 
+// workingDay takes the place of a kind, in the names of those cases.
+const workingDay = "day"
+
 var baseline = scenario{"notebook", "sidecar"}
 
 func main() {
@@ -67,12 +72,29 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	rows := make([]row, len(scenarios))
-	for i, s := range scenarios {
-		if rows[i], err = measureAlone(ctx, s); err != nil {
+	var rows []row
+	var days [][]figure
+	var dayModes []string
+	for _, s := range scenarios {
+		if s.kind == workingDay {
+			figures, err := measureDay(ctx, scenario{"notebook", s.mode})
+			if err != nil {
+				return fmt.Errorf("%s: %w", s, err)
+			}
+			days, dayModes = append(days, figures), append(dayModes, s.mode)
+			continue
+		}
+		median, err := measureMedian(ctx, s)
+		if err != nil {
 			return fmt.Errorf("%s: %w", s, err)
 		}
-		progress("%s", rows[i])
+		rows = append(rows, median)
+	}
+	if len(days) > 0 {
+		printDays(dayModes, days)
+	}
+	if len(rows) == 0 {
+		return nil
 	}
 	if *crowd > 0 {
 		if err := measureCrowded(ctx, rows); err != nil {
@@ -98,10 +120,10 @@ func chosen() ([]scenario, error) {
 	for _, kind := range []string{"notebook", "tensorboard", "pvcviewer", "workspaces"} {
 		all = append(all, scenario{kind, "sidecar"}, scenario{kind, "ambient"})
 	}
-	all = append(all, scenario{"notebook", "waypoint"}, scenario{"pvcviewer", "placed"})
+	all = append(all, scenario{"notebook", "waypoint"}, scenario{"pvcviewer", "placed"}, scenario{workingDay, "sidecar"}, scenario{workingDay, "waypoint"})
 	matching := slices.DeleteFunc(slices.Clone(all), func(s scenario) bool { return !pattern.MatchString(s.String()) })
-	if len(matching) == 0 || *size < 1 {
-		return nil, fmt.Errorf("nothing to measure: -size takes at least 1, and -only must match one of %s", all)
+	if len(matching) == 0 || *size < 1 || *runs < 1 || *running < 2*serversPerProfile {
+		return nil, fmt.Errorf("nothing to measure: -size and -runs take at least 1, -running at least %d, and -only must match one of %s", 2*serversPerProfile, all)
 	}
 	return matching, nil
 }

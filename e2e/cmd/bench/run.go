@@ -23,8 +23,9 @@ import (
 const (
 	pollPeriod = time.Second
 	// This outlasts the delay of a Warning, the last thing that a reconcile can put off for a moment.
-	quietFor   = 6 * time.Second
-	runTimeout = 20 * time.Minute
+	quietFor         = 6 * time.Second
+	runTimeout       = 20 * time.Minute
+	startProfileTime = 20 * time.Second
 )
 
 // usage is what one process took, from its start until it had nothing left to do.
@@ -44,19 +45,24 @@ func (u usage) tookForLast(writes int) time.Duration {
 // companion runs beside the controller, with the URL of its profiler if that is on.
 type companion func(ctx context.Context, controller *cluster.Controller, profiler string) error
 
-// run runs the controller until it has reconciled count owners and gone quiet.
-func (s *server) run(ctx context.Context, of scenario, count int, beside companion) (used usage, err error) {
-	settings, profiler := modes[of.mode], process.FreeAddress()
+func (s *server) start(ctx context.Context, of scenario, settings ...string) (_ *cluster.Controller, profiler string, _ error) {
+	settings, address := slices.Concat(modes[of.mode], settings), process.FreeAddress()
 	if *profiles != "" {
-		settings = append(slices.Clip(settings), "--pprof-bind-address="+profiler)
+		settings = append(settings, "--pprof-bind-address="+address)
 	}
 	controller, err := s.StartController(ctx, of.controller(), settings...)
+	return controller, "http://" + address, err
+}
+
+// run runs the controller until it has reconciled count owners and gone quiet.
+func (s *server) run(ctx context.Context, of scenario, count int, beside companion) (used usage, err error) {
+	controller, profiler, err := s.start(ctx, of)
 	if err != nil {
 		return used, err
 	}
 	defer func() { err = errors.Join(err, controller.Stop()) }()
 	if beside != nil {
-		if err := beside(ctx, controller, "http://"+profiler); err != nil {
+		if err := beside(ctx, controller, profiler); err != nil {
 			return used, err
 		}
 	}
@@ -125,8 +131,8 @@ func backlog(ctx context.Context, controller *cluster.Controller) (done, left in
 	return done, left, err
 }
 
-// profile saves the first seconds of a run, and then the heap.
-func profile(name string) companion {
+// profile saves a CPU profile of the given length, and then the heap.
+func profile(name string, length time.Duration) companion {
 	if *profiles == "" {
 		return nil
 	}
@@ -137,7 +143,7 @@ func profile(name string) companion {
 				return errors.Join(err, os.WriteFile(filepath.Join(*profiles, name+suffix), data, 0o644))
 			})
 		}
-		return errors.Join(os.MkdirAll(*profiles, 0o755), save("profile?seconds=20", ".cpu"), save("heap?gc=1", ".heap"))
+		return errors.Join(os.MkdirAll(*profiles, 0o755), save(fmt.Sprint("profile?seconds=", length.Seconds()), ".cpu"), save("heap?gc=1", ".heap"))
 	}
 }
 

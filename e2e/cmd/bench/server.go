@@ -38,8 +38,11 @@ var childKinds = []schema.GroupVersionKind{
 // server is an API server whose HTTPRoutes get accepted.
 type server struct{ *cluster.Cluster }
 
-func withServer(ctx context.Context, use func(*server) error) error {
-	started, err := cluster.Start(ctx, cluster.Options{APIServerOnly: true})
+// bare leaves the processors to the API server and the controller.
+var bare = cluster.Options{WithoutControllerManager: true, WithoutTraefik: true}
+
+func withServer(ctx context.Context, options cluster.Options, use func(*server) error) error {
+	started, err := cluster.Start(ctx, options)
 	if err != nil {
 		return err
 	}

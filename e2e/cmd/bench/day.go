@@ -1,0 +1,124 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/prometheus/procfs"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/cluster"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/node"
+	notebookv1beta1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
+)
+
+// Together they last as long as the culler takes from one write of a busy Notebook to the next.
+const (
+	calmTime    = 200 * time.Second
+	stalledTime = 100 * time.Second
+)
+
+// day is what happened in a working day.
+type day struct {
+	*users
+	calm, stalled, crashLoop period
+	writes                   []cluster.Request
+	cpu, handover            time.Duration
+	anonymousMiB             float64
+}
+
+func measureDay(ctx context.Context, of scenario) (figures []figure, err error) {
+	options := cluster.Options{WithoutTraefik: true, Types: []func(*runtime.Scheme) error{notebookv1beta1.AddToScheme}}
+	err = withServer(ctx, options, func(s *server) error {
+		d := &day{users: &users{fleet: &fleet{server: s, profiles: *running / serversPerProfile}}}
+		if err := errors.Join(d.populate(ctx), node.Start(s.Cluster, node.Options{ProgramFor: d.programFor})); err != nil {
+			return err
+		}
+		if err := d.run(ctx, of); err != nil {
+			return err
+		}
+		figures, err = d.figures()
+		return err
+	})
+	return figures, err
+}
+
+func (d *day) run(ctx context.Context, of scenario) error {
+	settings := append(d.startJupyter(), "--leader-elect", "--leader-election-namespace=default")
+	leader, profiler, err := d.start(ctx, of, settings...)
+	if err != nil {
+		return err
+	}
+	d.OnStop(leader.Stop)
+	if err := d.awaitFirstProbes(ctx); err != nil {
+		return fmt.Errorf("wait for the first probes: %w\n%s", err, leader.Log())
+	}
+	progress("All run and have been probed after %.0f s", time.Since(leader.Started).Seconds())
+
+	began := time.Now()
+	d.calm, d.stalled = period{began, began.Add(calmTime)}, period{began.Add(calmTime), began.Add(calmTime + stalledTime)}
+	group, running := errgroup.WithContext(ctx)
+	group.Go(func() error { return d.work(running, d.stalled.to) })
+	group.Go(func() error { return d.watch(running, leader) })
+	group.Go(func() (err error) { d.crashLoop, err = d.fleet.crashLoop(running); return err })
+	group.Go(func() error { return errors.Join(sleep(running, calmTime), d.stall(running)) })
+	if save := profile("day-"+of.mode, time.Minute); save != nil {
+		group.Go(func() error { return save(running, leader, profiler) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if d.writes, err = d.writesOf(leader); err != nil {
+		return err
+	}
+	standby, _, err := d.start(ctx, of, settings...)
+	if err != nil {
+		return err
+	}
+	d.OnStop(standby.Stop)
+	return d.handOver(ctx, leader, standby)
+}
+
+// watch follows the controller's memory and CPU time until the day ends.
+func (d *day) watch(ctx context.Context, controller *cluster.Controller) error {
+	proc, err := procfs.NewProc(controller.PID())
+	if err != nil {
+		return err
+	}
+	first, err := proc.Stat()
+	if err != nil {
+		return err
+	}
+	return wait.PollUntilContextCancel(ctx, pollPeriod, false, func(context.Context) (bool, error) {
+		status, statusErr := proc.NewStatus()
+		stat, statErr := proc.Stat()
+		d.anonymousMiB, d.cpu = max(d.anonymousMiB, float64(status.RssAnon)/(1<<20)), time.Duration((stat.CPUTime()-first.CPUTime())*float64(time.Second))
+		return time.Now().After(d.stalled.to), errors.Join(statusErr, statErr)
+	})
+}
+
+// handOver ends the leader, and times the standby's first write for a Notebook created right then.
+func (d *day) handOver(ctx context.Context, leader, standby *cluster.Controller) error {
+	// A standby has usually been up for long.
+	if err := errors.Join(d.unstall(ctx), sleep(ctx, 20*time.Second)); err != nil {
+		return err
+	}
+	signalled := time.Now()
+	leader.Stop()
+	if err := d.createNotebook(ctx, d.otherProfile(0), "after-handover", false); err != nil {
+		return err
+	}
+	return wait.PollUntilContextTimeout(ctx, pollPeriod, runTimeout, false, func(context.Context) (bool, error) {
+		writes, err := d.writesOf(standby)
+		i := slices.IndexFunc(writes, func(write cluster.Request) bool { return write.ObjectRef.Name == "after-handover" })
+		if i >= 0 {
+			d.handover = writes[i].StageTimestamp.Sub(signalled)
+		}
+		return i >= 0, err
+	})
+}
