@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -93,13 +94,25 @@ func TestTensorboard(t *testing.T) {
 		}
 	})
 
-	t.Run("a pod that admission refuses is reported", func(t *testing.T) {
+	t.Run("a pod is made to fit restricted Pod Security", func(t *testing.T) {
 		namespace := harness.Namespace(t)
 		harness.Edit(t, "", namespace, func(n *corev1.Namespace) { n.Labels["pod-security.kubernetes.io/enforce"] = "restricted" })
+		harness.Create(t, newBoard(namespace, "logs", "s3://bucket"))
+		harness.Await(t, namespace, "logs", boardReady)
+	})
+
+	t.Run("a pod that admission refuses is reported", func(t *testing.T) {
+		namespace := harness.Namespace(t)
+		noPods := corev1.ResourceList{corev1.ResourcePods: resource.MustParse("0")}
+		quota := &corev1.ResourceQuota{ObjectMeta: named(namespace, "none"), Spec: corev1.ResourceQuotaSpec{Hard: noPods}}
+		harness.Create(t, quota)
+		// Admission goes by the status, and no quota controller runs here.
+		quota.Status = corev1.ResourceQuotaStatus{Hard: noPods, Used: noPods}
+		harness.Must(t, harness.Cluster.Client.Status().Update(t.Context(), quota))
 		board := newBoard(namespace, "logs", "s3://bucket")
 		harness.Create(t, board)
 		harness.Await(t, namespace, "logs", boardIs("PodNotCreated", "ReplicaFailure"))
-		harness.AwaitWarning(t, board, "PodNotCreated", "violates PodSecurity")
+		harness.AwaitWarning(t, board, "PodNotCreated", "exceeded quota: none")
 	})
 
 	t.Run("a deletion in the foreground ends", func(t *testing.T) {

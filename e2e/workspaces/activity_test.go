@@ -31,7 +31,8 @@ func fakeJupyter(pod *node.Pod, _ int32) http.Handler {
 		case "hang":
 			<-r.Context().Done()
 		case "redirect":
-			http.Redirect(w, r, "/elsewhere", http.StatusFound)
+			// Nothing listens there, so a probe that followed would not report the 302.
+			http.Redirect(w, r, "http://127.0.0.1:1/elsewhere", http.StatusFound)
 		case "now":
 			_, _ = fmt.Fprintf(w, `{"last_activity": %q}`, time.Now().Format(time.RFC3339Nano))
 		case "huge":
@@ -163,12 +164,9 @@ func TestActivity(t *testing.T) {
 		})
 	})
 
-	parallel(t, "a failed probe pauses nothing, follows no redirect and quotes little", func(t *testing.T) {
+	parallel(t, "a failed probe pauses nothing, stays within the server and quotes little", func(t *testing.T) {
 		redirecting, huge := create(t, k, answering("redirect")), create(t, k, answering("huge"))
 		survivesProbes(t, redirecting, v1beta1.ProbeFailure, "302")
-		if path, _ := requestedPaths.Load(redirecting.Namespace); path == "/elsewhere" {
-			t.Error("the probe followed the redirect")
-		}
 		if _, w := survivesProbes(t, huge, v1beta1.ProbeFailure, "RFC 3339"); len(w.Status.Activity.LastProbe.Message) > 200 || w.Status.Activity.LastUpdate != 0 {
 			t.Errorf("its activity is %.400v", w.Status.Activity.LastProbe)
 		}

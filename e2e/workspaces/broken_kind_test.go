@@ -81,7 +81,7 @@ func TestABrokenKindStopsNothingElse(t *testing.T) {
 		w := create(t, k)
 		runningPod(t, w)
 		edit(t, k, func(k *kind) { images(k)[0].Spec.Ports[0].Port = 9000 })
-		await(t, w, isRunning, pendingRestart(true))
+		await(t, w, inState(v1beta1.StateRunning, "waits for its next start"), pendingRestart(true))
 		if service := harness.Await[corev1.Service](t, w.Namespace, serverOf(t, w).Name); service.Spec.Ports[0].Port != 8888 || harness.FetchEcho(t, pathOf(w, "web"), nil).Port != 8888 {
 			t.Errorf("the Service has %v", service.Spec.Ports)
 		}
