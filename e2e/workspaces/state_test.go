@@ -38,9 +38,10 @@ func TestStates(t *testing.T) {
 			harness.EditStatus(t, pod.Namespace, pod.Name, func(pod *corev1.Pod) { pod.Status = status })
 		}
 		starting := inState(v1beta1.StatePending, "to become ready")
-		if got := await(t, w, starting).Status.PodTemplatePod; got.Name != pod.Name || len(got.Containers) != 1 || got.Containers[0].Name != "main" {
-			t.Errorf("its pod is %+v", got)
-		}
+		await(t, w, starting, func(w *workspace) error {
+			got := w.Status.PodTemplatePod
+			return harness.Expect(got.Name == pod.Name && len(got.Containers) == 1 && got.Containers[0].Name == "main", "its pod is %+v", got)
+		})
 
 		warn(t, pod, "long ago", time.Now().Add(-time.Hour))
 		report(corev1.PodStatus{Phase: corev1.PodPending, Conditions: []corev1.PodCondition{
