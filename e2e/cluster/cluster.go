@@ -40,6 +40,8 @@ type Options struct {
 	RefuseEncodedSlashes bool
 	// AggregateRoles has kube-controller-manager fill in the rules of aggregated ClusterRoles.
 	AggregateRoles bool
+	// StreamLists runs etcd 3.6, with which the API server streams the lists of informers. With 3.4 it refuses to.
+	StreamLists bool
 }
 
 // Cluster is a running local cluster with our CRDs installed.
@@ -131,6 +133,9 @@ func (c *Cluster) startAPIServer(options Options) error {
 		c.Environment.CRDDirectoryPaths = crds
 	}
 	c.Environment.BinaryAssetsDirectory = process.Tool("")
+	if options.StreamLists {
+		c.Environment.ControlPlane.Etcd = &envtest.Etcd{Path: process.Root(".tools", "etcd", "etcd")}
+	}
 	c.Environment.ControlPlaneStartTimeout, c.Environment.ControlPlaneStopTimeout = controlPlaneTimeout, controlPlaneTimeout
 	c.Environment.CRDInstallOptions.MaxTime = controlPlaneTimeout
 	// In a folder of envtest's choosing, the certificates would not outlast a restart.

@@ -39,7 +39,7 @@ var (
 	setUp     sync.Once
 )
 
-func TestMain(m *testing.M) { harness.Main(m, cluster.Options{}, nil) }
+func TestMain(m *testing.M) { harness.Main(m, cluster.Options{StreamLists: true}, nil) }
 
 // length picks a figure for the short or the long run.
 func length[T any](short, long T) T {

@@ -72,6 +72,18 @@ func TestEventsAreRepeatedOnce(t *testing.T) {
 		events := repeated(t, namespace, "lab", message)
 		return harness.Expect(len(events) == 1 && events[0].Count == 2, "a recurrence gives %+v", events)
 	})
+
+	t.Log("One that keeps happening is written only every five minutes.")
+	began := time.Now()
+	for _, minutes := range []int32{2, 3, 4, 7} {
+		harness.Edit(t, namespace, "pod", func(event *corev1.Event) {
+			event.Count, event.LastTimestamp = minutes, metav1.NewTime(began.Add(time.Duration(minutes)*time.Minute))
+		})
+	}
+	harness.Eventually(t, func() error {
+		event := repeated(t, namespace, "lab", message)[0]
+		return harness.Expect(event.Count == 3 && event.LastTimestamp.After(began.Add(6*time.Minute)), "a loop gives %+v", event)
+	})
 	if all := repeated(t, namespace, "lab", "Reissued"); len(all) != 3 {
 		t.Errorf("it has %+v", all)
 	}

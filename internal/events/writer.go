@@ -22,6 +22,7 @@ import (
 const (
 	maxMessageLength = 1024
 	maxNameStem      = 200
+	refreshPeriod    = 5 * time.Minute
 )
 
 // Note is the content of an Event.
@@ -57,6 +58,11 @@ func (w *Writer) Announce(ctx context.Context, about client.Object, note Note) e
 // Record records something that happened at the given time, unless the Event covers that time already.
 func (w *Writer) Record(ctx context.Context, about client.Object, note Note, at time.Time) error {
 	return w.write(ctx, about, note, at, func(last time.Time) bool { return at.Truncate(time.Second).After(last) })
+}
+
+// Refresh is [Writer.Record] for something that keeps happening, such as a crash loop. It leaves a recent Event as it is.
+func (w *Writer) Refresh(ctx context.Context, about client.Object, note Note, at time.Time) error {
+	return w.write(ctx, about, note, at, func(last time.Time) bool { return at.Sub(last) >= refreshPeriod })
 }
 
 func (w *Writer) write(ctx context.Context, about client.Object, note Note, at time.Time, recurs func(last time.Time) bool) error {

@@ -39,6 +39,8 @@ const (
 	reconcileTimeout = time.Minute
 	// The heap is mostly caches that live as long as the process, and Go's default would double it.
 	gcPercent = 50
+	// A standby looks at the lease this often, plus a jitter of up to 120%. The default is twice as long.
+	leaseRetryPeriod = time.Second
 )
 
 // Program is what is particular to one controller.
@@ -147,6 +149,7 @@ func newManager(program Program, options *options) (*workload.Manager, error) {
 		LeaderElectionNamespace:       options.leaseNamespace,
 		LeaderElectionConfig:          &leaseServer,
 		LeaderElectionReleaseOnCancel: true,
+		RetryPeriod:                   new(leaseRetryPeriod),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("create the manager: %w", err)

@@ -39,7 +39,7 @@ var childKinds = []schema.GroupVersionKind{
 type server struct{ *cluster.Cluster }
 
 // bare leaves the processors to the API server and the controller.
-var bare = cluster.Options{WithoutControllerManager: true, WithoutTraefik: true}
+var bare = cluster.Options{WithoutControllerManager: true, WithoutTraefik: true, StreamLists: true}
 
 func withServer(ctx context.Context, options cluster.Options, use func(*server) error) error {
 	started, err := cluster.Start(ctx, options)

@@ -39,6 +39,8 @@ type repetition struct {
 	server string
 	note   events.Note
 	at     time.Time
+	// recurs says that the original has happened more than once.
+	recurs bool
 }
 
 // repeater shows the Events of a Notebook's StatefulSet and pod on the Notebook, where the web app
@@ -99,7 +101,7 @@ func (r repeater) repetitionOf(ctx context.Context, event *corev1.Event) (next r
 	if next.server != "" {
 		next.notebook.Name = cmp.Or(r.servers.CachedOwner(ctx, client.ObjectKey{Namespace: about.Namespace, Name: next.server}), next.server)
 	}
-	next.at = events.LastSeen(event)
+	next.at, next.recurs = events.LastSeen(event), event.Count > 1 || event.Series != nil
 	next.note = events.Note{Type: event.Type, Reason: event.Reason, Message: events.Truncate(
 		fmt.Sprintf("Reissued from %s/%s: %s", strings.ToLower(event.InvolvedObject.Kind), about.Name, event.Message))}
 	return next, r.cache.Get(ctx, next.notebook, &v1beta1.Notebook{}, client.UnsafeDisableDeepCopy) == nil
@@ -121,7 +123,11 @@ func (r repeater) Reconcile(ctx context.Context, next repetition) (reconcile.Res
 			return reconcile.Result{}, err
 		}
 	}
-	err := r.writer.Record(ctx, notebook, next.note, next.at)
+	write := r.writer.Record
+	if next.recurs {
+		write = r.writer.Refresh
+	}
+	err := write(ctx, notebook, next.note, next.at)
 	if err != nil && time.Since(next.at) > eventLifetime {
 		// After a terminal error, the rate limiter would remember the key for ever.
 		log.FromContext(ctx).Error(err, "Giving up on repeating an Event", "notebook", next.notebook)
