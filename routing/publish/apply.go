@@ -60,7 +60,7 @@ func (r routeObjects[T]) publish(ctx context.Context, owner client.Object, route
 		outcomes, errs = append(outcomes, outcome), append(errs, err)
 	}
 	if err = r.deleteExcept(ctx, owner, existing, keep); err == nil && stored {
-		err = r.grants.prune(ctx, owner, granted...)
+		err = r.grants.deleteUnused(ctx, owner, granted)
 	}
 	if err != nil {
 		outcome, retry := failure(err)

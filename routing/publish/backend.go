@@ -151,7 +151,7 @@ func (r routeObjects[T]) withdraw(ctx context.Context, owner client.Object) erro
 	if err := errors.Join(findErr, fault.OfCleanUp(r.Prune(ctx, owner), r.on)); err != nil {
 		return err
 	}
-	return r.grants.prune(ctx, owner)
+	return r.grants.deleteAll(ctx, owner)
 }
 
 func (r routeObjects[T]) name() string { return r.kind }

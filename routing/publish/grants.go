@@ -3,13 +3,17 @@ package publish
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	gatewayv1beta1 "sigs.k8s.io/gateway-api/apis/v1beta1"
 
@@ -21,17 +25,29 @@ import (
 // The Gateway API has served v1 only since 1.5.
 type referenceGrant = gatewayv1beta1.ReferenceGrant
 
+// A gateway watches routes and grants separately. If it saw a grant go before the route that needed it,
+// it would answer 500. So a grant outlasts its use by this long.
+const grantGrace = 2 * time.Second
+
 // grants keeps the ReferenceGrants that let an owner's HTTPRoutes reach back ends in other namespaces.
 // A nil one is for a kind of route that needs none.
 type grants struct {
 	*owned.Set[*referenceGrant]
 	namespaces []string
+	queue      queue
+	// unused has, by UID, the time at which each grant that no route needs may go.
+	unused *cache.Expiring
 }
 
 func newGrants(mgr manager.Manager, owner client.Object, settings routing.Settings, chosen options) (*grants, error) {
 	expected := settings.UseGatewayAPI && (settings.HTTPRouteNamespace != "" || len(chosen.namespaces) > 0)
 	set, err := owned.NewSet(mgr, owner, &referenceGrant{}, owned.Options{Role: chosen.name, AlsoIn: chosen.namespaces, Unwanted: !expected})
-	return &grants{set, chosen.namespaces}, err
+	return &grants{Set: set, namespaces: chosen.namespaces, unused: cache.NewExpiring()}, err
+}
+
+func (g *grants) Start(ctx context.Context, q queue) error {
+	g.queue = q
+	return g.Set.Start(ctx, q)
 }
 
 // buildGrant admits the HTTPRoutes of one namespace to one back end, and to nothing else.
@@ -82,11 +98,38 @@ func (g *grants) allow(ctx context.Context, owner client.Object, route routing.R
 	return written, nil
 }
 
-func (g *grants) prune(ctx context.Context, owner client.Object, keep ...string) error {
+// deleteUnused removes the owner's other grants once their grace has passed, and requeues it until then.
+func (g *grants) deleteUnused(ctx context.Context, owner client.Object, used []string) error {
 	if g == nil {
 		return nil
 	}
-	return fault.OfCleanUp(g.Prune(ctx, owner, keep...), false)
+	existing, err := g.List(ctx, owner)
+	for _, grant := range existing {
+		if slices.Contains(used, client.ObjectKeyFromObject(grant).String()) {
+			g.unused.Delete(grant.UID)
+		} else if left := g.graceLeft(grant); left > 0 {
+			g.queue.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(owner)}, left)
+		} else {
+			err = errors.Join(err, g.Delete(ctx, owner, grant))
+		}
+	}
+	return fault.OfCleanUp(err, false)
+}
+
+func (g *grants) graceLeft(grant *referenceGrant) time.Duration {
+	stored, _ := g.unused.Get(grant.UID)
+	if end, known := stored.(time.Time); known {
+		return time.Until(end)
+	}
+	g.unused.Set(grant.UID, time.Now().Add(grantGrace), time.Hour)
+	return grantGrace
+}
+
+func (g *grants) deleteAll(ctx context.Context, owner client.Object) error {
+	if g == nil {
+		return nil
+	}
+	return fault.OfCleanUp(g.Prune(ctx, owner), false)
 }
 
 // routeNamespaces returns where the owner's grants say that it has HTTPRoutes. That is how those of

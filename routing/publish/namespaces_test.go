@@ -53,11 +53,22 @@ func routeMovesBetweenNamespaces(f *fixture) {
 	testbed.Must(f, testbed.Equal("the port of the route that still serves", *serving.Spec.Rules[1].BackendRefs[0].Port, 81))
 	f.publishAll(publisher, f.owner, "Ready/Published", f.route)
 	f.checkHolds(first)
-	f.checkHolds(home, "ReferenceGrant/lab.from."+second)
+	f.publishUntilHolds(publisher, home, "ReferenceGrant/lab.from."+second)
 
-	f.publishAll(f.publisherWith(centralIn("")), f.owner, "Ready/Published", f.route)
+	publisher = f.publisherWith(centralIn(""))
+	f.publishAll(publisher, f.owner, "Ready/Published", f.route)
 	f.checkHolds(second)
-	f.checkHolds(home, "HTTPRoute/lab")
+	// A gateway may not have seen the route go yet.
+	f.checkHolds(home, "HTTPRoute/lab", "ReferenceGrant/lab.from."+second)
+	f.publishUntilHolds(publisher, home, "HTTPRoute/lab")
+}
+
+func (f *fixture) publishUntilHolds(publisher *publish.Publisher, namespace string, want ...string) {
+	f.Helper()
+	testbed.Eventually(f, func() error {
+		f.publishAll(publisher, f.owner, "Ready/Published", f.route)
+		return f.holds(namespace, want...)
+	})
 }
 
 func limitedManagerFindsTheFormerNamespace(f *fixture) {
@@ -67,8 +78,7 @@ func limitedManagerFindsTheFormerNamespace(f *fixture) {
 	publisher := f.publisherWith(centralIn(""))
 	f.publishUntil(publisher, publish.Pending, "AwaitingGateway")
 	f.checkHolds(f.owner.Namespace, "HTTPRoute/lab", "ReferenceGrant/lab.from."+central)
-	f.publishAll(publisher, f.owner, "Ready/Published", f.route)
-	f.checkHolds(f.owner.Namespace, "HTTPRoute/lab")
+	f.publishUntilHolds(publisher, f.owner.Namespace, "HTTPRoute/lab")
 	f.checkHolds(central)
 }
 
@@ -131,8 +141,7 @@ func grantsFollowBackEnds(f *fixture) {
 	f.checkHolds(unlisted)
 
 	f.route.Rules[0].Backends[1].Weight = 0
-	f.publishAll(publisher, f.owner, "Ready/Published", f.route)
-	f.checkHolds(listed)
+	f.publishUntilHolds(publisher, listed)
 	f.route.Rules[0].Backends[1].Weight = 1
 	f.publishAll(publisher, f.owner, "Ready/Published", f.route)
 
