@@ -9,6 +9,7 @@ import (
 
 	"github.com/prometheus/procfs"
 	"golang.org/x/sync/errgroup"
+	istiosecurityv1 "istio.io/client-go/pkg/apis/security/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 
@@ -33,7 +34,7 @@ type day struct {
 }
 
 func measureDay(ctx context.Context, of scenario) (figures []figure, err error) {
-	options := cluster.Options{WithoutTraefik: true, StreamLists: true, Types: []func(*runtime.Scheme) error{notebookv1beta1.AddToScheme}}
+	options := cluster.Options{WithoutTraefik: true, StreamLists: true, Types: []func(*runtime.Scheme) error{notebookv1beta1.AddToScheme, istiosecurityv1.AddToScheme}}
 	err = withServer(ctx, options, func(s *server) error {
 		d := &day{users: &users{fleet: &fleet{server: s, profiles: *running / serversPerProfile}}}
 		if err := errors.Join(d.populate(ctx), node.Start(s.Cluster, node.Options{ProgramFor: d.programFor})); err != nil {
