@@ -5,12 +5,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/host"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
-	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
@@ -33,7 +32,7 @@ func readers(mgr manager.Manager, services *owned.Set[*corev1.Service]) ambient.
 		},
 		Pods: func(ctx context.Context, service *corev1.Service) ([]corev1.Pod, error) {
 			// A Service that Kubeflow's controller made may select pods that the cache cannot see.
-			if caching, ok := mgr.(workload.Manager); ok && caching.CachedPods.Matches(labels.Set(service.Spec.Selector)) {
+			if host.CachesPods(mgr, service.Spec.Selector) {
 				return ambient.PodsFrom(mgr.GetCache())(ctx, service)
 			}
 			return ambient.PodsFrom(mgr.GetAPIReader())(ctx, service)

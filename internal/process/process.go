@@ -29,6 +29,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/host"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/preview"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
@@ -95,7 +96,7 @@ func Main(program Program) {
 	}
 }
 
-func newManager(program Program, options *options) (*workload.Manager, error) {
+func newManager(program Program, options *options) (*host.Manager, error) {
 	scheme := clientgoscheme.Scheme
 	if err := errors.Join(routing.AddToScheme(scheme), program.AddToScheme(scheme)); err != nil {
 		return nil, fmt.Errorf("register types: %w", err)
@@ -112,7 +113,7 @@ func newManager(program Program, options *options) (*workload.Manager, error) {
 		return nil, fmt.Errorf("find the API server: %w", err)
 	}
 	server.UserAgent = program.Name
-	mgr := workload.Manager{CachedPods: pods}
+	mgr := host.Manager{CachedPods: pods}
 	if !options.dryRun {
 		mgr.LeaseNamespace = cmp.Or(options.leaseNamespace, podNamespace())
 	} else if mgr.DryRun, err = preview.New(server); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/host"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	v1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
@@ -56,7 +57,7 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	servers, serversErr := workload.NewStatefulSets(mgr, owner, childrenOfNotebooks, selectorLabel)
 	exposer, exposerErr := expose.New(mgr, owner, childrenOfNotebooks, settings)
 	counters, countersErr := registerMetrics(mgr.GetCache())
-	leases, leasesErr := workload.Leases(mgr)
+	leases, leasesErr := host.Leases(mgr)
 	culler, cullerErr := culling.New(mgr.GetClient(), leases, writer, o.culling, settings.ClusterDomain)
 	if err := errors.Join(writerErr, serversErr, exposerErr, countersErr, leasesErr, cullerErr); err != nil {
 		return err

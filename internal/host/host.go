@@ -1,4 +1,6 @@
-package workload
+// Package host is the manager that our controllers run in. It adds to controller-runtime's what only
+// the process knows: which pods are cached, where Leases go, and whether this is a dry run.
+package host
 
 import (
 	"fmt"
@@ -10,18 +12,25 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/preview"
 )
 
-// Manager is a manager that says which pods it caches.
+// Manager is what a controller's Setup gets as its manager.
 type Manager struct {
 	manager.Manager
+	// CachedPods selects the pods in the manager's cache.
 	CachedPods labels.Selector
-	// LeaseNamespace is where the controller may keep Leases, or empty if it has no such place.
+	// LeaseNamespace is where the controller may keep Leases, or empty if it has no such namespace.
 	LeaseNamespace string
 	// DryRun is nil in a real run.
 	DryRun *preview.Run
 }
 
-// Preview serves [preview.Of].
+// Preview lets [preview.Of] find the dry run.
 func (m Manager) Preview() *preview.Run { return m.DryRun }
+
+// CachesPods reports whether the manager's cache holds the pods that have these labels.
+func CachesPods(mgr manager.Manager, podLabels map[string]string) bool {
+	ours, ok := mgr.(Manager)
+	return ok && ours.CachedPods.Matches(labels.Set(podLabels))
+}
 
 // Leases returns a client for the Leases in the manager's LeaseNamespace, or nil if it has none.
 func Leases(mgr manager.Manager) (coordinationclient.LeaseInterface, error) {
