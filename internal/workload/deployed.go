@@ -2,18 +2,19 @@ package workload
 
 import (
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
-	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 )
 
-// Deployed is a viewer as the cluster has it.
+// Deployed is the observed state of a [Viewer].
 type Deployed struct {
-	// Unknown says that it could not be read, so that nothing should be concluded from the rest.
+	// Unknown means that a read failed, so the other fields prove nothing.
 	Unknown bool
 	// Deployment is nil if there is none.
 	Deployment *appsv1.Deployment
@@ -22,8 +23,34 @@ type Deployed struct {
 	// Diagnosis is empty unless the Deployment exists.
 	Diagnosis diagnosis.Diagnosis
 
-	// holdNoWork says that replacing all the pods would cost nobody anything.
-	holdNoWork bool
+	// podsHoldNoWork means that replacing all the pods would cost no user any work.
+	podsHoldNoWork bool
+}
+
+// NewDeployed picks the Deployment's own pods from those that its selector matches.
+func NewDeployed(live *appsv1.Deployment, selected []corev1.Pod, holdsNoWork func(*corev1.Pod) bool) Deployed {
+	deployed := Deployed{Deployment: live, podsHoldNoWork: true}
+	for i := range selected {
+		if pod := &selected[i]; pod.DeletionTimestamp == nil && deployed.Owns(pod) {
+			deployed.Pods = append(deployed.Pods, pod)
+			deployed.podsHoldNoWork = deployed.podsHoldNoWork && holdsNoWork(pod)
+		}
+	}
+	slices.SortFunc(deployed.Pods, func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
+	return deployed
+}
+
+// Owns checks the name of the pod's ReplicaSet, since a selector can match other pods as well.
+func (d Deployed) Owns(pod *corev1.Pod) bool {
+	ref := metav1.GetControllerOfNoCopy(pod)
+	return d.Deployment != nil && ref != nil && ref.Kind == "ReplicaSet" &&
+		ref.Name == d.Deployment.Name+"-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+}
+
+// AllPodsHaveLabel reports whether each of the Deployment's pods is certain to have the label. In a
+// rollout, the older pods may lack one that the template has gained.
+func AllPodsHaveLabel(live *appsv1.Deployment, label string) bool {
+	return live.Spec.Selector.MatchLabels[label] != "" || live.Spec.Template.Labels[label] != "" && !rollingOut(live)
 }
 
 // Condition returns the Deployment's condition of that type, or an empty one.
@@ -54,18 +81,23 @@ func (d Deployed) Refusal() string {
 	return ""
 }
 
-// replaceable needs both the pods and the Deployment to say that no work is at stake, as either
-// cache may lag.
-func (d Deployed) replaceable() bool {
-	return d.scaledToZero() || d.Deployment.Status.ReadyReplicas == 0 && d.holdNoWork
+// IsReplaceable reports whether a new pod template in target, the latest version of the Deployment,
+// would cost no user any work. The pods and the Deployment must both say so, as either cache may lag.
+func (d Deployed) IsReplaceable(target *appsv1.Deployment) bool {
+	// The pods were read for one Deployment, and say nothing of another that is being adopted.
+	if d.Deployment == nil || d.Deployment.UID != target.UID {
+		return false
+	}
+	return ptr.Deref(target.Spec.Replicas, 1) == 0 || target.Status.ReadyReplicas == 0 && d.podsHoldNoWork
 }
 
-func (d Deployed) scaledToZero() bool {
+// IsStopped reports whether the Deployment is scaled to zero.
+func (d Deployed) IsStopped() bool {
 	return d.Deployment != nil && ptr.Deref(d.Deployment.Spec.Replicas, 1) == 0
 }
 
-// started reports whether a pod got as far as mounting its volumes.
-func (d Deployed) started() bool {
+// hasRunningPod reports whether a pod got as far as mounting its volumes.
+func (d Deployed) hasRunningPod() bool {
 	return slices.ContainsFunc(d.Pods, func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodRunning })
 }
 
@@ -73,13 +105,12 @@ func (d Deployed) hasPodOn(node string) bool {
 	return slices.ContainsFunc(d.Pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node })
 }
 
-// warnOfPods tells why there is no working pod, which Kubeflow's web apps show as an endless wait.
-func (d Deployed) warnOfPods(report *reconciler.Report) {
-	switch found := d.Diagnosis; found.Reason {
-	case "":
-	case diagnosis.ReasonNotCreated, diagnosis.ReasonEvicted, diagnosis.ReasonOutOfMemory, corev1.PodReasonSchedulingGated:
-		report.Warn(found.Reason, found.Message)
-	default:
-		report.Warn("PodNotStarted", found.Message)
+// WarningReason is the reason of the Warning event that carries the diagnosis, or empty for none.
+// Without that event, Kubeflow's web apps show a failing pod as an endless wait.
+func (d Deployed) WarningReason() string {
+	switch d.Diagnosis.Reason {
+	case "", diagnosis.ReasonNotCreated, diagnosis.ReasonEvicted, diagnosis.ReasonOutOfMemory, corev1.PodReasonSchedulingGated:
+		return d.Diagnosis.Reason
 	}
+	return "PodNotStarted"
 }

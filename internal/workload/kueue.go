@@ -1,38 +1,27 @@
 package workload
 
-import (
-	"context"
-	"time"
+import "github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 
-	appsv1 "k8s.io/api/apps/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+// KueueRemedy is what to do about an update of a StatefulSet that Kueue may have rejected.
+type KueueRemedy int
 
-	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
-	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
+const (
+	// NoRemedy is for a StatefulSet that Kueue does not manage, or that is not stopped.
+	NoRemedy KueueRemedy = iota
+	// RetrySoon is for a start that Kueue rejects because the last stop has not finished.
+	RetrySoon
+	// Recreate is for a new template. Kueue makes the requests and other fields of a template
+	// immutable, so only a new StatefulSet can have other ones.
+	Recreate
 )
 
-// Kueue refuses a start while the last stop is still finishing.
-const kueueRetry = 3 * time.Second
-
-// makeWay answers a refused update of a stopped StatefulSet that Kueue manages. Kueue freezes the
-// requests and other fields of its template, so only a new StatefulSet can have other ones. It reports
-// whether it deleted this one.
-func (s *StatefulSets) makeWay(ctx context.Context, owner client.Object, running Running, wanted template, successor *appsv1.StatefulSet, report *reconciler.Report) bool {
-	live := running.StatefulSet
-	if live == nil || live.Labels[diagnosis.QueueLabel] == "" || replicas(live) > 0 {
-		return false
+// RemedyForRejection chooses [Recreate] only for a StatefulSet that is certain to have no pod.
+func (d DesiredStatefulSet) RemedyForRejection(running Running) KueueRemedy {
+	switch live := running.StatefulSet; {
+	case live == nil || live.Labels[diagnosis.QueueLabel] == "" || !IsStopped(live):
+		return NoRemedy
+	case !d.TemplateDiffers(live) || running.Pod != nil || live.Status.Replicas > 0 || live.Status.ObservedGeneration < live.Generation:
+		return RetrySoon
 	}
-	if !wanted.differs(&live.ObjectMeta, &live.Spec.Template) || running.Pod != nil || live.Status.Replicas > 0 || live.Status.ObservedGeneration < live.Generation {
-		report.RecheckIn(kueueRetry)
-		return false
-	}
-	// If the successor would be refused too, the fault is the template's. The name is checked last.
-	successor.Namespace, successor.Name = live.Namespace, live.Name
-	if err := s.client.Create(ctx, successor, client.DryRunAll); err != nil && !apierrors.IsAlreadyExists(err) {
-		return false
-	}
-	err := s.Delete(ctx, owner, live)
-	report.Fail(reasonStatefulSet, err)
-	return err == nil
+	return Recreate
 }

@@ -15,10 +15,10 @@ import (
 const OwnKeyPrefix = "routing.kubeflow.org/"
 
 var (
-	// Services select by these.
-	selectingLabels = []string{"statefulset", "notebook-name", "notebooks.kubeflow.org/workspace-name", appsv1.DefaultDeploymentUniqueLabelKey}
+	// Services use these labels in their selectors.
+	selectorLabels = []string{"statefulset", "notebook-name", "notebooks.kubeflow.org/workspace-name", appsv1.DefaultDeploymentUniqueLabelKey}
 	// Istio sets these on a pod to say that it is in the mesh.
-	meshEvidence = []string{"sidecar.istio.io/status", "ambient.istio.io/redirection"}
+	meshStatusAnnotations = []string{"sidecar.istio.io/status", "ambient.istio.io/redirection"}
 
 	// Deployment tools track their own objects by these keys, and by those under these domains. They
 	// delete an object that has one and is not in their source.
@@ -29,21 +29,21 @@ var (
 	}
 )
 
-// PassedLabels returns the labels of an owner that may reach its workload and pod, where they choose
+// PassedLabels returns the labels of an owner that are copied to its workload and pod, where they select
 // PodDefaults. It leaves out those that would put the pod behind another owner's Service, or let a
 // deployment tool prune it.
 func PassedLabels(owner map[string]string) map[string]string {
 	passed := maps.Clone(owner)
 	maps.DeleteFunc(passed, func(key, value string) bool {
-		return isReserved(key) || slices.Contains(selectingLabels, key) || key == "app.kubernetes.io/part-of" && value == "pvc-viewer"
+		return isReserved(key) || slices.Contains(selectorLabels, key) || key == "app.kubernetes.io/part-of" && value == "pvc-viewer"
 	})
 	return passed
 }
 
-// PassedAnnotations returns the annotations of an owner that may reach its pod.
+// PassedAnnotations returns the annotations of an owner that are copied to its pod.
 func PassedAnnotations(owner map[string]string) map[string]string {
 	passed := maps.Clone(owner)
-	maps.DeleteFunc(passed, func(key, _ string) bool { return isReserved(key) || slices.Contains(meshEvidence, key) })
+	maps.DeleteFunc(passed, func(key, _ string) bool { return isReserved(key) || slices.Contains(meshStatusAnnotations, key) })
 	return passed
 }
 

@@ -31,7 +31,7 @@ func respell(live, value any, parent, field string) any {
 		liveItems, _ := live.([]any)
 		items := slices.Clone(value)
 		for i, item := range value {
-			items[i] = respell(counterpart(liveItems, item, i), item, parent, field)
+			items[i] = respell(matchingItem(liveItems, item, i), item, parent, field)
 		}
 		return items
 	case string:
@@ -42,8 +42,8 @@ func respell(live, value any, parent, field string) any {
 	return value
 }
 
-// counterpart goes by name where items have one, since a webhook may have added a container.
-func counterpart(live []any, item any, at int) any {
+// matchingItem matches by name where items have one, since a webhook may have added a container.
+func matchingItem(live []any, item any, at int) any {
 	nameOf := func(item any) string {
 		members, _ := item.(map[string]any)
 		name, _ := members["name"].(string)

@@ -37,7 +37,7 @@ func TestOnlyAnotherValueIsAnEdit(t *testing.T) {
 				with("1073741824").sync(&workload, &live, false)
 			}
 			for quantity, want := range map[string]bool{"1Gi": false, "1073741824": edited, "1073741824000m": edited, "1G": true} {
-				if wanted := with(quantity); wanted.asked(&workload, &live) != want || wanted.differs(&workload, &live) != want {
+				if wanted := with(quantity); wanted.inputsChanged(&workload, &live) != want || wanted.differs(&workload, &live) != want {
 					t.Errorf("%s, taken over %t: an edit to %s should be %t", place, takenOver, quantity, want)
 				}
 			}

@@ -12,55 +12,94 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
-// Server is the wish for a StatefulSet of one pod.
+// Server describes a StatefulSet of one pod.
 type Server struct {
 	// Name is the preferred name.
 	Name string
 	// Labels are always kept on the StatefulSet.
 	Labels map[string]string
-	// OwnerLabels reach it only at creation or while it is stopped: Kueue rewrites the pod template
-	// of a StatefulSet that gains a queue label.
+	// OwnerLabels are copied to it only at creation or while it is stopped: Kueue rewrites the pod
+	// template of a StatefulSet that gains a queue label.
 	OwnerLabels map[string]string
 	Selector    map[string]string
 	Template    corev1.PodTemplateSpec
-	// Inputs is the part of the owner's spec that shapes the pod. Only a change to it restarts one.
-	Inputs  any
+	// Inputs is the part of the owner's spec that goes into the pod. Only a change to it restarts one.
+	Inputs any
+	// Path is the URL path that the pod should serve. The owner is warned if it was made for another.
+	Path    string
 	Stopped bool
 }
 
-func (server Server) initial(wanted template) *appsv1.StatefulSet {
-	initial := &appsv1.StatefulSet{
-		ObjectMeta: metav1.ObjectMeta{Name: server.Name},
-		Spec:       appsv1.StatefulSetSpec{Replicas: new(int32(0)), Selector: &metav1.LabelSelector{MatchLabels: maps.Clone(server.Selector)}},
-	}
-	server.copy(wanted, initial, true, true)
-	return initial
+// DesiredStatefulSet is a [Server] with its template hashed, ready to be compared and copied.
+type DesiredStatefulSet struct {
+	server   Server
+	template template
 }
 
-func (server Server) copy(wanted template, target *appsv1.StatefulSet, replaceable, withOwnerLabels bool) bool {
+// Desired hashes the server's template.
+func (s Server) Desired() DesiredStatefulSet {
+	return DesiredStatefulSet{server: s, template: newTemplate(s.Template, s.Inputs)}
+}
+
+// New returns the StatefulSet to create.
+func (d DesiredStatefulSet) New() *appsv1.StatefulSet {
+	created := &appsv1.StatefulSet{
+		ObjectMeta: metav1.ObjectMeta{Name: d.server.Name},
+		Spec:       appsv1.StatefulSetSpec{Replicas: new(int32(0)), Selector: &metav1.LabelSelector{MatchLabels: maps.Clone(d.server.Selector)}},
+	}
+	d.CopyTo(created, CopyOptions{Replaceable: true, OwnerLabels: true})
+	return created
+}
+
+// CopyOptions say what [DesiredStatefulSet.CopyTo] may change.
+type CopyOptions struct {
+	// Replaceable allows a new pod template that the owner did not ask for. See [IsReplaceable].
+	Replaceable bool
+	// OwnerLabels allows [Server.OwnerLabels] to be copied to a stopped StatefulSet.
+	OwnerLabels bool
+}
+
+// CopyTo updates target, and reports whether it changed anything. It starts a server but never stops
+// one, which is for [Stop].
+func (d DesiredStatefulSet) CopyTo(target *appsv1.StatefulSet, options CopyOptions) bool {
 	changed := dropTrackingLabels(&target.ObjectMeta)
-	stopped := replicas(target) == 0
-	if stopped && withOwnerLabels {
-		changed = routing.CopyMetadata(&metav1.ObjectMeta{Labels: labels.Merge(server.OwnerLabels, server.Labels)}, target) || changed
-	} else if merged := labels.Merge(target.Labels, server.Labels); !maps.Equal(merged, target.Labels) {
+	stopped := IsStopped(target)
+	if stopped && options.OwnerLabels {
+		changed = routing.CopyMetadata(&metav1.ObjectMeta{Labels: labels.Merge(d.server.OwnerLabels, d.server.Labels)}, target) || changed
+	} else if merged := labels.Merge(target.Labels, d.server.Labels); !maps.Equal(merged, target.Labels) {
 		target.Labels, changed = merged, true
 	}
-	if server.Stopped {
-		return wanted.sync(&target.ObjectMeta, &target.Spec.Template, replaceable) || changed
+	if d.server.Stopped {
+		return d.template.sync(&target.ObjectMeta, &target.Spec.Template, options.Replaceable) || changed
 	}
 	if stopped {
 		// A start gets the exact template, which also drops what was added to it by hand.
-		wanted.write(&target.ObjectMeta, &target.Spec.Template)
+		d.template.write(&target.ObjectMeta, &target.Spec.Template)
 	} else {
-		changed = wanted.sync(&target.ObjectMeta, &target.Spec.Template, replaceable) || changed
+		changed = d.template.sync(&target.ObjectMeta, &target.Spec.Template, options.Replaceable) || changed
 	}
 	return scale(target, 1) || changed
 }
 
-func replicas(live *appsv1.StatefulSet) int32 { return ptr.Deref(live.Spec.Replicas, 1) }
+// TemplateDiffers reports whether live has another pod template than the desired one.
+func (d DesiredStatefulSet) TemplateDiffers(live *appsv1.StatefulSet) bool {
+	return d.template.differs(&live.ObjectMeta, &live.Spec.Template)
+}
+
+// IsReplaceable reports whether a new pod template would cost no user any work. The pod and the
+// StatefulSet must both say so, as either cache may lag.
+func IsReplaceable(live *appsv1.StatefulSet, podHoldsNoWork bool) bool {
+	return IsStopped(live) || podHoldsNoWork && live.Status.ReadyReplicas == 0
+}
+
+// IsStopped reports whether the StatefulSet is scaled to zero.
+func IsStopped(live *appsv1.StatefulSet) bool { return ptr.Deref(live.Spec.Replicas, 1) == 0 }
+
+// Stop scales target to zero, and reports whether that changed it.
+func Stop(target *appsv1.StatefulSet) bool { return scale(target, 0) }
 
 func scale(target *appsv1.StatefulSet, to int32) (changed bool) {
-	changed = replicas(target) != to
+	changed = ptr.Deref(target.Spec.Replicas, 1) != to
 	target.Spec.Replicas = &to
 	return changed
 }

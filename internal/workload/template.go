@@ -1,5 +1,3 @@
-// Package workload applies StatefulSets and Deployments such that a running pod restarts only when
-// its owner asks.
 package workload
 
 import (
@@ -12,11 +10,11 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
-// These sit on the workload's own metadata, where writing them restarts nothing.
+// These annotations are on the workload's own metadata, where writing them restarts nothing.
 const (
 	// inputsAnnotation is the hash of what the owner asked for when the template was last written.
 	inputsAnnotation = "routing.kubeflow.org/pod-inputs"
-	// templateAnnotation is the hash of that template, which shows a field that we no longer want.
+	// templateAnnotation is the hash of that template, which changes when a field is no longer wanted.
 	templateAnnotation = "routing.kubeflow.org/pod-template"
 	// templateKeysAnnotation lists our keys among the template's labels and annotations.
 	templateKeysAnnotation = "routing.kubeflow.org/pod-template-keys"
@@ -25,7 +23,7 @@ const (
 // template is a desired pod template, with the rules for when it may replace a live one.
 type template struct {
 	desired corev1.PodTemplateSpec
-	// plain and plainInputs are in the form of [toPlain], and hash and inputs are their fingerprints.
+	// plain and plainInputs are in the form of [toPlain], and hash and inputs are their hashes.
 	plain, plainInputs any
 	hash, inputs       string
 }
@@ -35,7 +33,7 @@ func newTemplate(desired corev1.PodTemplateSpec, inputs any) template {
 }
 
 func (t template) with(plain, inputs any) template {
-	t.plain, t.plainInputs, t.hash, t.inputs = plain, inputs, fingerprint(plain), fingerprint(inputs)
+	t.plain, t.plainInputs, t.hash, t.inputs = plain, inputs, hashOf(plain), hashOf(inputs)
 	return t
 }
 
@@ -45,28 +43,28 @@ func (t template) spelledAs(live *corev1.PodTemplateSpec) template {
 	return t.with(spelledAs(toPlain(live), t.plain), spelledAs(toPlain(live.Spec), t.plainInputs))
 }
 
-// asked reports whether the owner changed the pod's inputs since the template was last written.
-func (t template) asked(workload *metav1.ObjectMeta, live *corev1.PodTemplateSpec) bool {
+// inputsChanged reports whether the owner changed the pod's inputs since the template was last written.
+func (t template) inputsChanged(workload *metav1.ObjectMeta, live *corev1.PodTemplateSpec) bool {
 	stored := workload.Annotations[inputsAnnotation]
-	return known(workload, inputsAnnotation) && stored != t.inputs && stored != t.spelledAs(live).inputs
+	return hasHash(workload, inputsAnnotation) && stored != t.inputs && stored != t.spelledAs(live).inputs
 }
 
 // differs ignores what the API server and other writers have added to the live template.
 func (t template) differs(workload *metav1.ObjectMeta, live *corev1.PodTemplateSpec) bool {
 	matches := func(t template) bool {
-		return (!known(workload, templateAnnotation) || workload.Annotations[templateAnnotation] == t.hash) && contains(toPlain(live), t.plain)
+		return (!hasHash(workload, templateAnnotation) || workload.Annotations[templateAnnotation] == t.hash) && contains(toPlain(live), t.plain)
 	}
 	return !matches(t) && !matches(t.spelledAs(live))
 }
 
-// sync writes the template if the owner asked, or if it differs and no one's work is at stake.
+// sync writes the template if the owner asked, or if it differs and no pod holds a user's work.
 // Otherwise it only records the hashes of a workload that has none. It reports whether it changed
 // anything.
 func (t template) sync(workload *metav1.ObjectMeta, live *corev1.PodTemplateSpec, replaceable bool) bool {
 	switch {
-	case t.asked(workload, live) || replaceable && t.differs(workload, live):
+	case t.inputsChanged(workload, live) || replaceable && t.differs(workload, live):
 		t.write(workload, live)
-	case !known(workload, inputsAnnotation):
+	case !hasHash(workload, inputsAnnotation):
 		t.spelledAs(live).record(workload, live)
 	default:
 		return false
@@ -83,6 +81,7 @@ func (t template) write(workload *metav1.ObjectMeta, live *corev1.PodTemplateSpe
 	t.record(workload, live)
 }
 
+// record stores the hashes, and which of the template's labels and annotations are ours.
 func (t template) record(workload *metav1.ObjectMeta, live *corev1.PodTemplateSpec) {
 	shared := func(wanted, present map[string]string) map[string]string {
 		both := maps.Clone(wanted)
@@ -98,7 +97,7 @@ func (t template) record(workload *metav1.ObjectMeta, live *corev1.PodTemplateSp
 	metav1.SetMetaDataAnnotation(workload, templateAnnotation, t.hash)
 }
 
-// known treats a hash of another format as missing, so that an upgrade is a takeover, not a change.
-func known(workload *metav1.ObjectMeta, annotation string) bool {
-	return strings.HasPrefix(workload.Annotations[annotation], fingerprintFormat)
+// hasHash treats a hash of another format as missing, so that an upgrade is a takeover, not a change.
+func hasHash(workload *metav1.ObjectMeta, annotation string) bool {
+	return strings.HasPrefix(workload.Annotations[annotation], hashFormat)
 }

@@ -18,7 +18,7 @@ func TestTheHashOfPodInputsNeverChanges(t *testing.T) {
 	spec := podTemplate("lab:1").Spec
 	spec.Containers[0].Resources.Limits = corev1.ResourceList{"cpu": resource.MustParse("0.5")}
 	spec.Volumes, spec.NodeSelector = []corev1.Volume{}, map[string]string{}
-	if got := fingerprint(toPlain(spec)); got != "v1:a9c31de1d27b55b52bab954d" {
+	if got := hashOf(toPlain(spec)); got != "v1:a9c31de1d27b55b52bab954d" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -49,7 +49,7 @@ func TestWhenATemplateIsWritten(t *testing.T) {
 		live.Spec.Containers = append([]corev1.Container{{Name: "injected"}}, live.Spec.Containers...)
 		live.Spec.DNSPolicy = corev1.DNSClusterFirst
 		for _, key := range []string{inputsAnnotation, templateAnnotation} {
-			if workload.Annotations[key] = test.recorded + workload.Annotations[key][len(fingerprintFormat):]; test.recorded == "" {
+			if workload.Annotations[key] = test.recorded + workload.Annotations[key][len(hashFormat):]; test.recorded == "" {
 				delete(workload.Annotations, key)
 			}
 		}

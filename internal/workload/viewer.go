@@ -12,7 +12,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
-// Viewer is the wish for a Deployment that shows what a volume or a bucket holds.
+// Viewer describes a Deployment that shows what a volume or a bucket holds.
 type Viewer struct {
 	// Name is the preferred name.
 	Name   string
@@ -20,7 +20,7 @@ type Viewer struct {
 	// Selector is for a new Deployment. One that exists keeps its own, which cannot change.
 	Selector map[string]string
 	Template corev1.PodTemplateSpec
-	// Inputs is the part of the owner's spec that shapes the pod. Only a change to it restarts one.
+	// Inputs is the part of the owner's spec that goes into the pod. Only a change to it restarts one.
 	Inputs any
 	// Outdated says whether a template that is being taken over ignores a change that the owner
 	// made earlier. Default never.
@@ -29,65 +29,65 @@ type Viewer struct {
 	// the node that holds it.
 	Claim     string
 	NearClaim bool
-	// Generated says that the pod is of our making, so that it may be fitted to the namespace's Pod Security level.
+	// Generated means that the controller wrote the pod spec, so it may be adapted to the namespace's Pod Security level.
 	Generated bool
 	// Scalable leaves the number of replicas to others. Otherwise it is held at one.
 	Scalable bool
 }
 
-// variant is what the cluster adds to a viewer's template. A change to it alone restarts no running pod.
-type variant struct {
-	target     placement.Target
-	restricted bool
+// DesiredDeployment is a [Viewer] with its template complete and hashed, ready to be compared and copied.
+type DesiredDeployment struct {
+	viewer   Viewer
+	template template
 }
 
-func variantOf(live *appsv1.Deployment) variant {
-	return variant{target: placement.TargetOf(live.Spec.Template.Spec.Affinity), restricted: isRestricted(live)}
-}
-
-func (v Viewer) as(chosen variant) template {
+// Desired adds the variant to the viewer's template, as far as the viewer allows that.
+func (v Viewer) Desired(variant Variant) DesiredDeployment {
 	desired := *v.Template.DeepCopy()
 	if v.NearClaim {
-		desired.Spec.Affinity = placement.Steer(desired.Spec.Affinity, chosen.target)
+		desired.Spec.Affinity = placement.Steer(desired.Spec.Affinity, variant.Target)
 	}
-	if v.Generated && chosen.restricted {
+	if v.Generated && variant.Restricted {
 		restrict(&desired.Spec)
 	}
-	return newTemplate(desired, v.Inputs)
+	return DesiredDeployment{viewer: v, template: newTemplate(desired, v.Inputs)}
 }
 
-// asked reports whether the owner wants another pod than the live template gives.
-func (v Viewer) asked(wanted template, live *appsv1.Deployment) bool {
-	if known(&live.ObjectMeta, inputsAnnotation) {
-		return wanted.asked(&live.ObjectMeta, &live.Spec.Template)
+// ownerAsked reports whether the owner wants another pod than the live template gives.
+func (d DesiredDeployment) ownerAsked(live *appsv1.Deployment) bool {
+	if hasHash(&live.ObjectMeta, inputsAnnotation) {
+		return d.template.inputsChanged(&live.ObjectMeta, &live.Spec.Template)
 	}
-	return v.Outdated != nil && v.Outdated(&live.Spec.Template)
+	return d.viewer.Outdated != nil && d.viewer.Outdated(&live.Spec.Template)
 }
 
-func (v Viewer) initial(wanted template) *appsv1.Deployment {
-	initial := &appsv1.Deployment{
-		ObjectMeta: metav1.ObjectMeta{Name: v.Name},
-		Spec:       appsv1.DeploymentSpec{Selector: &metav1.LabelSelector{MatchLabels: maps.Clone(v.Selector)}},
+// New returns the Deployment to create.
+func (d DesiredDeployment) New() *appsv1.Deployment {
+	created := &appsv1.Deployment{
+		ObjectMeta: metav1.ObjectMeta{Name: d.viewer.Name},
+		Spec:       appsv1.DeploymentSpec{Selector: &metav1.LabelSelector{MatchLabels: maps.Clone(d.viewer.Selector)}},
 	}
-	wanted.write(&initial.ObjectMeta, &initial.Spec.Template)
-	v.copy(wanted, initial, false) // the template needs no second look
-	return initial
+	d.template.write(&created.ObjectMeta, &created.Spec.Template)
+	d.CopyTo(created, false) // the template is written already
+	return created
 }
 
-func (v Viewer) copy(wanted template, target *appsv1.Deployment, replaceable bool) bool {
-	changed := routing.CopyMetadata(&metav1.ObjectMeta{Labels: v.Labels}, target)
-	if v.asked(wanted, target) {
-		wanted.write(&target.ObjectMeta, &target.Spec.Template)
+// CopyTo updates target, and reports whether it changed anything. replaceable allows a new pod template
+// that the owner did not ask for; see [Deployed.IsReplaceable].
+func (d DesiredDeployment) CopyTo(target *appsv1.Deployment, replaceable bool) bool {
+	changed := routing.CopyMetadata(&metav1.ObjectMeta{Labels: d.viewer.Labels}, target)
+	if d.ownerAsked(target) {
+		d.template.write(&target.ObjectMeta, &target.Spec.Template)
 		changed, replaceable = true, true
 	}
-	changed = wanted.sync(&target.ObjectMeta, &target.Spec.Template, replaceable) || changed
+	changed = d.template.sync(&target.ObjectMeta, &target.Spec.Template, replaceable) || changed
 
 	// In a rolling update the new pod can wait forever for the volume that the old one holds. Changing
 	// the strategy restarts nothing, except in the middle of a rollout, where it ends the old pod.
-	if v.Claim != "" && target.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType && (replaceable || !rollingOut(target)) {
+	if d.viewer.Claim != "" && target.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType && (replaceable || !rollingOut(target)) {
 		target.Spec.Strategy, changed = appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}, true
 	}
-	if !v.Scalable && ptr.Deref(target.Spec.Replicas, 1) != 1 {
+	if !d.viewer.Scalable && ptr.Deref(target.Spec.Replicas, 1) != 1 {
 		target.Spec.Replicas, changed = new(int32(1)), true
 	}
 	return changed

@@ -12,6 +12,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/apply"
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/internal/culling"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
@@ -22,7 +23,7 @@ type controller struct {
 	client   client.Client
 	options  Options
 	settings routing.Settings
-	servers  *workload.StatefulSets
+	servers  *apply.StatefulSets
 	exposer  *expose.Exposer
 	culler   *culling.Culler
 	counters counters
@@ -73,7 +74,6 @@ func (c *controller) run(ctx context.Context, notebook *v1beta1.Notebook, report
 		return c.servers.Keep(ctx, notebook, isStopped(notebook), report)
 	}
 	running := c.servers.Run(ctx, notebook, desiredServer(notebook, c.options.addFSGroup, report.Warn), report)
-	running.WarnOfStalePath(notebook, routing.NotebookPath(notebook.Namespace, notebook.Name), report)
 	c.counters.countCreation(notebook.Namespace, running)
 	return running
 }

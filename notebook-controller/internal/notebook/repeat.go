@@ -23,7 +23,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
-	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/apply"
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
 )
 
@@ -45,11 +45,11 @@ type repetition struct {
 // reads them. It has a queue of its own, so that a flood of Events delays no Notebook.
 type repeater struct {
 	cache   cache.Cache
-	servers *workload.StatefulSets
+	servers *apply.StatefulSets
 	writer  *events.Writer
 }
 
-func addRepeater(mgr manager.Manager, servers *workload.StatefulSets, writer *events.Writer) error {
+func addRepeater(mgr manager.Manager, servers *apply.StatefulSets, writer *events.Writer) error {
 	server, err := corev1client.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return err

@@ -69,6 +69,7 @@ func desiredServer(notebook *v1beta1.Notebook, addFSGroup bool, warn warnFunc) w
 			Spec: podSpec(notebook, addFSGroup, warn),
 		},
 		Inputs:  notebook.Spec.Template.Spec,
+		Path:    routing.NotebookPath(notebook.Namespace, notebook.Name),
 		Stopped: isStopped(notebook),
 	}
 }

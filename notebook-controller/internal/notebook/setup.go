@@ -12,7 +12,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/host"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
-	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/apply"
 	v1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/internal/culling"
@@ -54,7 +54,7 @@ func (o *Options) BindFlags(flags *flag.FlagSet) error {
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1beta1.Notebook{}
 	writer, writerErr := events.NewWriter(mgr, Component, v1.GroupVersion.WithKind("Notebook"))
-	servers, serversErr := workload.NewStatefulSets(mgr, owner, childrenOfNotebooks, selectorLabel)
+	servers, serversErr := apply.NewStatefulSets(mgr, owner, childrenOfNotebooks, selectorLabel)
 	exposer, exposerErr := expose.New(mgr, owner, childrenOfNotebooks, settings)
 	counters, countersErr := registerMetrics(mgr.GetCache())
 	leases, leasesErr := host.Leases(mgr)

@@ -11,6 +11,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/apply"
 	"github.com/kubeflowrouting/kubeflow-routing/pvcviewer-controller/api/v1alpha1"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
@@ -18,7 +19,7 @@ import (
 type controller struct {
 	client      client.Client
 	options     Options
-	deployments *workload.Deployments
+	deployments *apply.Deployments
 	exposer     *expose.Exposer
 }
 

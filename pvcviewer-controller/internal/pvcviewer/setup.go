@@ -10,7 +10,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
-	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/apply"
 	"github.com/kubeflowrouting/kubeflow-routing/pvcviewer-controller/api/v1alpha1"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
@@ -34,7 +34,7 @@ const Component = "pvcviewer-controller"
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1alpha1.PVCViewer{}
 	writer, writerErr := events.NewWriter(mgr, Component)
-	deployments, deploymentsErr := workload.NewDeployments(mgr, owner, childrenOfViewers, nameLabel)
+	deployments, deploymentsErr := apply.NewDeployments(mgr, owner, childrenOfViewers, nameLabel)
 	exposer, exposerErr := expose.New(mgr, owner, childrenOfViewers, settings)
 	if err := errors.Join(writerErr, deploymentsErr, exposerErr); err != nil {
 		return err

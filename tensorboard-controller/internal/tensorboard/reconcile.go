@@ -9,6 +9,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/apply"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 	"github.com/kubeflowrouting/kubeflow-routing/tensorboard-controller/api/v1alpha1"
 )
@@ -17,7 +18,7 @@ type controller struct {
 	client      client.Client
 	server      client.Reader // never reads from a cache
 	options     Options
-	deployments *workload.Deployments
+	deployments *apply.Deployments
 	exposer     *expose.Exposer
 }
 

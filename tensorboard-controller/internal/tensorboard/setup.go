@@ -10,7 +10,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
-	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/apply"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/tensorboard-controller/api/v1alpha1"
 )
@@ -34,7 +34,7 @@ const Component = "tensorboard-controller"
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1alpha1.Tensorboard{}
 	writer, writerErr := events.NewWriter(mgr, Component)
-	deployments, deploymentsErr := workload.NewDeployments(mgr, owner, childrenOfTensorboards, NameLabel)
+	deployments, deploymentsErr := apply.NewDeployments(mgr, owner, childrenOfTensorboards, NameLabel)
 	exposer, exposerErr := expose.New(mgr, owner, childrenOfTensorboards, settings)
 	if err := errors.Join(o.validate(), writerErr, deploymentsErr, exposerErr); err != nil {
 		return err

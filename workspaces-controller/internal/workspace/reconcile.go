@@ -14,7 +14,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
-	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/apply"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/culling"
@@ -28,7 +28,7 @@ type controller struct {
 	events   *events.Writer
 	accounts *owned.Set[*corev1.ServiceAccount]
 	bindings *owned.Set[*rbacv1.RoleBinding]
-	servers  *workload.StatefulSets
+	servers  *apply.StatefulSets
 	exposer  *expose.Exposer
 	culler   *culling.Culler
 	// principal is the controller's own identity in the mesh.

@@ -28,14 +28,12 @@ func (c *controller) run(ctx context.Context, p plan, account string, report *re
 		p.reportInvalidKind(err, report)
 		return c.servers.Keep(ctx, workspace, workspace.Spec.Paused, report)
 	}
-	running := c.servers.Run(ctx, workspace, workload.Server{
+	return c.servers.Run(ctx, workspace, workload.Server{
 		Name: childName(workspace.Name), Labels: childLabels(workspace.Name), Selector: podtemplate.Selector(workspace.Name),
-		Template: template, Stopped: workspace.Spec.Paused,
+		Template: template, Path: pathOf(client.ObjectKeyFromObject(workspace)), Stopped: workspace.Spec.Paused,
 		// Nothing of the kind is in here, so that editing it restarts no pod.
 		Inputs: workspace.Spec.PodTemplate,
 	}, report)
-	running.WarnOfStalePath(workspace, pathOf(client.ObjectKeyFromObject(workspace)), report)
-	return running
 }
 
 // expose returns no outcome if it leaves the route as it is.

@@ -22,7 +22,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
-	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/apply"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
@@ -63,7 +63,7 @@ func (o *Options) BindFlags(flags *flag.FlagSet) error {
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1beta1.Workspace{}
 	writer, writerErr := events.NewWriter(mgr, Component)
-	servers, serversErr := workload.NewStatefulSets(mgr, owner, childrenOfWorkspaces, v1beta1.WorkspaceNameLabel)
+	servers, serversErr := apply.NewStatefulSets(mgr, owner, childrenOfWorkspaces, v1beta1.WorkspaceNameLabel)
 	exposer, exposerErr := expose.New(mgr, owner, childrenOfWorkspaces, settings)
 	accounts, accountsErr := owned.NewSet(mgr, owner, &corev1.ServiceAccount{}, owned.Options{Recognize: recognizeAccount, NameLabel: v1beta1.WorkspaceNameLabel})
 	bindings, bindingsErr := owned.NewSet(mgr, owner, &rbacv1.RoleBinding{}, owned.Options{Recognize: recognizeBinding, NameLabel: v1beta1.WorkspaceNameLabel})

@@ -1,4 +1,4 @@
-package workload
+package podwatch
 
 import (
 	"context"
@@ -26,13 +26,13 @@ const (
 	eventLifetime = time.Hour
 )
 
-type subject struct {
+type involvedObject struct {
 	kind string
 	client.ObjectKey
 }
 
-// warned is an object that has had a Warning that matters.
-type warned struct {
+// lastWarning records when an object last had a Warning that can explain a failure.
+type lastWarning struct {
 	at time.Time
 	// events were read for this version of a ready pod, and need not be read at every reconcile.
 	version string
@@ -49,34 +49,34 @@ type warnings struct {
 	listed sync.WaitGroup
 
 	mutex  sync.Mutex
-	warned map[subject]*warned
+	warned map[involvedObject]*lastWarning
 }
 
 func (w *warnings) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 	for kind, ownerOf := range w.owners {
 		w.listed.Add(1)
-		// The stored ones need no requeue, since the controller waits for them.
-		var live bool
+		// The Events of the first list need no requeue, since the controller waits for that list.
+		var synced bool
 		go events.Follow(ctx, w.server, "type=Warning,involvedObject.kind="+kind, func(event *corev1.Event) {
 			if !diagnosis.Matters(event) {
 				return
 			}
-			about := subject{kind, client.ObjectKey{Namespace: event.Namespace, Name: event.InvolvedObject.Name}}
+			about := involvedObject{kind, client.ObjectKey{Namespace: event.Namespace, Name: event.InvolvedObject.Name}}
 			w.mutex.Lock()
-			w.warned[about] = &warned{at: time.Now()}
+			w.warned[about] = &lastWarning{at: time.Now()}
 			w.mutex.Unlock()
-			if !live {
+			if !synced {
 				return
 			}
 			if name := ownerOf(ctx, about.ObjectKey); name != "" {
 				queue.Add(reconcile.Request{NamespacedName: client.ObjectKey{Namespace: about.Namespace, Name: name}})
 			}
-		}, func() { live = true; w.listed.Done() })
+		}, func() { synced = true; w.listed.Done() })
 	}
 	go wait.UntilWithContext(ctx, func(context.Context) {
 		w.mutex.Lock()
 		defer w.mutex.Unlock()
-		maps.DeleteFunc(w.warned, func(_ subject, entry *warned) bool { return time.Since(entry.at) > eventLifetime })
+		maps.DeleteFunc(w.warned, func(_ involvedObject, entry *lastWarning) bool { return time.Since(entry.at) > eventLifetime })
 	}, eventLifetime/10)
 	return nil
 }
@@ -97,7 +97,7 @@ func (w *warnings) String() string { return "warnings" }
 
 // eventsOf returns the Events about every object that has had the name, if one had a Warning that
 // matters. It reuses those that it read for the same version, unless that is empty.
-func (w *warnings) eventsOf(ctx context.Context, about subject, version string) ([]corev1.Event, error) {
+func (w *warnings) eventsOf(ctx context.Context, about involvedObject, version string) ([]corev1.Event, error) {
 	w.mutex.Lock()
 	entry := w.warned[about]
 	w.mutex.Unlock()
@@ -115,7 +115,7 @@ func (w *warnings) eventsOf(ctx context.Context, about subject, version string) 
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	if version != "" && w.warned[about] == entry {
-		w.warned[about] = &warned{at: entry.at, version: version, events: list.Items}
+		w.warned[about] = &lastWarning{at: entry.at, version: version, events: list.Items}
 	}
 	return list.Items, nil
 }

@@ -1,4 +1,4 @@
-package workload
+package apply
 
 import (
 	"context"
@@ -9,10 +9,11 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/preview"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 )
 
 // TakeBack checks the owner's StatefulSet, and returns its template if it is meant to have a pod.
-// name is the one that Kubeflow's controller looks for, or empty if that goes by the owner.
+// name is the one that Kubeflow's controller looks for, or empty if it looks by owner reference.
 func (s *StatefulSets) TakeBack(ctx context.Context, owner client.Object, name string, check *preview.TakeBack) *corev1.PodTemplateSpec {
 	live := preview.Child(ctx, check, s.Set, owner)
 	if live == nil {
@@ -25,7 +26,7 @@ func (s *StatefulSets) TakeBack(ctx context.Context, owner client.Object, name s
 	if _, queued := live.Labels[diagnosis.QueueLabel]; queued {
 		check.Obstacle("StatefulSet %s has the label %s, which Kubeflow's controller removes, so Kueue would reject its updates", live.Name, diagnosis.QueueLabel)
 	}
-	if replicas(live) == 0 {
+	if workload.IsStopped(live) {
 		return nil
 	}
 	return &live.Spec.Template

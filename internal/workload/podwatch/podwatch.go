@@ -1,4 +1,6 @@
-package workload
+// Package podwatch follows a controller's pods and their Warning events. It knows what one read of a
+// pod does not show: whether the pod was ever in use, and why it does not start.
+package podwatch
 
 import (
 	"context"
@@ -18,25 +20,26 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 )
 
 // A Normal Event can end a Warning, and those are not watched.
 const eventsRecheck = 15 * time.Second
 
-// podWatch follows the cached pods and their Warnings, for what one look at a pod does not show.
-type podWatch struct {
+// Watch follows the pods in the manager's cache.
+type Watch struct {
 	history  diagnosis.History
 	warnings *warnings
-	// sources requeue the owner whose name a pod carries in its label.
-	sources []source.Source
+	sources  []source.Source
 }
 
-func newPodWatch(mgr manager.Manager, label string) (*podWatch, error) {
+// New returns a watch of the pods that carry their owner's name in label.
+func New(mgr manager.Manager, label string) (*Watch, error) {
 	server, err := corev1client.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
 	if err != nil {
 		return nil, fmt.Errorf("make a client for following events: %w", err)
 	}
-	w := &podWatch{warnings: &warnings{server: server, warned: map[subject]*warned{}, owners: map[string]func(context.Context, client.ObjectKey) string{
+	w := &Watch{warnings: &warnings{server: server, warned: map[involvedObject]*lastWarning{}, owners: map[string]func(context.Context, client.ObjectKey) string{
 		"Pod": func(ctx context.Context, key client.ObjectKey) string {
 			pod := &corev1.Pod{}
 			_ = mgr.GetCache().Get(ctx, key, pod, client.UnsafeDisableDeepCopy) // someone else's has no label
@@ -49,7 +52,7 @@ func newPodWatch(mgr manager.Manager, label string) (*podWatch, error) {
 		}
 		return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: pod.Namespace, Name: pod.Labels[label]}}}
 	})
-	// A reconcile skips versions, and the history must not.
+	// A reconcile can skip versions of a pod, and the history needs every one.
 	observe := predicate.TypedFuncs[*corev1.Pod]{
 		CreateFunc: func(e event.TypedCreateEvent[*corev1.Pod]) bool { w.history.Observe(e.Object, time.Now()); return true },
 		DeleteFunc: func(e event.TypedDeleteEvent[*corev1.Pod]) bool { w.history.Forget(e.Object); return true },
@@ -65,8 +68,23 @@ func newPodWatch(mgr manager.Manager, label string) (*podWatch, error) {
 	return w, nil
 }
 
-// holdsNoWork reports whether replacing the pod, which may be nil, would cost its user nothing.
-func (w *podWatch) holdsNoWork(pod *corev1.Pod) bool {
+// FollowStatefulSets adds the Warnings of StatefulSets. ownerOf returns the name of a cached one's owner.
+// Call it before the sources start.
+func (w *Watch) FollowStatefulSets(ownerOf func(context.Context, client.ObjectKey) string) {
+	w.warnings.owners["StatefulSet"] = ownerOf
+}
+
+// Sources requeue an owner when its pod changes or gets a Warning.
+func (w *Watch) Sources() []source.Source { return w.sources }
+
+// NeverReadySince is when a pod that holds no work began to fail to start, and otherwise zero.
+func (w *Watch) NeverReadySince(pod *corev1.Pod) time.Time {
+	since, _ := w.history.Unused(pod, time.Now())
+	return since
+}
+
+// HoldsNoWork reports whether replacing the pod, which may be nil, would cost its user nothing.
+func (w *Watch) HoldsNoWork(pod *corev1.Pod) bool {
 	if pod == nil || pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
 		return true
 	}
@@ -74,10 +92,10 @@ func (w *podWatch) holdsNoWork(pod *corev1.Pod) bool {
 	return unused
 }
 
-// diagnose adds the Events to the workload. server is its StatefulSet, or nil for a Deployment.
-func (w *podWatch) diagnose(ctx context.Context, workload diagnosis.Workload, server *appsv1.StatefulSet, report *reconciler.Report) diagnosis.Diagnosis {
+// Diagnose reads the Events of a workload, and returns its diagnosis. server is its StatefulSet, or nil for a Deployment.
+func (w *Watch) Diagnose(ctx context.Context, observed diagnosis.Workload, server *appsv1.StatefulSet, report *reconciler.Report) diagnosis.Diagnosis {
 	read := func(kind, namespace, name, version string) {
-		found, err := w.warnings.eventsOf(ctx, subject{kind, client.ObjectKey{Namespace: namespace, Name: name}}, version)
+		found, err := w.warnings.eventsOf(ctx, involvedObject{kind, client.ObjectKey{Namespace: namespace, Name: name}}, version)
 		if err != nil {
 			report.Notice("EventsUnknown", err.Error())
 		}
@@ -85,27 +103,27 @@ func (w *podWatch) diagnose(ctx context.Context, workload diagnosis.Workload, se
 			report.RecheckIn(eventsRecheck)
 		}
 		for _, event := range found {
-			// An older one is about a predecessor of the StatefulSet's name.
+			// An older Event is about an earlier StatefulSet of the same name.
 			if server == nil || event.InvolvedObject.UID == server.UID || kind == "Pod" && !event.CreationTimestamp.Before(&server.CreationTimestamp) {
-				workload.Events = append(workload.Events, event)
+				observed.Events = append(observed.Events, event)
 			}
 		}
 	}
 	switch {
-	case workload.Stopped:
-	case server != nil && len(workload.Pods) == 0:
+	case observed.Stopped:
+	case server != nil && len(observed.Pods) == 0:
 		read("StatefulSet", server.Namespace, server.Name, "")
-		read("Pod", server.Namespace, podName(server), "")
+		read("Pod", server.Namespace, workload.PodName(server), "")
 	default:
-		for _, pod := range workload.Pods {
+		for _, pod := range observed.Pods {
 			var version string
-			if IsReady(pod) {
+			if workload.IsReady(pod) {
 				version = pod.ResourceVersion
 			}
 			read("Pod", pod.Namespace, pod.Name, version)
 		}
 	}
-	found := diagnosis.Of(workload, time.Now())
+	found := diagnosis.Of(observed, time.Now())
 	if !found.Until.IsZero() {
 		report.RecheckIn(time.Until(found.Until))
 	}

@@ -9,9 +9,9 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 )
 
-// fingerprintFormat must change with anything that changes the hash of the same value. Under the
-// same format, a new hash reads as the owner's request and restarts every pod.
-const fingerprintFormat = "v1:"
+// hashFormat must change with anything that changes the hash of the same value. Under the
+// same format, a new hash counts as an edit by the owner, and restarts every pod.
+const hashFormat = "v1:"
 
 // toPlain returns an API value as maps, slices and scalars, without the nulls and empty members
 // that vary between releases of the Kubernetes types.
@@ -45,11 +45,11 @@ func withoutEmpty(value any) any {
 	return value
 }
 
-func fingerprint(plain any) string {
+func hashOf(plain any) string {
 	text, err := json.Marshal(plain)
 	utilruntime.Must(err)
 	sum := sha256.Sum256(text)
-	return fmt.Sprintf("%s%x", fingerprintFormat, sum[:12])
+	return fmt.Sprintf("%s%x", hashFormat, sum[:12])
 }
 
 // contains reports whether live has everything in wanted, with list items in the same order.
