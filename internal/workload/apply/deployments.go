@@ -43,8 +43,23 @@ func (d *Deployments) Sources() []source.Source {
 	return append([]source.Source{d.set}, d.pods.Sources()...)
 }
 
-// Run makes the owner's Deployment match viewer, without restarting a pod unless the owner asked.
-func (d *Deployments) Run(ctx context.Context, owner client.Object, viewer workload.Viewer, report *reconciler.Report) workload.Deployed {
+// Run makes the owner's Deployment match the viewer that describe returns, without restarting a pod
+// unless the owner asked. An error from describe means that the owner's spec is invalid: it is
+// reported, and the Deployment stays as it is.
+func (d *Deployments) Run(ctx context.Context, owner client.Object, describe func() (workload.Viewer, error), report *reconciler.Report) workload.Deployed {
+	if err := workload.CheckOwnerName(owner.GetName()); err != nil {
+		report.Warn("NameTooLong", err.Error())
+		return workload.Deployed{}
+	}
+	viewer, err := describe()
+	if err != nil {
+		report.Warn("InvalidSpec", err.Error())
+		return d.keep(ctx, owner, report)
+	}
+	return d.apply(ctx, owner, viewer, report)
+}
+
+func (d *Deployments) apply(ctx context.Context, owner client.Object, viewer workload.Viewer, report *reconciler.Report) workload.Deployed {
 	before := d.observe(ctx, owner, report)
 	if before.Unknown {
 		return before
@@ -72,8 +87,8 @@ func (d *Deployments) Run(ctx context.Context, owner client.Object, viewer workl
 	return after
 }
 
-// Keep is for an owner whose spec gives no pod. It only marks the Deployment, so that it is watched.
-func (d *Deployments) Keep(ctx context.Context, owner client.Object, report *reconciler.Report) workload.Deployed {
+// keep only marks the Deployment, so that it is watched.
+func (d *Deployments) keep(ctx context.Context, owner client.Object, report *reconciler.Report) workload.Deployed {
 	deployed := d.Observe(ctx, owner, report)
 	if deployed.Deployment != nil {
 		_, err := d.set.Update(ctx, owner, deployed.Deployment, func(*appsv1.Deployment) bool { return false })

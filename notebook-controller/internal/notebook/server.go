@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
@@ -38,10 +37,9 @@ func isStopped(notebook *v1beta1.Notebook) bool {
 
 // unusable says why no pod can be made for the Notebook.
 func unusable(notebook *v1beta1.Notebook) (problem reconciler.Problem, found bool) {
-	switch {
-	case len(notebook.Name) > validation.DNS1123LabelMaxLength:
-		return reconciler.Problem{Reason: "NameTooLong", Message: fmt.Sprintf(
-			"metadata.name has %d characters, but it must fit in a label, which holds 63", len(notebook.Name))}, true
+	switch err := workload.CheckOwnerName(notebook.Name); {
+	case err != nil:
+		return reconciler.Problem{Reason: "NameTooLong", Message: err.Error()}, true
 	case notebook.Spec.Unreadable() != "":
 		return reconciler.Problem{Reason: "InvalidSpec", Message: "spec cannot be read: " + notebook.Spec.Unreadable()}, true
 	case len(notebook.Spec.Template.Spec.Containers) == 0:

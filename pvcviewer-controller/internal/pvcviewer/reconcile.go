@@ -30,7 +30,12 @@ func (c *controller) reconcile(ctx context.Context, viewer *v1alpha1.PVCViewer, 
 		c.writeStatus(ctx, viewer, c.deployments.Observe(ctx, viewer, report), viewer.Status.URL, viewer.Status.Ready, nil, report)
 		return
 	}
-	deployed := c.deploy(ctx, viewer, report)
+	deployed := c.deployments.Run(ctx, viewer, func() (workload.Viewer, error) {
+		if err := podFaults(viewer).ToAggregate(); err != nil {
+			return workload.Viewer{}, err
+		}
+		return desiredViewer(viewer), nil
+	}, report)
 	url, route := c.route(ctx, viewer, report)
 	if len(viewer.Status.Conditions) == 0 && report.AwaitsGateway() {
 		return
@@ -44,18 +49,6 @@ func (c *controller) reconcile(ctx context.Context, viewer *v1alpha1.PVCViewer, 
 		conditions = append(conditions, route.Condition(viewer))
 	}
 	c.writeStatus(ctx, viewer, deployed, url, report.Routed(route, viewer.Status.Ready), conditions, report)
-}
-
-func (c *controller) deploy(ctx context.Context, viewer *v1alpha1.PVCViewer, report *reconciler.Report) workload.Deployed {
-	if err := workload.CheckOwnerName(viewer.Name); err != nil {
-		report.Warn("NameTooLong", err.Error())
-		return workload.Deployed{}
-	}
-	if err := podFaults(viewer).ToAggregate(); err != nil {
-		report.Warn("InvalidSpec", err.Error())
-		return c.deployments.Keep(ctx, viewer, report)
-	}
-	return c.deployments.Run(ctx, viewer, desiredViewer(viewer), report)
 }
 
 // route does not depend on the Deployment, so that nothing wrong there can keep a route open. The

@@ -28,7 +28,13 @@ func (c *controller) reconcile(ctx context.Context, board *v1alpha1.Tensorboard,
 		c.exposer.Keep(ctx, board, report)
 		return
 	}
-	deployed := c.deploy(ctx, board, report)
+	deployed := c.deployments.Run(ctx, board, func() (workload.Viewer, error) {
+		source, err := parseLogsPath(board.Spec.LogsPath)
+		if err != nil {
+			return workload.Viewer{}, err
+		}
+		return desiredViewer(board, source, c.options), nil
+	}, report)
 	if deployed.Unknown {
 		c.exposer.Keep(ctx, board, report)
 		return
@@ -45,17 +51,4 @@ func (c *controller) reconcile(ctx context.Context, board *v1alpha1.Tensorboard,
 	if status := desiredStatus(board.Status, deployed, route, routed, problem, time.Now()); needsWrite(board.Status, status) {
 		report.Fail("StatusFailed", reconciler.WriteStatus(ctx, c.client, board, status))
 	}
-}
-
-func (c *controller) deploy(ctx context.Context, board *v1alpha1.Tensorboard, report *reconciler.Report) workload.Deployed {
-	if err := workload.CheckOwnerName(board.Name); err != nil {
-		report.Warn("NameTooLong", err.Error())
-		return workload.Deployed{}
-	}
-	source, err := parseLogsPath(board.Spec.LogsPath)
-	if err != nil {
-		report.Warn("InvalidSpec", err.Error())
-		return c.deployments.Keep(ctx, board, report)
-	}
-	return c.deployments.Run(ctx, board, desiredViewer(board, source, c.options), report)
 }
