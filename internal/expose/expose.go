@@ -92,7 +92,7 @@ func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Servi
 	}
 	route.Rules = rules
 	exposed, err := e.withWaypointLabels(ctx, owner, applied.Object, report, func() (publish.Outcome, error) {
-		return e.publisher.Publish(ctx, owner, route, aimedAt(applied.Object, service.Probes)...)
+		return e.publisher.Publish(ctx, owner, route, probesFor(applied.Object, service.Probes)...)
 	})
 	report.Route(exposed.Route, err)
 	return exposed
@@ -107,7 +107,7 @@ func (e *Exposer) Keep(ctx context.Context, owner client.Object, report *reconci
 		return Exposed{}
 	}
 	kept, err := e.withWaypointLabels(ctx, owner, services[0], report, func() (publish.Outcome, error) {
-		return e.publisher.Keep(ctx, owner, []string{services[0].Name}, aimedAt(services[0], probes)...)
+		return e.publisher.Keep(ctx, owner, []string{services[0].Name}, probesFor(services[0], probes)...)
 	})
 	if kept.Route.Reason == reason.OwnerDeleted {
 		report.Fail("PolicyFailed", err)
@@ -133,7 +133,7 @@ func (e *Exposer) adoptServices(ctx context.Context, owner client.Object, report
 	return services
 }
 
-func aimedAt(service *corev1.Service, probes []ambient.Probe) []ambient.Probe {
+func probesFor(service *corev1.Service, probes []ambient.Probe) []ambient.Probe {
 	probes = slices.Clone(probes)
 	for i := range probes {
 		probes[i].Service = service.Name
