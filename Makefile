@@ -1,5 +1,5 @@
 CONTROLLERS := $(patsubst %/main.go,%,$(wildcard *-controller/main.go))
-MODULES := routing internal $(CONTROLLERS) kubectl-routing e2e
+MODULES := routing internal $(CONTROLLERS) kubectl-routing tools e2e
 
 TOOLS := $(CURDIR)/.tools
 ENV := .tools/env/.installed-$(firstword $(shell cksum environment.yml))
@@ -15,7 +15,7 @@ APIDIFF := .tools/apidiff-$(APIDIFF_VERSION)/apidiff
 DIST ?= dist
 # The controllers are released together, so any of their tags gives the version.
 VERSION ?= $(or $(notdir $(shell git describe --tags --match '*-controller/v*' --always --dirty 2>/dev/null)),dev)
-IMAGES = go -C e2e run ./cmd/images -version "$(VERSION)" -commit "$(shell git rev-parse HEAD 2>/dev/null)"
+IMAGES = go -C tools run ./cmd/images -version "$(VERSION)" -commit "$(shell git rev-parse HEAD 2>/dev/null)"
 
 export KUBEBUILDER_ASSETS := $(TOOLS)/env/bin
 # Each module must build from its own go.mod, which the workspace would hide.

@@ -36,7 +36,6 @@ require (
 	github.com/planetscale/vtprotobuf v0.6.1-0.20240319094008-0393e58bdf10 // indirect
 	github.com/sirupsen/logrus v1.9.4 // indirect
 	google.golang.org/genproto/googleapis/rpc v0.0.0-20260526163538-3dc84a4a5aaa // indirect
-	gotest.tools/v3 v3.5.2 // indirect
 )
 
 require (
@@ -76,6 +75,7 @@ require (
 	github.com/prometheus/procfs v0.21.1
 	github.com/kubeflowrouting/kubeflow-routing/pvcviewer-controller v0.0.0
 	github.com/kubeflowrouting/kubeflow-routing/tensorboard-controller v0.0.0
+	github.com/kubeflowrouting/kubeflow-routing/tools v0.0.0
 	github.com/kubeflowrouting/kubeflow-routing/workspaces-controller v0.0.0
 	github.com/spf13/pflag v1.0.10 // indirect
 	github.com/x448/float16 v0.8.4 // indirect
@@ -112,3 +112,5 @@ replace github.com/kubeflowrouting/kubeflow-routing/tensorboard-controller => ../t
 replace github.com/kubeflowrouting/kubeflow-routing/pvcviewer-controller => ../pvcviewer-controller
 
 replace github.com/kubeflowrouting/kubeflow-routing/workspaces-controller => ../workspaces-controller
+
+replace github.com/kubeflowrouting/kubeflow-routing/tools => ../tools

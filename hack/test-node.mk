@@ -8,7 +8,7 @@ CODE_SERVER := .tools/code-server/.installed-$(CODE_SERVER_VERSION)
 .PHONY: test-node node-machine
 
 test-node: node-machine $(ENV) $(NODE_TOOLS) $(CODE_SERVER) ## Run our images and manifests on a real kubelet, in private namespaces; needs root
-	go -C e2e run ./cmd/images -version test -output "$(TOOLS)/node-images" $(abspath $(CONTROLLERS))
+	go -C tools run ./cmd/images -version test -output "$(TOOLS)/node-images" $(abspath $(CONTROLLERS))
 	go -C e2e test -count=1 -tags node -parallel 8 -timeout 20m -exec "$(CURDIR)/hack/isolate-node.sh" ./kubelet \
 		-gateway-api "$$(go -C e2e list -m -f '{{.Dir}}' sigs.k8s.io/gateway-api)" $(TESTFLAGS)
 

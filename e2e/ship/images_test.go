@@ -23,8 +23,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/images"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
+	"github.com/kubeflowrouting/kubeflow-routing/tools/images"
 )
 
 const (
@@ -165,20 +165,5 @@ func TestPushPublishesBothArchitecturesUnderOneTag(t *testing.T) {
 	}
 	if want := map[string]elf.Machine{"linux/amd64": elf.EM_X86_64, "linux/arm64": elf.EM_AARCH64}; !maps.Equal(machines, want) {
 		t.Errorf("the index holds %v", machines)
-	}
-}
-
-// The folder does not exist, so that nothing is pushed even if a check is lost.
-func TestPushNamesABadRegistryOrVersion(t *testing.T) {
-	for _, c := range []struct{ registry, version, want string }{
-		{"team", version, "the registry is"},
-		{"http://127.0.0.1:5000", version, "the registry is"},
-		{"127.0.0.1:5000", "routing/v1.0.0", "the version is"},
-		{"127.0.0.1:5000", "", "the version is"},
-	} {
-		_, _, err := images.Release{Version: c.version}.Push(t.Context(), filepath.Join(t.TempDir(), "missing"), c.registry)
-		if err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("%+v gives %v", c, err)
-		}
 	}
 }

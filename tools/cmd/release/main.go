@@ -1,4 +1,4 @@
-// Command release is behind make release. It writes the plugin's binaries, a manifest of each overlay
+// Command release implements make release. It writes the plugin's binaries, a manifest of each overlay
 // and their checksums into the folder release, which it replaces only once all are built.
 package main
 
@@ -14,8 +14,16 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/images"
+	"github.com/kubeflowrouting/kubeflow-routing/tools/images"
 )
+
+// checkout is the source that a release is built from.
+type checkout struct {
+	// root is the absolute path of the repository.
+	root string
+	// kubectl is the program that renders the overlays.
+	kubectl string
+}
 
 func main() {
 	version := flag.String("version", "dev", "Version, and the images' tag.")
@@ -23,19 +31,25 @@ func main() {
 	registry := flag.String("registry", "", "Host and optional path of the images; if unset, they have the names that make images gives them.")
 	platforms := flag.String("platforms", "", "Platforms of the plugin, as in linux/amd64 darwin/arm64.")
 	dist := flag.String("dist", "dist", "Folder to put the folder release in.")
+	root := flag.String("root", "..", "Top folder of the repository.")
+	kubectl := flag.String("kubectl", "kubectl", "The kubectl whose kustomize renders the overlays.")
 	flag.Parse()
 	release := images.Release{Version: strings.TrimSpace(*version), Commit: strings.TrimSpace(*commit)}
-	if err := run(release, *registry, *platforms, *dist); err != nil {
+	absoluteRoot, err := filepath.Abs(*root)
+	if err == nil {
+		err = run(checkout{root: absoluteRoot, kubectl: *kubectl}, release, *registry, *platforms, *dist)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "release:", err)
 		os.Exit(1)
 	}
 }
 
-func run(release images.Release, registry, platformList, dist string) error {
+func run(source checkout, release images.Release, registry, platformList, dist string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	platforms, platformsErr := parsePlatforms(ctx, platformList)
-	names, namesErr := imageNames(release, registry)
+	names, namesErr := source.imageNames(release, registry)
 	if err := errors.Join(platformsErr, namesErr); err != nil {
 		return err
 	}
@@ -45,11 +59,11 @@ func run(release images.Release, registry, platformList, dist string) error {
 	}
 	defer func() { _ = os.RemoveAll(partial) }()
 
-	if err := renderOverlays(ctx, names, partial); err != nil {
+	if err := source.renderOverlays(ctx, names, partial); err != nil {
 		return err
 	}
 	for _, platform := range platforms {
-		if err := buildPlugin(ctx, release, platform, partial); err != nil {
+		if err := source.buildPlugin(ctx, release, platform, partial); err != nil {
 			return err
 		}
 	}
@@ -84,7 +98,7 @@ func checksums(dir string) (string, error) {
 	return sums.String(), nil
 }
 
-// outputOf returns a command's standard output, or an error with what it complained of.
+// outputOf returns a command's standard output, or an error with its standard error.
 func outputOf(command *exec.Cmd) ([]byte, error) {
 	var stderr strings.Builder
 	command.Stderr = &stderr

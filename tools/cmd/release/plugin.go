@@ -10,8 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/images"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
+	"github.com/kubeflowrouting/kubeflow-routing/tools/images"
 )
 
 const plugin = "kubectl-routing"
@@ -34,7 +33,7 @@ func parsePlatforms(ctx context.Context, list string) ([]string, error) {
 	return platforms, nil
 }
 
-func buildPlugin(ctx context.Context, release images.Release, platform, dir string) error {
+func (c checkout) buildPlugin(ctx context.Context, release images.Release, platform, dir string) error {
 	system, architecture, _ := strings.Cut(platform, "/")
 	name := plugin + "-" + system + "-" + architecture
 	if system == "windows" {
@@ -45,7 +44,7 @@ func buildPlugin(ctx context.Context, release images.Release, platform, dir stri
 		return err
 	}
 	link := fmt.Sprintf("-s -w -X 'main.version=%s' -X 'main.commit=%s'", release.Version, release.Commit)
-	command := exec.CommandContext(ctx, "go", "build", "-C", process.Root(plugin), "-buildvcs=false", "-ldflags="+link, "-o", path, ".")
+	command := exec.CommandContext(ctx, "go", "build", "-C", filepath.Join(c.root, plugin), "-buildvcs=false", "-ldflags="+link, "-o", path, ".")
 	command.Env = append(os.Environ(), images.BuildEnvironment(system, architecture)...)
 	if _, err := outputOf(command); err != nil {
 		return fmt.Errorf("compile the plugin for %s: %w", platform, err)

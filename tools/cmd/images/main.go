@@ -1,4 +1,4 @@
-// Command images is behind make images and make push. Its arguments are the folders of main packages,
+// Command images implements make images and make push. Its arguments are the folders of main packages,
 // and each image has its folder's name.
 package main
 
@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/images"
+	"github.com/kubeflowrouting/kubeflow-routing/tools/images"
 )
 
 func main() {
@@ -35,13 +35,13 @@ func main() {
 func run(release images.Release, output, registry string, dirs []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	deliver, destination := release.Save, output
+	publish, destination := release.Save, output
 	if registry != "" {
-		deliver, destination = release.Push, registry
+		publish, destination = release.Push, registry
 	}
 	errs := make([]error, len(dirs))
 	one := func(i int) {
-		where, digest, err := deliver(ctx, dirs[i], destination)
+		where, digest, err := publish(ctx, dirs[i], destination)
 		if errs[i] = err; err == nil {
 			fmt.Println(where, digest)
 		}

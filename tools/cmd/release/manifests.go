@@ -13,8 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/images"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
+	"github.com/kubeflowrouting/kubeflow-routing/tools/images"
 )
 
 type kustomization struct {
@@ -28,8 +27,8 @@ type imageName struct {
 	NewTag  string `json:"newTag"`
 }
 
-func imageNames(release images.Release, registry string) ([]imageName, error) {
-	programs, err := filepath.Glob(process.Root("*-controller", "main.go"))
+func (c checkout) imageNames(release images.Release, registry string) ([]imageName, error) {
+	programs, err := filepath.Glob(filepath.Join(c.root, "*-controller", "main.go"))
 	if err != nil {
 		return nil, err
 	}
@@ -46,8 +45,8 @@ func imageNames(release images.Release, registry string) ([]imageName, error) {
 }
 
 // renderOverlays writes <overlay>.yaml for each folder in config/overlays.
-func renderOverlays(ctx context.Context, names []imageName, dir string) error {
-	overlays, err := os.ReadDir(process.Root("config", "overlays"))
+func (c checkout) renderOverlays(ctx context.Context, names []imageName, dir string) error {
+	overlays, err := os.ReadDir(filepath.Join(c.root, "config", "overlays"))
 	if err != nil {
 		return err
 	}
@@ -55,7 +54,7 @@ func renderOverlays(ctx context.Context, names []imageName, dir string) error {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, overlay := range overlays {
 		group.Go(func() error {
-			manifest, err := render(ctx, process.Root("config", "overlays", overlay.Name()), names)
+			manifest, err := c.render(ctx, filepath.Join(c.root, "config", "overlays", overlay.Name()), names)
 			if err != nil {
 				return fmt.Errorf("render the overlay %s: %w", overlay.Name(), err)
 			}
@@ -65,7 +64,7 @@ func renderOverlays(ctx context.Context, names []imageName, dir string) error {
 	return group.Wait()
 }
 
-func render(ctx context.Context, overlay string, names []imageName) ([]byte, error) {
+func (c checkout) render(ctx context.Context, overlay string, names []imageName) ([]byte, error) {
 	site, err := os.MkdirTemp("", "release-")
 	if err != nil {
 		return nil, err
@@ -77,5 +76,5 @@ func render(ctx context.Context, overlay string, names []imageName) ([]byte, err
 	if err := errors.Join(pathErr, err, os.WriteFile(filepath.Join(site, "kustomization.yaml"), text, 0o600)); err != nil {
 		return nil, err
 	}
-	return outputOf(exec.CommandContext(ctx, process.Tool("kubectl"), "kustomize", site))
+	return outputOf(exec.CommandContext(ctx, c.kubectl, "kustomize", site))
 }
