@@ -1,3 +1,4 @@
+// Package demo_test runs the program behind make demo, and uses each of its samples.
 package demo_test
 
 import (

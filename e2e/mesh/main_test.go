@@ -1,3 +1,4 @@
+// Package mesh_test tests the built controllers in ambient mode: waypoints, policies and who gets access.
 package mesh_test
 
 import (

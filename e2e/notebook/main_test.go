@@ -1,3 +1,4 @@
+// Package notebook_test tests the built Notebook controller against a real API server and gateway.
 package notebook_test
 
 import (

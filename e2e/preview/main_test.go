@@ -1,3 +1,4 @@
+// Package preview_test tests that --dry-run writes nothing, and reports what a real run then does.
 package preview_test
 
 import (

@@ -1,3 +1,4 @@
+// Package ship_test tests what an operator installs: the images, the manifests and their overlays.
 package ship_test
 
 import (

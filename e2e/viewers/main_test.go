@@ -1,3 +1,4 @@
+// Package viewers_test tests the built Tensorboard and PVCViewer controllers against a real API server and gateway.
 package viewers_test
 
 import (

@@ -1,3 +1,4 @@
+// Package workspaces_test tests the built Workspaces controller and its webhooks against a real API server and gateway.
 package workspaces_test
 
 import (
