@@ -71,8 +71,8 @@ func (b Backend) validate(at *field.Path) field.ErrorList {
 	return append(errs, invalid(at.Child("name"), b.Name, validation.IsDNS1123Subdomain(b.Name))...)
 }
 
-// validatePlace checks a builder's namespace, which is the owner's, and the object's name that follows from it.
-func (r Route) validatePlace(namespace string, object metav1.ObjectMeta, namesBackendNamespaces bool) field.ErrorList {
+// validateNamespaceAndName checks a builder's namespace, which is the owner's, and the object's name that follows from it.
+func (r Route) validateNamespaceAndName(namespace string, object metav1.ObjectMeta, namesBackendNamespaces bool) field.ErrorList {
 	at := field.NewPath("namespace")
 	errs := validateNamespace(at, namespace)
 	if extra := len(object.Name) - validation.DNS1123SubdomainMaxLength; extra > 0 {

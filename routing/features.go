@@ -23,9 +23,9 @@ func parseFeatures(text string) (map[string]bool, error) {
 	return features, err
 }
 
-// beyondGateway lists what a canonical rule asks for that the gateway lacks. A timeout is not among
+// unsupportedByGateway lists what a canonical rule asks for that the gateway lacks. A timeout is not among
 // that: the route works without it, and its publisher warns the owner.
-func (r Rule) beyondGateway(at *field.Path, settings Settings) (errs field.ErrorList) {
+func (r Rule) unsupportedByGateway(at *field.Path, settings Settings) (errs field.ErrorList) {
 	for _, need := range []struct {
 		used           bool
 		field, feature string

@@ -23,7 +23,7 @@ func BuildHTTPRoute(namespace string, route Route, settings Settings) (*gatewayv
 	}
 	httpRoute := &gatewayv1.HTTPRoute{ObjectMeta: route.objectMeta(namespace, settings.HTTPRouteNamespace)}
 	// Without any namespace, the HTTPRoute leads to the Services of whichever one it is created in.
-	errs := append(route.validatePlace(namespace, httpRoute.ObjectMeta, httpRoute.Namespace != ""), route.beyondHTTPRoute(settings)...)
+	errs := append(route.validateNamespaceAndName(namespace, httpRoute.ObjectMeta, httpRoute.Namespace != ""), route.unsupportedByHTTPRoute(settings)...)
 	if settings.GatewayName == "" && len(route.Gateways) == 0 {
 		errs = append(errs, unsetSetting("gatewayName"))
 	}

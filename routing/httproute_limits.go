@@ -17,8 +17,8 @@ const (
 	httpRouteTimeoutBound   = 100000 * time.Hour
 )
 
-// beyondHTTPRoute lists what a valid route asks for that an HTTPRoute, or the gateway, cannot express.
-func (r Route) beyondHTTPRoute(settings Settings) field.ErrorList {
+// unsupportedByHTTPRoute lists what a valid route asks for that an HTTPRoute, or the gateway, cannot express.
+func (r Route) unsupportedByHTTPRoute(settings Settings) field.ErrorList {
 	var errs field.ErrorList
 	if len(r.Hosts) > httpRouteMaxItems {
 		errs = append(errs, tooManyForHTTPRoute(field.NewPath("hosts"), len(r.Hosts)))
@@ -34,14 +34,14 @@ func (r Route) beyondHTTPRoute(settings Settings) field.ErrorList {
 		}
 	}
 	rules := field.NewPath("rules")
-	if i := r.firstBeyondRuleLimit(settings); i >= 0 {
+	if i := r.firstOverRuleLimit(settings); i >= 0 {
 		return append(errs, field.Forbidden(rules.Index(i),
 			fmt.Sprintf("an HTTPRoute holds %d rules, and a prefix that redirects its bare path takes two", httpRouteMaxItems)))
 	}
 	// Istio ranks an expression below every prefix, also those of other routes, and other gateways do not.
 	meetsPrefix := func() bool { return r.sharesHost(settings) || slices.ContainsFunc(r.Rules, Rule.hasBarePath) }
 	for i, rule := range r.Rules {
-		errs = append(errs, rule.beyondHTTPRoute(rules.Index(i), settings)...)
+		errs = append(errs, rule.unsupportedByHTTPRoute(rules.Index(i), settings)...)
 		if rule.Regex != "" && rule.Prefix == "/" && meetsPrefix() {
 			errs = append(errs, field.Forbidden(rules.Index(i).Child("regex"), regexBeyondHTTPRoute))
 		}
@@ -71,8 +71,8 @@ func (r Route) longerRuleOutweighedBy(rule Rule) int {
 
 const regexBeyondHTTPRoute = `gateways rank an HTTPRoute's expression differently, so it needs a host of the route's own, on which every prefix is "/"`
 
-// firstBeyondRuleLimit returns -1 if all rules fit.
-func (r Route) firstBeyondRuleLimit(settings Settings) int {
+// firstOverRuleLimit returns -1 if all rules fit.
+func (r Route) firstOverRuleLimit(settings Settings) int {
 	fit := func(count int) bool {
 		return 2*count <= httpRouteMaxItems || len(gatewayRules(Route{Rules: r.Rules[:count]}.canonicalRules(""), "", settings)) <= httpRouteMaxItems
 	}
@@ -82,7 +82,7 @@ func (r Route) firstBeyondRuleLimit(settings Settings) int {
 	return sort.Search(len(r.Rules), func(i int) bool { return !fit(i + 1) })
 }
 
-func (r Rule) beyondHTTPRoute(at *field.Path, settings Settings) (errs field.ErrorList) {
+func (r Rule) unsupportedByHTTPRoute(at *field.Path, settings Settings) (errs field.ErrorList) {
 	r = r.canonical("")
 	if r.Regex != "" && r.Prefix != "/" {
 		errs = append(errs, field.Forbidden(at.Child("regex"), regexBeyondHTTPRoute))
@@ -98,12 +98,12 @@ func (r Rule) beyondHTTPRoute(at *field.Path, settings Settings) (errs field.Err
 			errs = append(errs, field.TooLong(at.Child("matchHeaders").Key(name), "", httpRouteMaxValueLength))
 		}
 	}
-	return slices.Concat(errs, headersBeyondHTTPRoute(at.Child("headers"), r.Headers), r.beyondGateway(at, settings))
+	return slices.Concat(errs, headersUnsupportedByHTTPRoute(at.Child("headers"), r.Headers), r.unsupportedByGateway(at, settings))
 }
 
-func headersBeyondHTTPRoute(at *field.Path, headers Headers) field.ErrorList {
-	errs := valuesBeyondHTTPRoute(at.Child("set"), headers.Set)
-	errs = append(errs, valuesBeyondHTTPRoute(at.Child("add"), headers.Add)...)
+func headersUnsupportedByHTTPRoute(at *field.Path, headers Headers) field.ErrorList {
+	errs := valuesUnsupportedByHTTPRoute(at.Child("set"), headers.Set)
+	errs = append(errs, valuesUnsupportedByHTTPRoute(at.Child("add"), headers.Add)...)
 	if len(headers.Remove) > httpRouteMaxItems {
 		errs = append(errs, tooManyForHTTPRoute(at.Child("remove"), len(headers.Remove)))
 	}
@@ -116,7 +116,7 @@ func headersBeyondHTTPRoute(at *field.Path, headers Headers) field.ErrorList {
 	return errs
 }
 
-func valuesBeyondHTTPRoute(at *field.Path, values map[string]string) field.ErrorList {
+func valuesUnsupportedByHTTPRoute(at *field.Path, values map[string]string) field.ErrorList {
 	if len(values) > httpRouteMaxItems {
 		return field.ErrorList{tooManyForHTTPRoute(at, len(values))}
 	}

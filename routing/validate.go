@@ -39,10 +39,10 @@ func (r Route) Check(settings Settings) error {
 		return errs.ToAggregate()
 	}
 	if settings.UseIstio {
-		errs = r.beyondVirtualService(settings)
+		errs = r.unsupportedByVirtualService(settings)
 	}
 	if settings.UseGatewayAPI {
-		errs = append(errs, r.beyondHTTPRoute(settings)...)
+		errs = append(errs, r.unsupportedByHTTPRoute(settings)...)
 	}
 	return errs.ToAggregate()
 }
@@ -58,10 +58,10 @@ func (r Rule) Check(settings Settings) error {
 		return errs.ToAggregate()
 	}
 	if settings.UseIstio {
-		errs = r.beyondVirtualService(nil)
+		errs = r.unsupportedByVirtualService(nil)
 	}
 	if settings.UseGatewayAPI {
-		errs = append(errs, r.beyondHTTPRoute(nil, settings)...)
+		errs = append(errs, r.unsupportedByHTTPRoute(nil, settings)...)
 	}
 	return errs.ToAggregate()
 }
@@ -87,7 +87,7 @@ func (r Route) validate(settings Settings) field.ErrorList {
 			errs = append(errs, field.Forbidden(rules.Index(i).Child("prefix"), `only a route with hosts of its own may take "/", unless it sets catchAll`))
 		}
 	}
-	return append(errs, validateTogether(rules, r.Rules)...)
+	return append(errs, validateRuleConflicts(rules, r.Rules)...)
 }
 
 func (r Route) validateGateways() (errs field.ErrorList) {
@@ -108,9 +108,9 @@ func (r Route) validateGateways() (errs field.ErrorList) {
 	return errs
 }
 
-// validateTogether finds a rule that could never win, and a bare path that is both redirected and
+// validateRuleConflicts finds a rule that could never win, and a bare path that is both redirected and
 // forwarded, where the two back ends would pick different rules.
-func validateTogether(at *field.Path, given []Rule) (errs field.ErrorList) {
+func validateRuleConflicts(at *field.Path, given []Rule) (errs field.ErrorList) {
 	rules := make([]Rule, len(given))
 	for i := range given {
 		rules[i] = given[i].canonical("")

@@ -22,7 +22,7 @@ func BuildVirtualService(namespace string, route Route, settings Settings) (*ist
 	if service.Spec.Gateways = route.ownGateways(); len(route.Gateways) == 0 {
 		service.Spec.Gateways = slices.Clone(settings.IstioGateways)
 	}
-	errs := append(route.validatePlace(namespace, service.ObjectMeta, true), route.beyondVirtualService(settings)...)
+	errs := append(route.validateNamespaceAndName(namespace, service.ObjectMeta, true), route.unsupportedByVirtualService(settings)...)
 	if len(service.Spec.Hosts) == 0 {
 		errs = append(errs, unsetSetting("hosts"))
 	}

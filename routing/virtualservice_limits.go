@@ -11,8 +11,8 @@ import (
 // Istio's API says that it ignores a match on a header of one of these names.
 var headersThatIstioIgnores = []string{"uri", "scheme", "method", "authority"}
 
-// beyondVirtualService lists what a valid route asks for that a VirtualService cannot express.
-func (r Route) beyondVirtualService(settings Settings) (errs field.ErrorList) {
+// unsupportedByVirtualService lists what a valid route asks for that a VirtualService cannot express.
+func (r Route) unsupportedByVirtualService(settings Settings) (errs field.ErrorList) {
 	for i, gateway := range r.Gateways {
 		if _, name, found := strings.Cut(canonicalName(gateway), "/"); found && len(validation.IsDNS1123Label(name)) > 0 {
 			errs = append(errs, field.Invalid(field.NewPath("gateways").Index(i), gateway, "a VirtualService takes a gateway's name of at most 63 characters, without dots"))
@@ -20,7 +20,7 @@ func (r Route) beyondVirtualService(settings Settings) (errs field.ErrorList) {
 	}
 	for i, rule := range r.Rules {
 		at := field.NewPath("rules").Index(i)
-		errs = append(errs, rule.beyondVirtualService(at)...)
+		errs = append(errs, rule.unsupportedByVirtualService(at)...)
 		if rule.Prefix == "/" && !rule.Exact && (rule.Regex != "" || len(rule.MatchHeaders) > 0) && r.sharesHost(settings) {
 			errs = append(errs, field.Forbidden(at.Child("prefix"),
 				`Istio puts a VirtualService's "/" behind the other routes of a shared host only if it has no regex and no matchHeaders`))
@@ -29,7 +29,7 @@ func (r Route) beyondVirtualService(settings Settings) (errs field.ErrorList) {
 	return errs
 }
 
-func (r Rule) beyondVirtualService(at *field.Path) (errs field.ErrorList) {
+func (r Rule) unsupportedByVirtualService(at *field.Path) (errs field.ErrorList) {
 	for i, backend := range r.Backends {
 		if !backend.isService() {
 			errs = append(errs, field.Forbidden(at.Child("backends").Index(i).Child("kind"), "a VirtualService leads only to Services"))

@@ -46,7 +46,7 @@ func (p Proxy) Decide(policies []*securityv1.AuthorizationPolicy, request Reques
 	var decision Decision
 	allowed := no
 	for _, policy := range policies {
-		if !p.obeys(policy) {
+		if !p.appliesPolicy(policy) {
 			continue
 		}
 		action := policy.Spec.GetAction()
@@ -75,26 +75,26 @@ func (p Proxy) Decide(policies []*securityv1.AuthorizationPolicy, request Reques
 	return decision
 }
 
-func (p Proxy) obeys(policy *securityv1.AuthorizationPolicy) bool {
+func (p Proxy) appliesPolicy(policy *securityv1.AuthorizationPolicy) bool {
 	if dryRun, _ := strconv.ParseBool(policy.Annotations["istio.io/dry-run"]); dryRun {
 		return false
 	}
-	targets, home, isWaypoint := policy.Spec.GetTargetRefs(), policy.Namespace, p.Service != ""
+	targets, policyNamespace, isWaypoint := policy.Spec.GetTargetRefs(), policy.Namespace, p.Service != ""
 	if single := policy.Spec.GetTargetRef(); single != nil {
 		targets = []*typeapi.PolicyTargetReference{single}
 	}
 	if len(targets) == 0 {
-		return !isWaypoint && (home == p.Namespace || home == p.RootNamespace) &&
+		return !isWaypoint && (policyNamespace == p.Namespace || policyNamespace == p.RootNamespace) &&
 			labels.SelectorFromValidatedSet(policy.Spec.GetSelector().GetMatchLabels()).Matches(labels.Set(p.Labels))
 	}
 	return slices.ContainsFunc(targets, func(target *typeapi.PolicyTargetReference) bool {
 		switch name := target.GetName(); target.GetKind() {
 		case "Gateway":
-			return home == p.Namespace && name == p.Gateway
+			return policyNamespace == p.Namespace && name == p.Gateway
 		case "GatewayClass":
-			return isWaypoint && home == p.RootNamespace && name == "istio-waypoint"
+			return isWaypoint && policyNamespace == p.RootNamespace && name == "istio-waypoint"
 		case "Service":
-			return home == p.ServiceNamespace && name == p.Service
+			return policyNamespace == p.ServiceNamespace && name == p.Service
 		}
 		return false
 	})

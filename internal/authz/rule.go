@@ -42,7 +42,7 @@ type evaluation struct {
 	ztunnel, allows bool
 }
 
-func (e evaluation) rule(rule *securityapi.Rule) truth {
+func (e evaluation) rule(rule *securityapi.Rule) ternary {
 	var from, to [][]condition
 	var when []condition
 	for _, entry := range rule.GetFrom() {
@@ -75,22 +75,22 @@ func (e evaluation) rule(rule *securityapi.Rule) truth {
 	return e.oneOf(from).and(e.oneOf(to)).and(allOf(when, e.condition))
 }
 
-func (e evaluation) oneOf(choices [][]condition) truth {
+func (e evaluation) oneOf(choices [][]condition) ternary {
 	if len(choices) == 0 {
 		return yes
 	}
-	return anyOf(choices, func(all []condition) truth { return allOf(all, e.condition) })
+	return anyOf(choices, func(all []condition) ternary { return allOf(all, e.condition) })
 }
 
 func (c condition) needsHTTP() bool {
 	return len(c.values)+len(c.notValues) > 0 && (strings.HasPrefix(c.attribute, "request.") || c.attribute == "remote.ip")
 }
 
-func (e evaluation) condition(c condition) truth {
+func (e evaluation) condition(c condition) ternary {
 	if e.ztunnel && c.needsHTTP() {
 		return yes
 	}
-	matches := func(pattern string) truth { return e.request.matches(c.attribute, pattern) }
+	matches := func(pattern string) ternary { return e.request.matches(c.attribute, pattern) }
 	result := anyOf(c.notValues, matches).not()
 	if len(c.values) > 0 {
 		result = result.and(anyOf(c.values, matches))
@@ -98,7 +98,7 @@ func (e evaluation) condition(c condition) truth {
 	return result
 }
 
-func (r Request) matches(attribute, pattern string) truth {
+func (r Request) matches(attribute, pattern string) ternary {
 	value, known := r[attribute]
 	switch {
 	case !known || value == Present && pattern != "*":
@@ -114,9 +114,9 @@ func (r Request) matches(attribute, pattern string) truth {
 	case attribute == Path && strings.Contains(pattern, "{*"):
 		expression := strings.NewReplacer(`\{\*\*\}`, ".*", `\{\*\}`, "[^/]+").Replace(regexp.QuoteMeta(pattern))
 		matched, _ := regexp.MatchString("^"+expression+"$", value)
-		return truth{possible: matched}
+		return ternary{possible: matched}
 	}
 	suffix, anyStart := strings.CutPrefix(pattern, "*")
 	prefix, anyEnd := strings.CutSuffix(pattern, "*")
-	return truth{possible: value != "" && (value == pattern || anyStart && strings.HasSuffix(value, suffix) || anyEnd && strings.HasPrefix(value, prefix))}
+	return ternary{possible: value != "" && (value == pattern || anyStart && strings.HasSuffix(value, suffix) || anyEnd && strings.HasPrefix(value, prefix))}
 }

@@ -84,8 +84,8 @@ func (w Workload) ofContainer(pod *corev1.Pod, container corev1.Container, statu
 	}
 	// Without a readiness probe, a container in a crash loop is ready at each restart. It has
 	// recovered once it clearly outlives its last run.
-	recovery := min(2*lengthOf(last)+reportDelay, longestRecovery)
-	if age := now.Sub(running.StartedAt.Time); age.Abs() < recovery && (!status.Ready || lengthOf(last) < shortRun) {
+	recovery := min(2*runDuration(last)+reportDelay, longestRecovery)
+	if age := now.Sub(running.StartedAt.Time); age.Abs() < recovery && (!status.Ready || runDuration(last) < shortRun) {
 		found.Until = running.StartedAt.Add(recovery)
 		return found
 	}
@@ -111,8 +111,8 @@ func (w Workload) ofExit(pod *corev1.Pod, container corev1.Container, exit *core
 	return failing(reasonCrash, fmt.Sprintf("%s exited with code %d", name, exit.ExitCode))
 }
 
-// lengthOf is zero for a container that never started, whose start is given as 1970.
-func lengthOf(run *corev1.ContainerStateTerminated) time.Duration {
+// runDuration is zero for a container that never started, whose start is given as 1970.
+func runDuration(run *corev1.ContainerStateTerminated) time.Duration {
 	if run.StartedAt.Unix() <= 0 {
 		return 0
 	}

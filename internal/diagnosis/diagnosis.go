@@ -121,7 +121,7 @@ func (w Workload) ofPod(pod *corev1.Pod, now time.Time) Diagnosis {
 		return Diagnosis{State: Unknown, Reason: "PodUnknown", Message: fmt.Sprintf("The pod's phase is %q", pod.Status.Phase)}
 	default:
 		found.State = Starting
-		return cmp.Or(w.obstacle(pod, now), found)
+		return cmp.Or(w.startFailure(pod, now), found)
 	}
 	return found
 }

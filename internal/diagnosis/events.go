@@ -46,7 +46,7 @@ func (w Workload) refusal(now time.Time) Diagnosis {
 	return found
 }
 
-func (w Workload) obstacle(pod *corev1.Pod, now time.Time) Diagnosis {
+func (w Workload) startFailure(pod *corev1.Pod, now time.Time) Diagnosis {
 	// Once a container has run, the pod has its volumes and its network.
 	if slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(c corev1.ContainerStatus) bool { return c.State.Running != nil }) {
 		return Diagnosis{}

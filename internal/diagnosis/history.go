@@ -60,39 +60,39 @@ func (h *History) Unused(pod *corev1.Pod, now time.Time) (since time.Time, unuse
 
 func (h *History) with(pod *corev1.Pod, now time.Time) (_ unusedPod, unused bool) {
 	known, seen := h.unused[pod.UID]
-	followed := seen
+	tracked := seen
 	ready, wasReady := condition(pod, corev1.PodReady), known.ready.Status == corev1.ConditionTrue
-	spell := ready.LastTransitionTime.Sub(known.ready.LastTransitionTime.Time)
+	sinceTransition := ready.LastTransitionTime.Sub(known.ready.LastTransitionTime.Time)
 	switch {
 	case ready.Status == corev1.ConditionTrue && wasReady:
-		return known, spell < shortRun
+		return known, sinceTransition < shortRun
 	case ready.Status == corev1.ConditionTrue:
 		known.ready = ready
-		return known, followed
+		return known, tracked
 	case wasReady:
-		followed = spell >= 0 && (spell <= falseReadiness || spell < shortRun && serverCrashed(pod))
+		tracked = sinceTransition >= 0 && (sinceTransition <= falseReadiness || sinceTransition < shortRun && serverCrashed(pod))
 	default:
 		// With another time, it was ready in a version that we missed, or that a busy kubelet skipped.
 		// That cannot have lasted longer than the time between the two.
-		brief := spell > 0 && spell < shortRun && serverCrashed(pod)
-		followed = followed && (spell == 0 || brief) && !ready.LastTransitionTime.IsZero()
+		brief := sinceTransition > 0 && sinceTransition < shortRun && serverCrashed(pod)
+		tracked = tracked && (sinceTransition == 0 || brief) && !ready.LastTransitionTime.IsZero()
 	}
 	switch never := neverReady(pod); {
 	case IsQueued(pod):
 		known.since = time.Time{}
 	case never && !seen:
-		known.since = admitted(pod, now)
-	case !never && !followed && !lostItsWork(pod):
+		known.since = admissionTime(pod, now)
+	case !never && !tracked && !crashLoopsWithoutState(pod):
 		return unusedPod{}, false
-	case known.since.IsZero() || !never && !followed:
+	case known.since.IsZero() || !never && !tracked:
 		known.since = now
 	}
 	known.ready = ready
 	return known, true
 }
 
-// admitted is when a pod that we see for the first time had left its queue at the latest.
-func admitted(pod *corev1.Pod, now time.Time) time.Time {
+// admissionTime is when a pod that we see for the first time had left its queue at the latest.
+func admissionTime(pod *corev1.Pod, now time.Time) time.Time {
 	if scheduled := condition(pod, corev1.PodScheduled); scheduled.Status == corev1.ConditionTrue && !scheduled.LastTransitionTime.IsZero() {
 		return scheduled.LastTransitionTime.Time
 	}

@@ -40,12 +40,12 @@ func serverCrashed(pod *corev1.Pod) bool {
 	if server.State.Waiting != nil {
 		last = server.LastTerminationState.Terminated
 	}
-	return last != nil && lengthOf(last) < shortRun
+	return last != nil && runDuration(last) < shortRun
 }
 
-// lostItsWork reports whether the pod is in a crash loop, and has nowhere to keep what an earlier
+// crashLoopsWithoutState reports whether the pod is in a crash loop, and has nowhere to keep what an earlier
 // run may have done: no other container that runs, and no emptyDir on disk.
-func lostItsWork(pod *corev1.Pod) bool {
+func crashLoopsWithoutState(pod *corev1.Pod) bool {
 	if !serverCrashed(pod) || statusOf(pod, ServerContainer(pod)).RestartCount < 2 {
 		return false
 	}

@@ -63,7 +63,7 @@ func New(mgr manager.Manager, owner client.Object, kind children.Kind, settings 
 	takeover := publish.Takeover{NameLabel: kind.NameLabel, Recognize: func(owner client.Object, found routing.Route, controlled bool) (string, bool) {
 		return kind.Route(owner, found, controlled, services.FallbackName(owner, kind.Of(client.ObjectKeyFromObject(owner)).Name))
 	}}
-	publisher, publisherErr := publish.New(mgr, owner, settings, publish.WithAmbient(readers(mgr, services)), publish.WithTakeover(takeover))
+	publisher, publisherErr := publish.New(mgr, owner, settings, publish.WithAmbient(ambientReaders(mgr, services)), publish.WithTakeover(takeover))
 	return &Exposer{Services: services, publisher: publisher}, errors.Join(servicesErr, publisherErr)
 }
 

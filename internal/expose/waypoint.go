@@ -15,8 +15,8 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
 
-// readers let ambient authorization use the caches that the controller has anyway.
-func readers(mgr manager.Manager, services *owned.Set[*corev1.Service]) ambient.Options {
+// ambientReaders lets ambient authorization use the caches that the controller has anyway.
+func ambientReaders(mgr manager.Manager, services *owned.Set[*corev1.Service]) ambient.Options {
 	return ambient.Options{
 		Service: func(ctx context.Context, owner client.Object, name string) (*corev1.Service, error) {
 			own, err := services.List(ctx, owner)

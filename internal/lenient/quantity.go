@@ -20,15 +20,15 @@ var ErrUnwieldy = errors.New("a quantity may have under 200 digits, and at most 
 
 // ParseQuantity is [resource.ParseQuantity] for text that nobody has checked.
 func ParseQuantity(text string) (resource.Quantity, error) {
-	if unwieldy([]byte(text)) {
+	if hasHugeNumber([]byte(text)) {
 		return resource.Quantity{}, ErrUnwieldy
 	}
 	return resource.ParseQuantity(text)
 }
 
-// unwieldy finds a number that would take long to parse: a quantity is computed in full, which for
+// hasHugeNumber finds a number that would take long to parse: a quantity is computed in full, which for
 // "1e-999999999" takes hours. Every decoded object passes here, and a regexp would double that cost.
-func unwieldy(text []byte) bool {
+func hasHugeNumber(text []byte) bool {
 	digits := 0
 	for i, char := range text {
 		if char < '0' || char > '9' {
@@ -47,17 +47,17 @@ func endsInExponent(text []byte) bool {
 
 // checkQuantities looks only where a pod spec has quantities, as any other text may hold such a number.
 func checkQuantities(data []byte) error {
-	if !unwieldy(data) {
+	if !hasHugeNumber(data) {
 		return nil
 	}
 	var plain any
 	if err := json.Unmarshal(data, &plain); err != nil {
 		return err
 	}
-	return findUnwieldy(nil, plain, false)
+	return findHugeQuantity(nil, plain, false)
 }
 
-func findUnwieldy(at *field.Path, value any, isQuantity bool) (found error) {
+func findHugeQuantity(at *field.Path, value any, isQuantity bool) (found error) {
 	// Taking the least keeps the message the same from one decoding to the next.
 	keep := func(err error) {
 		if err != nil && (found == nil || err.Error() < found.Error()) {
@@ -66,20 +66,20 @@ func findUnwieldy(at *field.Path, value any, isQuantity bool) (found error) {
 	}
 	switch value := value.(type) {
 	case string:
-		if isQuantity && unwieldy([]byte(value)) {
+		if isQuantity && hasHugeNumber([]byte(value)) {
 			return fmt.Errorf("%s: %w", at, ErrUnwieldy)
 		}
 	case []any:
 		for i, item := range value {
-			keep(findUnwieldy(at.Index(i), item, false))
+			keep(findHugeQuantity(at.Index(i), item, false))
 		}
 	case map[string]any:
 		for key, member := range value {
 			switch key {
 			case "limits", "requests", "overhead", "sizeLimit", "divisor":
-				keep(findUnwieldy(at.Child(key), member, true))
+				keep(findHugeQuantity(at.Child(key), member, true))
 			default:
-				keep(findUnwieldy(at.Child(key), member, isQuantity))
+				keep(findHugeQuantity(at.Child(key), member, isQuantity))
 			}
 		}
 	}

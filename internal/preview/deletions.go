@@ -22,7 +22,7 @@ func waitingDeletions(ctx context.Context, server client.Reader, owner client.Ob
 	var left []string
 	for _, route := range routes {
 		if route.Superseded {
-			changes = append(changes, change{verb: verbDelete, kind: route.Kind, name: nameSeenFrom(owner.GetNamespace(), route.Namespace, route.Name), waits: true})
+			changes = append(changes, change{verb: verbDelete, kind: route.Kind, name: relativeName(owner.GetNamespace(), route.Namespace, route.Name), waits: true})
 			if route.Kind == httpRoute && route.Namespace != "" {
 				left = append(left, route.Namespace)
 			}

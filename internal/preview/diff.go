@@ -25,9 +25,9 @@ func compare(path string, before, after any) []difference {
 	oldItems, wasList := before.([]any)
 	newItems, isList := after.([]any)
 	// Labels read best one to a line, also on an object that had none.
-	oneToALine := strings.HasSuffix(path, "metadata.labels") || strings.HasSuffix(path, "metadata.annotations")
+	splitByKey := strings.HasSuffix(path, "metadata.labels") || strings.HasSuffix(path, "metadata.annotations")
 	switch {
-	case wasObject && isObject || oneToALine:
+	case wasObject && isObject || splitByKey:
 		for _, key := range keysOf(oldMembers, newMembers) {
 			found = append(found, compare(memberPath(path, key), oldMembers[key], newMembers[key])...)
 		}
@@ -44,7 +44,7 @@ func compare(path string, before, after any) []difference {
 func compareLists(path string, before, after []any) (found []difference) {
 	oldNames, oldNamed := namesOf(before)
 	newNames, newNamed := namesOf(after)
-	if oldNamed && newNamed && slices.Equal(among(oldNames, newNames), among(newNames, oldNames)) {
+	if oldNamed && newNamed && slices.Equal(sharedWith(oldNames, newNames), sharedWith(newNames, oldNames)) {
 		for _, name := range sets.List(sets.New(oldNames...).Insert(newNames...)) {
 			found = append(found, compare(path+"[name="+strconv.Quote(name)+"]",
 				itemAt(before, slices.Index(oldNames, name)), itemAt(after, slices.Index(newNames, name)))...)
@@ -69,7 +69,7 @@ func namesOf(items []any) (names []string, allDistinct bool) {
 	return names, true
 }
 
-func among(names, others []string) []string {
+func sharedWith(names, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !slices.Contains(others, name) })
 }
 

@@ -73,7 +73,7 @@ func (j *journal) net(namespace string) (changes []change, status []string) {
 			status = changedMembers(e.before.Object["status"], e.after.Object["status"])
 			continue
 		}
-		c := change{verb: verbChange, kind: object.GetKind(), name: nameSeenFrom(namespace, object.GetNamespace(), e.at.name), pods: effectOnPods(e.before, e.after)}
+		c := change{verb: verbChange, kind: object.GetKind(), name: relativeName(namespace, object.GetNamespace(), e.at.name), pods: effectOnPods(e.before, e.after)}
 		switch {
 		case e.before == nil:
 			c.verb, c.diff = verbCreate, compare("", map[string]any{"metadata": map[string]any{}, "spec": map[string]any{}}, content(e.after, "ownerReferences"))
@@ -90,8 +90,8 @@ func (j *journal) net(namespace string) (changes []change, status []string) {
 	return changes, status
 }
 
-// nameSeenFrom gives an object outside its owner's namespace as "namespace/name".
-func nameSeenFrom(ownerNamespace, namespace, name string) string {
+// relativeName gives an object outside its owner's namespace as "namespace/name".
+func relativeName(ownerNamespace, namespace, name string) string {
 	if namespace == "" || namespace == ownerNamespace {
 		return name
 	}

@@ -19,15 +19,15 @@ type overlay struct {
 	mutex   sync.Mutex
 	objects map[string][]byte
 
-	// patience is how long a read may go unanswered.
-	patience time.Duration
+	// readTimeout is how long a read may go unanswered.
+	readTimeout time.Duration
 	// failed ends with the first read that fails.
 	failed context.Context
 	fail   context.CancelCauseFunc
 }
 
 func newOverlay(prefix string) *overlay {
-	o := &overlay{prefix: strings.TrimSuffix(prefix, "/"), objects: map[string][]byte{}, patience: time.Minute}
+	o := &overlay{prefix: strings.TrimSuffix(prefix, "/"), objects: map[string][]byte{}, readTimeout: time.Minute}
 	o.failed, o.fail = context.WithCancelCause(context.Background())
 	return o
 }

@@ -33,8 +33,8 @@ type owner struct {
 	warnings  []Warning
 	obstacles []string
 	errs      []error
-	// cutOff says that its route is deleted, with no other to take over.
-	cutOff bool
+	// losesRoute says that its route is deleted, with no other to take over.
+	losesRoute bool
 	// deleted says that it stands for all the deleted owners of a kind.
 	deleted bool
 }
@@ -62,7 +62,7 @@ func (r *Run) reconcileAll(ctx context.Context, mgr manager.Manager, loop Loop, 
 		slot := &owners[next]
 		next++
 		working.Go(func() error {
-			*slot = reconcileOne(ctx, mgr.GetAPIReader(), loop, kind.Kind, item.(client.Object)) //nolint:forcetypeassert // an item of that list
+			*slot = reconcileOwner(ctx, mgr.GetAPIReader(), loop, kind.Kind, item.(client.Object)) //nolint:forcetypeassert // an item of that list
 			return nil
 		})
 		return ctx.Err()
@@ -77,7 +77,7 @@ func (r *Run) reconcileAll(ctx context.Context, mgr manager.Manager, loop Loop, 
 	return owners, err
 }
 
-func reconcileOne(ctx context.Context, server client.Reader, loop Loop, kind string, object client.Object) owner {
+func reconcileOwner(ctx context.Context, server client.Reader, loop Loop, kind string, object client.Object) owner {
 	writes := &journal{}
 	ctx, cancel := context.WithTimeout(context.WithValue(ctx, journalKey{}, writes), ownerTimeout)
 	defer cancel()
@@ -98,7 +98,7 @@ func reconcileOne(ctx context.Context, server client.Reader, loop Loop, kind str
 	o.changes, o.status = writes.net(o.namespace)
 	// What was only just written has had no time to settle, which is no news.
 	o.warnings = slices.DeleteFunc(found.Warnings, func(w Warning) bool { return w.Passing && len(o.changes) > 0 })
-	o.cutOff = len(found.Routes) == 0 && slices.ContainsFunc(o.changes, func(c change) bool {
+	o.losesRoute = len(found.Routes) == 0 && slices.ContainsFunc(o.changes, func(c change) bool {
 		return c.verb == verbDelete && (c.kind == virtualService || c.kind == httpRoute)
 	})
 	waiting, err := waitingDeletions(ctx, server, object, found.Routes)

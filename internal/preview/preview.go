@@ -110,27 +110,27 @@ func (r *Run) fillCaches(ctx context.Context, mgr manager.Manager, stop context.
 		}
 	}
 	go func() { stop(mgr.GetCache().Start(ctx)) }()
-	patient, cancel := context.WithTimeout(ctx, syncTimeout)
+	syncCtx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 
-	unheard := priorityqueue.New[reconcile.Request]("dry-run")
-	unheard.ShutDown()
+	unusedQueue := priorityqueue.New[reconcile.Request]("dry-run")
+	unusedQueue.ShutDown()
 	var filling errgroup.Group
 	for _, loop := range r.loops {
 		for _, watched := range loop.Sources {
 			// A source with no cache to fill stays off. The activity probes are one, so no pod is asked.
 			if syncing, ok := watched.(source.SyncingSource); ok {
-				if err := syncing.Start(ctx, unheard); err != nil {
+				if err := syncing.Start(ctx, unusedQueue); err != nil {
 					return err
 				}
-				filling.Go(func() error { return syncing.WaitForSync(patient) })
+				filling.Go(func() error { return syncing.WaitForSync(syncCtx) })
 			}
 		}
 	}
 	if err := filling.Wait(); err != nil {
 		return err
 	}
-	if !mgr.GetCache().WaitForCacheSync(patient) {
+	if !mgr.GetCache().WaitForCacheSync(syncCtx) {
 		return errors.New("the cluster was not read within " + syncTimeout.String())
 	}
 	return nil

@@ -38,14 +38,14 @@ func (r Result) Err() error {
 // String is the report. What needs a decision comes last, where a long report leaves it in view.
 func (r Result) String() string {
 	var out page
-	var obstacles, cutOff, restarts []string
+	var obstacles, losesRoute, restarts []string
 	for _, o := range r.owners {
 		out.owner(o)
 		for _, obstacle := range o.obstacles {
 			obstacles = append(obstacles, o.String()+": "+obstacle)
 		}
-		if o.cutOff {
-			cutOff = append(cutOff, o.String())
+		if o.losesRoute {
+			losesRoute = append(losesRoute, o.String())
 		}
 		for _, c := range o.changes {
 			if c.pods != "" {
@@ -54,8 +54,8 @@ func (r Result) String() string {
 		}
 	}
 	out.section("Kubeflow's controller could not take back:", obstacles, "Kubeflow's controller could take everything back.")
-	if len(cutOff) > 0 {
-		out.section("Objects that would lose their route:", cutOff, "")
+	if len(losesRoute) > 0 {
+		out.section("Objects that would lose their route:", losesRoute, "")
 	}
 	out.section("Pods that would restart or stop:", restarts, "No pod would restart.")
 	out.counts(r.owners)

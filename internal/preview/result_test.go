@@ -16,7 +16,7 @@ func TestWhatAResultSaysOfAnOwner(t *testing.T) {
 		"Statuses to update: 1.":                              {owner{status: []string{"conditions", "url"}}, false},
 		"1 warning InvalidSpec":                               {owner{warnings: []Warning{{Reason: "InvalidSpec"}}}, false},
 		"could not take back:\n  Notebook team/lab: its name": {owner{obstacles: []string{"its name"}}, false},
-		"lose their route:\n  Notebook team/lab":              {owner{cutOff: true, changes: []change{{verb: verbDelete}}}, true},
+		"lose their route:\n  Notebook team/lab":              {owner{losesRoute: true, changes: []change{{verb: verbDelete}}}, true},
 		"1 to delete (1 waiting for the gateway).":            {owner{changes: []change{{verb: verbDelete, waits: true}}}, true},
 		"or stop:\n  Notebook team/lab: StatefulSet lab stops its pod": {
 			owner{changes: []change{{verb: verbChange, kind: "StatefulSet", name: "lab", pods: "stops its pod"}}}, true,

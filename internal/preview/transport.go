@@ -44,10 +44,10 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 // read asks the API server, and ends the preview if that fails.
 func (t transport) read(request *http.Request) (*http.Response, error) {
 	// Discovery has no deadline of its own. This one ends with the headers, so a watch may go on.
-	ctx, giveUp := context.WithCancelCause(request.Context())
-	silence := time.AfterFunc(t.overlay.patience, func() { giveUp(fmt.Errorf("no answer within %s", t.overlay.patience)) })
+	ctx, cancelRead := context.WithCancelCause(request.Context())
+	timeout := time.AfterFunc(t.overlay.readTimeout, func() { cancelRead(fmt.Errorf("no answer within %s", t.overlay.readTimeout)) })
 	response, err := t.next.RoundTrip(request.WithContext(ctx))
-	if !silence.Stop() && err != nil {
+	if !timeout.Stop() && err != nil {
 		err = cmp.Or(context.Cause(ctx), err)
 	}
 	if request.Context().Value(handlesErrorsKey{}) != nil || errors.Is(request.Context().Err(), context.Canceled) {
@@ -57,7 +57,7 @@ func (t transport) read(request *http.Request) (*http.Response, error) {
 	hidden := err == nil && response.StatusCode == http.StatusForbidden && request.URL.Path == t.overlay.prefix+"/readyz"
 	// A role from before central routes lacks this right. A route that needs it reports that itself.
 	hidden = hidden || err == nil && response.StatusCode == http.StatusForbidden && t.overlay.addressOf(request.URL.Path).resource == referenceGrants
-	if err == nil && !hidden && failedForGood(request, response) {
+	if err == nil && !hidden && failedPermanently(request, response) {
 		_, err = decode(response)
 	}
 	if err != nil {
@@ -67,8 +67,8 @@ func (t transport) read(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// failedForGood leaves out what client-go repeats, and a streaming list, which it replaces with a plain one.
-func failedForGood(request *http.Request, response *http.Response) bool {
+// failedPermanently leaves out what client-go repeats, and a streaming list, which it replaces with a plain one.
+func failedPermanently(request *http.Request, response *http.Response) bool {
 	return response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden ||
 		response.StatusCode >= http.StatusInternalServerError && response.Header.Get("Retry-After") == "" && !request.URL.Query().Has("watch")
 }

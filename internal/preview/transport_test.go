@@ -131,7 +131,7 @@ func TestAFailedReadEndsThePreview(t *testing.T) {
 
 func TestASilentServerEndsThePreview(t *testing.T) {
 	b := newBench(t)
-	b.run.overlay.patience = 50 * time.Millisecond
+	b.run.overlay.readTimeout = 50 * time.Millisecond
 	b.send(http.MethodGet, services+"/silent", "", 0)
 	if cause := fmt.Sprint(context.Cause(b.run.overlay.failed)); cause != "read "+services+"/silent: no answer within 50ms" {
 		t.Errorf("the preview's failure is %s", cause)

@@ -54,13 +54,13 @@ func ownHosts(route routing.Route, settings routing.Settings) ([]string, error) 
 	return sets.List(hosts), nil
 }
 
-// subject is the object that a caller must be allowed to get.
-type subject struct {
+// accessSubject is the object that a caller must be allowed to get.
+type accessSubject struct {
 	schema.GroupResource
 	client.ObjectKey
 }
 
-func buildAuthConfig(version, name string, hosts []string, about subject, settings Settings) *unstructured.Unstructured {
+func buildAuthConfig(version, name string, hosts []string, about accessSubject, settings Settings) *unstructured.Unstructured {
 	value := func(text string) any { return map[string]any{"value": text} }
 	review := map[string]any{
 		"user": map[string]any{"selector": "auth.identity.user.username"},

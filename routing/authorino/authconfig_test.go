@@ -20,7 +20,7 @@ import (
 var golden string
 
 func buildIris(version string) *unstructured.Unstructured {
-	iris := subject{schema.GroupResource{Group: "serving.kserve.io", Resource: "inferenceservices"}, client.ObjectKey{Namespace: "team", Name: "iris"}}
+	iris := accessSubject{schema.GroupResource{Group: "serving.kserve.io", Resource: "inferenceservices"}, client.ObjectKey{Namespace: "team", Name: "iris"}}
 	return buildAuthConfig(version, "iris", []string{"iris.team.example.com"}, iris, DefaultSettings())
 }
 

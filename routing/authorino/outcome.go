@@ -42,8 +42,8 @@ func hasHosts(config *unstructured.Unstructured, hosts []string) bool {
 	return slices.Equal(untyped.Field[[]any](config.Object, "spec", "hosts"), untyped.List(hosts...))
 }
 
-// hasSpoken is false for an AuthConfig that no Authorino has seen, such as a restored one.
-func hasSpoken(config *unstructured.Unstructured) bool {
+// hasConditions is false for an AuthConfig that no Authorino has seen, such as a restored one.
+func hasConditions(config *unstructured.Unstructured) bool {
 	return len(untyped.Field[[]any](config.Object, "status", "conditions")) > 0
 }
 

@@ -103,7 +103,7 @@ func (p *Publisher) Publish(ctx context.Context, owner client.Object, route rout
 		}
 		return p.keep(ctx, owner, route, outcome, retry)
 	}
-	return p.publishBehind(ctx, owner, route, version, hosts)
+	return p.publishWithAuthConfig(ctx, owner, route, version, hosts)
 }
 
 // keep leaves the route alone, while a waypoint's policies go on following the namespace's grants.
@@ -117,8 +117,8 @@ func (p *Publisher) keep(ctx context.Context, owner client.Object, route routing
 	return outcome, errors.Join(retry, err)
 }
 
-func (p *Publisher) publishBehind(ctx context.Context, owner client.Object, route routing.Route, version string, hosts []string) (publish.Outcome, error) {
-	desired := buildAuthConfig(version, route.Name, hosts, subject{p.resource, client.ObjectKeyFromObject(owner)}, p.settings)
+func (p *Publisher) publishWithAuthConfig(ctx context.Context, owner client.Object, route routing.Route, version string, hosts []string) (publish.Outcome, error) {
+	desired := buildAuthConfig(version, route.Name, hosts, accessSubject{p.resource, client.ObjectKeyFromObject(owner)}, p.settings)
 	desired.SetNamespace(route.Namespace) // which counts only for a cluster-scoped owner
 	configs := p.cluster.authConfigs[version]
 	existing, err := configs.List(ctx, owner)
@@ -145,7 +145,7 @@ func (p *Publisher) publishBehind(ctx context.Context, owner client.Object, rout
 	switch {
 	case outcome.State == publish.Ready:
 		return p.routes.Publish(ctx, owner, route)
-	case outcome.State == publish.Pending && hasSpoken(applied.Object):
+	case outcome.State == publish.Pending && hasConditions(applied.Object):
 		return p.keep(ctx, owner, route, outcome, nil)
 	}
 	return outcome, p.routes.Withdraw(ctx, owner)

@@ -113,14 +113,14 @@ func (s *Set[T]) create(ctx context.Context, owner client.Object, child Child[T]
 	failed := func(err error) (Applied[T], error) {
 		return Applied[T]{}, fmt.Errorf("create %s %s: %w", s.kind.Kind, key.Name, err)
 	}
-	again, repair := s.known.of(owner).lostChild, repairKey{owner.GetUID(), key, "create"}
-	if s.backoff.holdsBack(repair, "") {
+	again, repair := s.known.of(owner).childWasDeleted, repairKey{owner.GetUID(), key, "create"}
+	if s.backoff.isBackingOff(repair, "") {
 		meters.HeldBack.WithLabelValues(s.kind.Kind).Inc()
 		return failed(ErrContested)
 	}
 	// The garbage collector may have taken the child of an owner that is still cached.
 	if again && owner.GetDeletionTimestamp() == nil {
-		if err := s.confirmAlive(ctx, owner); err != nil {
+		if err := s.confirmOwnerExists(ctx, owner); err != nil {
 			return failed(err)
 		}
 	}
@@ -157,8 +157,8 @@ func (s *Set[T]) create(ctx context.Context, owner client.Object, child Child[T]
 	return Applied[T]{}, ErrNameTaken
 }
 
-// confirmAlive asks the API server, since a deleted owner may still be cached.
-func (s *Set[T]) confirmAlive(ctx context.Context, owner client.Object) error {
+// confirmOwnerExists asks the API server, since a deleted owner may still be cached.
+func (s *Set[T]) confirmOwnerExists(ctx context.Context, owner client.Object) error {
 	current, err := s.readOwner(ctx, client.ObjectKeyFromObject(owner))
 	if client.IgnoreNotFound(err) != nil {
 		return err

@@ -14,9 +14,9 @@ import (
 var ErrContested = errors.New("another writer keeps undoing this change, so it is repeated only now and then")
 
 const (
-	freeRepeats  = 5
-	firstPause   = time.Second
-	longestPause = time.Minute
+	repeatsWithoutPause = 5
+	firstPause          = time.Second
+	longestPause        = time.Minute
 	// A repair is forgotten once it has not been needed for this long after its pause.
 	repairMemory = time.Minute
 )
@@ -54,13 +54,13 @@ func (b repairBackoff) of(key repairKey, patch string) repair {
 	return repair{patch: patch}
 }
 
-func (b repairBackoff) holdsBack(key repairKey, patch string) bool {
+func (b repairBackoff) isBackingOff(key repairKey, patch string) bool {
 	return b.clock.Now().Before(b.of(key, patch).notBefore)
 }
 
 func (b repairBackoff) count(key repairKey, patch string) {
 	last := b.of(key, patch)
-	if last.repeats++; last.repeats >= freeRepeats {
+	if last.repeats++; last.repeats >= repeatsWithoutPause {
 		last.pause = min(max(firstPause, 2*last.pause), longestPause)
 		last.notBefore = b.clock.Now().Add(last.pause)
 	}

@@ -16,8 +16,8 @@ func TestARepeatedPatchSlowsDownAndDelaysNoOther(t *testing.T) {
 	var pauses []int
 	for range 13 {
 		seconds := 0
-		for ; b.holdsBack(key, "repair"); seconds++ {
-			if b.holdsBack(key, "edit") || b.holdsBack(repairKey{"owner", sibling, "patch"}, "repair") || b.holdsBack(repairKey{"successor", child, "patch"}, "repair") {
+		for ; b.isBackingOff(key, "repair"); seconds++ {
+			if b.isBackingOff(key, "edit") || b.isBackingOff(repairKey{"owner", sibling, "patch"}, "repair") || b.isBackingOff(repairKey{"successor", child, "patch"}, "repair") {
 				t.Fatal("another write is held back")
 			}
 			clock.Step(time.Second)
@@ -32,7 +32,7 @@ func TestARepeatedPatchSlowsDownAndDelaysNoOther(t *testing.T) {
 	clock.Step(longestPause + repairMemory + time.Second)
 	for range 10 {
 		for _, patch := range []string{"repair", "stop", "start"} {
-			if b.count(key, patch); b.holdsBack(key, patch) {
+			if b.count(key, patch); b.isBackingOff(key, patch) {
 				t.Fatalf("%s leads to a pause, though nobody undoes it", patch)
 			}
 		}

@@ -20,7 +20,7 @@ func (s *Set[T]) Delete(ctx context.Context, owner client.Object, child T) error
 	var err error
 	unchanged := client.Preconditions{UID: new(child.GetUID())}
 	if !s.controls(owner, child) {
-		unchanged.ResourceVersion, err = new(child.GetResourceVersion()), s.confirmAlive(ctx, owner)
+		unchanged.ResourceVersion, err = new(child.GetResourceVersion()), s.confirmOwnerExists(ctx, owner)
 	}
 	if err == nil {
 		s.known.setVersion(owner, child, "")

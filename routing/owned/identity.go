@@ -52,8 +52,8 @@ func isRemote(owner, child metav1.Object) bool {
 	return owner.GetNamespace() != "" && owner.GetNamespace() != child.GetNamespace()
 }
 
-// isBeyondReach reports whether an object claims an owner that can have no children in its namespace.
-func (s *Set[T]) isBeyondReach(owner client.ObjectKey, namespace string) bool {
+// isInForeignNamespace reports whether an object claims an owner that can have no children in its namespace.
+func (s *Set[T]) isInForeignNamespace(owner client.ObjectKey, namespace string) bool {
 	return owner.Namespace != "" && owner.Namespace != namespace && !slices.Contains(s.options.AlsoIn, namespace)
 }
 

@@ -20,20 +20,20 @@ type ownerRecord struct {
 	children []childRecord
 	// searched is the UID of the owner, once its unlabelled children have been looked for.
 	searched types.UID
-	// lostChild is set once a child has turned out to be gone.
-	lostChild bool
+	// childWasDeleted is set once a child has turned out to be gone.
+	childWasDeleted bool
 }
 
 type childRecord struct {
 	key client.ObjectKey
 	// version is the latest resourceVersion read or written. It is empty while a write's result is unknown.
 	version string
-	// undone is a change that the API server accepted and then left out of what it stored.
-	undone change
+	// droppedByServer is a change that the API server accepted and then left out of what it stored.
+	droppedByServer change
 }
 
-// isIn reports whether the cached copy is at least as new as the record.
-func (r childRecord) isIn(cached client.Object) bool {
+// cacheIsCurrent reports whether the cached copy is at least as new as the record.
+func (r childRecord) cacheIsCurrent(cached client.Object) bool {
 	known, knownErr := strconv.ParseUint(r.version, 10, 64)
 	has, err := strconv.ParseUint(cached.GetResourceVersion(), 10, 64)
 	return knownErr == nil && err == nil && has >= known

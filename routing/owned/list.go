@@ -49,7 +49,7 @@ func (s *Set[T]) listExcept(ctx context.Context, owner client.Object, names ...s
 			continue
 		}
 		child, isCached := cached[record.key]
-		if isCached && record.isIn(child) {
+		if isCached && record.cacheIsCurrent(child) {
 			children = append(children, clone(child))
 			continue
 		}
@@ -61,7 +61,7 @@ func (s *Set[T]) listExcept(ctx context.Context, owner client.Object, names ...s
 		case err == nil && s.partial && metav1.IsControlledBy(child, owner): // another call may recognize it
 		default:
 			s.known.edit(key, func(r *ownerRecord) {
-				if r.lostChild = r.lostChild || apierrors.IsNotFound(err); !isCached {
+				if r.childWasDeleted = r.childWasDeleted || apierrors.IsNotFound(err); !isCached {
 					r.remove(record.key)
 				}
 			})

@@ -41,7 +41,7 @@ func (s *Set[T]) scanUnlabelled(ctx context.Context) error {
 			for _, found := range page.Items {
 				if owner, mayBeChild := s.ownerOf(&found); mayBeChild && owner.Name == "" {
 					withOwnerless.Insert(found.Namespace)
-				} else if mayBeChild && !s.isBeyondReach(owner, found.Namespace) {
+				} else if mayBeChild && !s.isInForeignNamespace(owner, found.Namespace) {
 					s.known.edit(owner, func(r *ownerRecord) { r.add(client.ObjectKeyFromObject(&found), "") })
 				}
 			}
@@ -88,7 +88,7 @@ func (s *Set[T]) searchOnce(ctx context.Context, owner client.Object) error {
 func (s *Set[T]) AlsoIn(ctx context.Context, owner client.Object, namespaces ...string) (*Set[T], error) {
 	view := *s
 	for _, namespace := range namespaces {
-		if !view.isBeyondReach(client.ObjectKeyFromObject(owner), namespace) {
+		if !view.isInForeignNamespace(client.ObjectKeyFromObject(owner), namespace) {
 			continue
 		}
 		view.options.AlsoIn = append(slices.Clip(view.options.AlsoIn), namespace)

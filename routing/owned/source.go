@@ -46,7 +46,7 @@ func (s *Set[T]) childEvents() handler.EventHandler {
 
 func (s *Set[T]) possibleOwners(ctx context.Context, child client.Object) []reconcile.Request {
 	switch owner, mayBeChild := s.ownerOf(child); {
-	case !mayBeChild || s.isBeyondReach(owner, child.GetNamespace()):
+	case !mayBeChild || s.isInForeignNamespace(owner, child.GetNamespace()):
 		return nil
 	case owner.Name == "":
 		return s.owners.Requests(ctx, owner.Namespace)

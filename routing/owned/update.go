@@ -59,16 +59,16 @@ func (s *Set[T]) patch(ctx context.Context, owner client.Object, child Child[T],
 	key := client.ObjectKeyFromObject(live)
 	repair := repairKey{owner.GetUID(), key, "patch"}
 	wanted, sent, err := s.changeTo(owner, child, live)
-	if err != nil || sent.sets == "" || sent == s.known.of(owner).child(key).undone {
+	if err != nil || sent.sets == "" || sent == s.known.of(owner).child(key).droppedByServer {
 		return live, err
 	}
-	if s.backoff.holdsBack(repair, sent.sets) {
+	if s.backoff.isBackingOff(repair, sent.sets) {
 		meters.HeldBack.WithLabelValues(s.kind.Kind).Inc()
 		return live, ErrContested
 	}
 	// Adopting a child that a deleted owner has orphaned would get it collected after all.
 	if !s.controls(owner, live) {
-		if err := s.confirmAlive(ctx, owner); err != nil {
+		if err := s.confirmOwnerExists(ctx, owner); err != nil {
 			return live, err
 		}
 	}
@@ -82,7 +82,7 @@ func (s *Set[T]) patch(ctx context.Context, owner client.Object, child Child[T],
 	_, left, err := s.changeTo(owner, child, wanted)
 	switch {
 	case left.sets == sent.sets && (child.Insist == nil || !child.Insist(wanted)):
-		s.known.edit(client.ObjectKeyFromObject(owner), func(r *ownerRecord) { r.child(key).undone = left })
+		s.known.edit(client.ObjectKeyFromObject(owner), func(r *ownerRecord) { r.child(key).droppedByServer = left })
 		log.FromContext(ctx).Info("The API server did not keep a change; leaving the child as it is", "kind", s.kind.Kind, "child", key.Name)
 	case wanted.GetResourceVersion() != live.GetResourceVersion():
 		s.backoff.count(repair, sent.sets)

@@ -36,10 +36,10 @@ type routeKind[T client.Object] struct {
 	// grants is nil for a kind that crosses namespaces without them.
 	grants *grants
 	build  func(ctx context.Context, namespace string, route routing.Route) (T, error)
-	// checkBeside, if set, refuses a route that would mean something else beside the owner's others.
-	checkBeside func(route routing.Route, earlier []routing.Route) error
-	copy        func(desired, target T) bool
-	spec        func(T) any
+	// checkWithSiblings, if set, refuses a route that would mean something else beside the owner's others.
+	checkWithSiblings func(route routing.Route, earlier []routing.Route) error
+	copy              func(desired, target T) bool
+	spec              func(T) any
 	// rules lists which prefix goes to which Service.
 	rules func(T) []routing.Rule
 	hosts func(T) []string

@@ -33,8 +33,8 @@ func (r routeObjects[T]) buildAll(ctx context.Context, owner client.Object, rout
 			err = field.Required(field.NewPath("namespace"), "the owner is cluster-scoped")
 		case !mayWriteIn(object.GetNamespace(), owner, r.namespaces):
 			err = field.Forbidden(field.NewPath("namespace"), "it is neither the owner's nor one of those given to publish.WithNamespaces")
-		case r.checkBeside != nil:
-			err = r.checkBeside(route, routes[:i])
+		case r.checkWithSiblings != nil:
+			err = r.checkWithSiblings(route, routes[:i])
 		}
 		if err == nil {
 			all = append(all, desired[T]{route, object})

@@ -30,7 +30,7 @@ type gap struct {
 // gap compares where each kind is served. Where a gateway may not be read, there is nothing to compare.
 // An error comes with a cause, and asks for a retry.
 func (g *gatewayReader) gap(ctx context.Context, namespace string, route routing.Route, service *istiov1.VirtualService) (gap, error) {
-	old := g.serviceOf(ctx, namespace, service)
+	old := g.istioAttachmentOf(ctx, namespace, service)
 	var served []gateways.Address
 	var names []string
 	var outdated gap

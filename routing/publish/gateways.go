@@ -38,7 +38,7 @@ func newGatewayReader(mgr manager.Manager, owner client.Object, settings routing
 	var errs []error
 	watch := func(empty client.Object, homes ...string) gateways.Watch {
 		// These are optional, so a controller without the right to read them asks again only rarely.
-		w, err := gateways.NewWatch(mgr, owner, empty, kinds.Options{Unwanted: true, AlsoIn: homes, Affects: g.reachOf})
+		w, err := gateways.NewWatch(mgr, owner, empty, kinds.Options{Unwanted: true, AlsoIn: homes, Affects: g.affectedOwners})
 		errs, g.Group = append(errs, err), append(g.Group, w)
 		return w
 	}
@@ -57,8 +57,8 @@ func newGatewayReader(mgr manager.Manager, owner client.Object, settings routing
 	return g, errors.Join(errs...)
 }
 
-// reachOf says whose outcomes a gateway or a class can change.
-func (g *gatewayReader) reachOf(changed client.Object) (namespace string, affected bool) {
+// affectedOwners says whose outcomes a gateway or a class can change.
+func (g *gatewayReader) affectedOwners(changed client.Object) (namespace string, affected bool) {
 	if _, shared := g.shared.Load(client.ObjectKeyFromObject(changed)); shared {
 		return metav1.NamespaceAll, true
 	}
@@ -125,8 +125,8 @@ func (g *gatewayReader) withFeatures(ctx context.Context, parents []parent) (rou
 	return settings, nil
 }
 
-// istioService is what a VirtualService's gateways do with it.
-type istioService struct {
+// istioAttachment is what a VirtualService's gateways do with it.
+type istioAttachment struct {
 	addresses []gateways.Address
 	// missing and unmatched are the gateways that do not exist, and those that serve none of its hosts.
 	missing, unmatched []string
@@ -136,7 +136,7 @@ type istioService struct {
 	inMesh bool
 }
 
-func (g *gatewayReader) serviceOf(ctx context.Context, ownerNamespace string, service *istiov1.VirtualService) (found istioService) {
+func (g *gatewayReader) istioAttachmentOf(ctx context.Context, ownerNamespace string, service *istiov1.VirtualService) (found istioAttachment) {
 	for _, entry := range service.Spec.GetGateways() {
 		if entry == "mesh" {
 			found.inMesh = true

@@ -15,12 +15,12 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
-// guarded puts policies before the route, and their removal after it.
-func (p *Publisher) guarded(ctx context.Context, owner client.Object, services []string, probes []ambient.Probe, publish func() (result, error)) (Outcome, error) {
+// withPolicies puts policies before the route, and their removal after it.
+func (p *Publisher) withPolicies(ctx context.Context, owner client.Object, services []string, probes []ambient.Probe, publish func() (result, error)) (Outcome, error) {
 	if owner.GetDeletionTimestamp() != nil {
-		p.tally.record(ctx, owner, nil)
+		p.routeGauge.record(ctx, owner, nil)
 		deleted := Outcome{State: Pending, Reason: reason.OwnerDeleted, Message: "The owner is being deleted"}
-		if !lingers(owner) {
+		if !heldByFinalizer(owner) {
 			return deleted, nil
 		}
 		publish = func() (result, error) { return result{Outcome: deleted}, nil }
@@ -69,9 +69,9 @@ func servicesToProtect(owner client.Object, routes []routing.Route) (services []
 
 func isService(backend routing.Backend) bool { return backend.Group == "" && backend.Kind == "Service" }
 
-// lingers reports whether someone's finalizer keeps a deleted owner, and so its pods and route, for
+// heldByFinalizer reports whether someone's finalizer keeps a deleted owner, and so its pods and route, for
 // who knows how long. While the garbage collector is at work, a new child would only hold it up.
-func lingers(owner client.Object) bool {
+func heldByFinalizer(owner client.Object) bool {
 	held := owner.GetFinalizers()
 	return len(held) > 0 && !slices.Contains(held, metav1.FinalizerDeleteDependents) && !slices.Contains(held, metav1.FinalizerOrphanDependents)
 }

@@ -53,7 +53,7 @@ type Publisher struct {
 	hasWaypoint bool
 	on, off     []backend
 	guard       *ambient.Guard
-	tally       *tally
+	routeGauge  *routeGauge
 	sources     sources.Group
 	started     *atomic.Bool
 }
@@ -77,7 +77,7 @@ func New(mgr manager.Manager, owner client.Object, settings routing.Settings, wi
 	if err != nil {
 		return nil, fmt.Errorf("look up the owner's kind: %w", err)
 	}
-	p.ownerKind, p.tally = ownerKind.GroupKind(), newTally(mgr.GetCache(), owner, ownerKind.Kind)
+	p.ownerKind, p.routeGauge = ownerKind.GroupKind(), newRouteGauge(mgr.GetCache(), owner, ownerKind.Kind)
 	p.ambient.Role = cmp.Or(p.name, p.ambient.Role)
 	p.guard, err = ambient.NewGuard(mgr, owner, settings, p.ambient)
 	gateways, gatewaysErr := newGatewayReader(mgr, owner, settings)
@@ -86,7 +86,7 @@ func New(mgr manager.Manager, owner client.Object, settings routing.Settings, wi
 		addBackend(p, mgr, owner, virtualServices(settings, gateways)), addBackend(p, mgr, owner, httpRoutes(settings, gateways, grants))); err != nil {
 		return nil, fmt.Errorf("set up routing (is routing.AddToScheme called?): %w", err)
 	}
-	p.sources = sources.Group{p.guard, gateways.Group, grants, p.tally}
+	p.sources = sources.Group{p.guard, gateways.Group, grants, p.routeGauge}
 	for _, backend := range p.backends() {
 		p.sources = append(p.sources, backend)
 	}
@@ -129,7 +129,7 @@ func (p *Publisher) PublishAll(ctx context.Context, owner client.Object, routes 
 		p.countAll(ctx, owner, Refused)
 		return Outcome{State: Refused, Reason: reason.UnsupportedService, Message: unprotected.Error()}, err
 	}
-	return p.guarded(ctx, owner, services, probes, func() (result, error) { return p.publish(ctx, owner, routes) })
+	return p.withPolicies(ctx, owner, services, probes, func() (result, error) { return p.publish(ctx, owner, routes) })
 }
 
 // Keep is for an owner whose routes must stay as they are, such as one whose spec has become unusable.
@@ -139,7 +139,7 @@ func (p *Publisher) Keep(ctx context.Context, owner client.Object, services []st
 	if err := p.checkCall(owner); err != nil {
 		return invalidCall(err)
 	}
-	return p.guarded(ctx, owner, services, probes, func() (result, error) {
+	return p.withPolicies(ctx, owner, services, probes, func() (result, error) {
 		return result{Outcome: Outcome{State: Ready, Reason: reason.Kept, Message: "The route is left as it is"}, stored: true}, nil
 	})
 }
@@ -150,7 +150,7 @@ func (p *Publisher) Withdraw(ctx context.Context, owner client.Object) error {
 	if err := p.checkCall(owner); err != nil {
 		return err
 	}
-	p.tally.record(ctx, owner, nil)
+	p.routeGauge.record(ctx, owner, nil)
 	return errors.Join(p.withdraw(ctx, owner), p.guard.Revoke(ctx, owner))
 }
 
@@ -203,7 +203,7 @@ func (p *Publisher) publish(ctx context.Context, owner client.Object, routes []r
 	if len(p.on) == 1 {
 		each[p.on[0].name()] = outcome.State // which retiring may have changed
 	}
-	p.tally.record(ctx, owner, each)
+	p.routeGauge.record(ctx, owner, each)
 	if outcome.State != Ready {
 		outcome.Warnings = nil
 	}
@@ -224,7 +224,7 @@ func (p *Publisher) countAll(ctx context.Context, owner client.Object, state Sta
 	for _, backend := range p.on {
 		all[backend.name()] = state
 	}
-	p.tally.record(ctx, owner, all)
+	p.routeGauge.record(ctx, owner, all)
 }
 
 func (p *Publisher) backends() []backend { return slices.Concat(p.on, p.off) }

@@ -25,7 +25,7 @@ func (r routeObjects[T]) retire(ctx context.Context, owner client.Object, routes
 	existing = slices.DeleteFunc(existing, func(object T) bool { return object.GetDeletionTimestamp() != nil })
 	var left gap
 	if r.gap != nil && !r.forced {
-		left, existing, err = r.maintain(ctx, owner, routes, existing, outcome.State == Ready)
+		left, existing, err = r.updateUntilReplaced(ctx, owner, routes, existing, outcome.State == Ready)
 	}
 	if r.forced || outcome.State == Ready && left.cause == "" {
 		return r.withdraw(ctx, owner)
@@ -44,9 +44,9 @@ func (r routeObjects[T]) retire(ctx context.Context, owner client.Object, routes
 	return err
 }
 
-// maintain finds the first gap that removing the objects would leave. Unless they are about to go, it updates
+// updateUntilReplaced finds the first gap that removing the objects would leave. Unless they are about to go, it updates
 // them, and returns those that stay: once the other back end has the routes, none that it no longer has.
-func (r routeObjects[T]) maintain(ctx context.Context, owner client.Object, routes []routing.Route, existing []T, replaced bool) (left gap, stay []T, _ error) {
+func (r routeObjects[T]) updateUntilReplaced(ctx context.Context, owner client.Object, routes []routing.Route, existing []T, replaced bool) (left gap, stay []T, _ error) {
 	// A route that this back end cannot express leaves no gap. If it is invalid, the other one says so.
 	all, _ := r.buildAll(ctx, owner, routes)
 	var children []owned.Child[T]

@@ -19,7 +19,7 @@ import (
 
 // virtualServiceVerdict goes by the gateways' specs, since Istio writes no status to rely on.
 func (g *gatewayReader) virtualServiceVerdict(ctx context.Context, namespace string, route routing.Route, stored *istiov1.VirtualService) Outcome {
-	served := g.serviceOf(ctx, namespace, stored)
+	served := g.istioAttachmentOf(ctx, namespace, stored)
 	why, causes, source := reason.GatewayNotFound, []string{}, "ISTIO_GATEWAY"
 	if len(route.Gateways) > 0 {
 		source = "the route"
@@ -50,7 +50,7 @@ func (g *gatewayReader) httpRouteVerdict(ctx context.Context, namespace string, 
 		case outcome.State != Ready:
 		case meta.IsStatusConditionFalse(gateway.Status.Conditions, string(gatewayv1.GatewayConditionProgrammed)):
 			outcome = Outcome{State: Pending, Reason: reason.GatewayNotProgrammed, Message: gateways.NotProgrammed(gateway)}
-		case losesTimeout(route, stored):
+		case dropsTimeout(route, stored):
 			outcome.Warnings = []string{"The route's timeout is not written, since the gateway lacks HTTPRouteRequestTimeout; the gateway's own default applies"}
 		}
 		outcomes = append(outcomes, outcome)
@@ -58,7 +58,7 @@ func (g *gatewayReader) httpRouteVerdict(ctx context.Context, namespace string, 
 	return worstOf(outcomes)
 }
 
-func losesTimeout(route routing.Route, stored *gatewayv1.HTTPRoute) bool {
+func dropsTimeout(route routing.Route, stored *gatewayv1.HTTPRoute) bool {
 	return slices.ContainsFunc(route.Rules, func(rule routing.Rule) bool { return rule.Timeout > 0 }) &&
 		!slices.ContainsFunc(stored.Spec.Rules, func(rule gatewayv1.HTTPRouteRule) bool { return rule.Timeouts != nil })
 }

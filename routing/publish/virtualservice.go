@@ -27,7 +27,7 @@ func virtualServices(settings routing.Settings, gateways *gatewayReader) routeKi
 		build: func(_ context.Context, namespace string, route routing.Route) (*istiov1.VirtualService, error) {
 			return routing.BuildVirtualService(namespace, route, forBuilding)
 		},
-		checkBeside: func(route routing.Route, earlier []routing.Route) error {
+		checkWithSiblings: func(route routing.Route, earlier []routing.Route) error {
 			return siblings.CheckIstioOrder(route, earlier, settings)
 		},
 		copy:         routing.CopyVirtualServiceFields,

@@ -14,8 +14,8 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
 )
 
-// measureMove looks at the Services that the routes lead to, and at their pods.
-func (s *survey) measureMove(ctx context.Context, all []routes.Route) {
+// measureAmbientProgress looks at the Services that the routes lead to, and at their pods.
+func (s *survey) measureAmbientProgress(ctx context.Context, all []routes.Route) {
 	backends := map[string][]string{}
 	for _, route := range all {
 		for _, rule := range route.Rules {

@@ -47,11 +47,11 @@ func Run(ctx context.Context, cluster *read.Cluster, namespace string) *Report {
 		isOurs := route.GetLabels()[owned.OwnerKindLabel] != "" || routes.IsKubeflows(route.OwnerKind)
 		return !isOurs || route.OwnerKind == "" || namespace != "" && route.Owner.Namespace != namespace
 	})
-	s.countAll(ctx, all, s.complaints(ctx, namespace), err == nil)
+	s.countAll(ctx, all, s.routeProblems(ctx, namespace), err == nil)
 	for _, key := range slices.SortedFunc(maps.Keys(s.rows), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
 		s.Routes = append(s.Routes, *s.rows[key])
 	}
-	s.measureMove(ctx, all)
+	s.measureAmbientProgress(ctx, all)
 	return s.Report
 }
 
@@ -79,7 +79,7 @@ func (s *survey) stateOf(ctx context.Context, route routes.Route) routes.Complai
 }
 
 // countAll also counts the owners without a route, since a controller that fails closed removes it.
-func (s *survey) countAll(ctx context.Context, all []routes.Route, complaints map[ownerKey]routes.Complaint, isComplete bool) {
+func (s *survey) countAll(ctx context.Context, all []routes.Route, routeProblems map[ownerKey]routes.Complaint, isComplete bool) {
 	states, routed, explained := make([]routes.Complaint, len(all)), map[ownerKey]bool{}, map[ownerKey]bool{}
 	for i, route := range all {
 		key := ownerKey{route.OwnerKind, route.Owner}
@@ -89,12 +89,12 @@ func (s *survey) countAll(ctx context.Context, all []routes.Route, complaints ma
 	for i, route := range all {
 		key := ownerKey{route.OwnerKind, route.Owner}
 		// The controller may know more than the route shows, as when the waypoint is down.
-		if complaint := complaints[key]; complaint.State != "" && !explained[key] {
+		if complaint := routeProblems[key]; complaint.State != "" && !explained[key] {
 			states[i] = complaint
 		}
 		s.count(key, route.Kind, states[i])
 	}
-	for key, complaint := range complaints {
+	for key, complaint := range routeProblems {
 		if !routed[key] && (isComplete || complaint.State != "") {
 			s.count(key, noBackend, complaint)
 		}
@@ -104,8 +104,8 @@ func (s *survey) countAll(ctx context.Context, all []routes.Route, complaints ma
 	})
 }
 
-// complaints has an entry for each object of Kubeflow's kinds, which is empty if it reports no fault of its route.
-func (s *survey) complaints(ctx context.Context, namespace string) map[ownerKey]routes.Complaint {
+// routeProblems has an entry for each object of Kubeflow's kinds, which is empty if it reports no fault of its route.
+func (s *survey) routeProblems(ctx context.Context, namespace string) map[ownerKey]routes.Complaint {
 	warnings := sync.OnceValue(func() map[types.UID][]corev1.Event {
 		byOwner := map[types.UID][]corev1.Event{}
 		for _, state := range []publish.State{publish.Refused, publish.Pending} {

@@ -70,7 +70,7 @@ func (r *Report) Print(out io.Writer) {
 	for _, row := range r.Routes {
 		say("%s\t%s\t%d\t%d\t%d\t%d", row.Kind, row.Backend, row.Ready, row.Pending, row.Refused, row.Unrouted)
 	}
-	r.printMove(say)
+	r.printAmbientProgress(say)
 	const most = 20
 	for i, p := range r.NotReady[:min(most, len(r.NotReady))] {
 		if i == 0 {
@@ -86,7 +86,7 @@ func (r *Report) Print(out io.Writer) {
 	}
 }
 
-func (r *Report) printMove(say func(string, ...any)) {
+func (r *Report) printAmbientProgress(say func(string, ...any)) {
 	if len(r.Ambient) == 0 {
 		return
 	}

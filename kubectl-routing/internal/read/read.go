@@ -26,18 +26,18 @@ type Cluster struct {
 	Mapper meta.RESTMapper
 
 	server  client.Reader
-	answers map[question]answer
+	answers map[cacheKey]cachedResult
 	failure error
 }
 
-type question struct {
+type cacheKey struct {
 	goType   reflect.Type
 	kind     schema.GroupVersionKind
 	key      client.ObjectKey
 	selector string
 }
 
-type answer struct {
+type cachedResult struct {
 	object runtime.Object
 	err    error
 }
@@ -62,7 +62,7 @@ func Connect(flags genericclioptions.RESTClientGetter) (*Cluster, error) {
 		return nil, err
 	}
 	server, err := client.New(config, client.Options{Scheme: scheme, Mapper: mapper})
-	return &Cluster{Mapper: mapper, server: server, answers: map[question]answer{}}, err
+	return &Cluster{Mapper: mapper, server: server, answers: map[cacheKey]cachedResult{}}, err
 }
 
 // Failure returns the first error that was not about a missing object, kind or permission. After
@@ -74,13 +74,13 @@ func Absent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatch
 
 // Get implements [client.Reader].
 func (c *Cluster) Get(ctx context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
-	return c.once(question{key: key}, into, func() error { return c.server.Get(ctx, key, into) })
+	return c.once(cacheKey{key: key}, into, func() error { return c.server.Get(ctx, key, into) })
 }
 
 // List implements [client.Reader]. It reads in pages, and a kind that is not installed has no objects.
 func (c *Cluster) List(ctx context.Context, into client.ObjectList, options ...client.ListOption) error {
 	chosen := (&client.ListOptions{Limit: pageSize}).ApplyOptions(options)
-	asked := question{key: client.ObjectKey{Namespace: chosen.Namespace}, selector: fmt.Sprint(chosen.LabelSelector, chosen.FieldSelector)}
+	asked := cacheKey{key: client.ObjectKey{Namespace: chosen.Namespace}, selector: fmt.Sprint(chosen.LabelSelector, chosen.FieldSelector)}
 	return c.once(asked, into, func() error {
 		var all []runtime.Object
 		for {
@@ -101,7 +101,7 @@ func (c *Cluster) List(ctx context.Context, into client.ObjectList, options ...c
 	})
 }
 
-func (c *Cluster) once(asked question, into runtime.Object, ask func() error) error {
+func (c *Cluster) once(asked cacheKey, into runtime.Object, ask func() error) error {
 	asked.goType, asked.kind = reflect.TypeOf(into), into.GetObjectKind().GroupVersionKind()
 	if known, found := c.answers[asked]; found {
 		reflect.ValueOf(into).Elem().Set(reflect.ValueOf(known.object).Elem())
@@ -114,6 +114,6 @@ func (c *Cluster) once(asked question, into runtime.Object, ask func() error) er
 	if err != nil && !Absent(err) && !apierrors.IsForbidden(err) {
 		c.failure = err
 	}
-	c.answers[asked] = answer{into, err}
+	c.answers[asked] = cachedResult{into, err}
 	return err
 }

@@ -50,8 +50,8 @@ func (p pair) liveEnv() []corev1.EnvVar {
 	return managerOf(p.live).Env
 }
 
-// pairUp reads the live side of each controller that the manifests have.
-func pairUp(ctx context.Context, cluster *read.Cluster, all manifests) ([]pair, error) {
+// readLiveControllers reads the live side of each controller that the manifests have.
+func readLiveControllers(ctx context.Context, cluster *read.Cluster, all manifests) ([]pair, error) {
 	var pairs []pair
 	for _, c := range controllers {
 		ours, err := all.deployment(c.deployment)
@@ -70,7 +70,7 @@ func pairUp(ctx context.Context, cluster *read.Cluster, all manifests) ([]pair, 
 			err = fmt.Errorf("it has no container called %s, so an apply would add ours beside it: rename its container first", managerName)
 		default:
 			p.settings, err = settingsOf(managerOf(p.live), liveConfigMaps(ctx, cluster, ours.Namespace))
-			p.spellOutBackEnds(c)
+			p.pinBackends(c)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("read the settings of %s: %w", p.object(), err)

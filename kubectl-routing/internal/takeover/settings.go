@@ -99,8 +99,8 @@ func (s *settings) expand(text string) string {
 	return strings.NewReplacer(pairs...).Replace(text)
 }
 
-// spellOutBackEnds keeps the back ends that run today, since every mode sets both variables.
-func (s *settings) spellOutBackEnds(c controller) {
+// pinBackends keeps the back ends that run today, since every mode sets both variables.
+func (s *settings) pinBackends(c controller) {
 	httpRoutesOnly := upstream.HTTPRoutesOnly(func(name string) string { return s.variables[name] })
 	if httpRoutes := cmp.Or(s.variables[useGatewayAPI], s.variables["EXPERIMENTAL_"+useGatewayAPI]); httpRoutes != "" {
 		s.variables[useGatewayAPI] = httpRoutes

@@ -46,7 +46,7 @@ func writeSite(ctx context.Context, cluster *read.Cluster, options Options, file
 	if err != nil {
 		return err
 	}
-	pairs, err := pairUp(ctx, cluster, overlay)
+	pairs, err := readLiveControllers(ctx, cluster, overlay)
 	if err != nil {
 		return err
 	}

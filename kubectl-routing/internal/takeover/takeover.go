@@ -73,7 +73,7 @@ func Run(ctx context.Context, cluster *read.Cluster, options Options) (*Report, 
 	if err != nil {
 		return nil, err
 	}
-	pairs, err := pairUp(ctx, cluster, site)
+	pairs, err := readLiveControllers(ctx, cluster, site)
 	if err != nil {
 		return nil, err
 	}

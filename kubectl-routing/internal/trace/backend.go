@@ -45,7 +45,7 @@ func (s server) targetPort() int32 {
 	return s.port.TargetPort.IntVal
 }
 
-func (w *walk) checkBackend(ctx context.Context, backend routes.Backend, c candidate, e entrance) {
+func (w *walk) checkBackend(ctx context.Context, backend routes.Backend, c candidate, e runningGateway) {
 	ifMissing := http.StatusServiceUnavailable
 	if c.route.Kind == routes.HTTPRoute {
 		ifMissing = http.StatusInternalServerError // as the Gateway API requires
@@ -57,7 +57,7 @@ func (w *walk) checkBackend(ctx context.Context, backend routes.Backend, c candi
 	s, name := server{service: &corev1.Service{}}, "Service "+backend.Service.String()
 	err := w.cluster.Get(ctx, backend.Service, s.service)
 	if read.Absent(err) {
-		w.blameOwner(ctx, stepService, "ServiceNotFound", ifMissing, "Create it, or check that its controller runs.", name+" does not exist")
+		w.reportMissingChild(ctx, stepService, "ServiceNotFound", ifMissing, "Create it, or check that its controller runs.", name+" does not exist")
 		return
 	}
 	if w.unread(stepService, err) {
@@ -76,7 +76,7 @@ func (w *walk) checkBackend(ctx context.Context, backend routes.Backend, c candi
 		for _, port := range spec.Ports {
 			ports = append(ports, fmt.Sprint(port.Port))
 		}
-		w.broken(stepService, "PortNotFound", ifMissing, "Make the route's port and the Service's agree.", "%s has no port %d, only %s", name, backend.Port, some(ports))
+		w.broken(stepService, "PortNotFound", ifMissing, "Make the route's port and the Service's agree.", "%s has no port %d, only %s", name, backend.Port, shortList(ports))
 		return
 	}
 	s.port = spec.Ports[i]
@@ -128,5 +128,5 @@ func (w *walk) checkEndpoints(ctx context.Context, s server) {
 		fix = "The Service has no selector, so give it one, or write its EndpointSlices."
 	}
 	w.broken(stepEndpoints, "NoEndpoints", http.StatusServiceUnavailable, fix, "None is ready")
-	w.blameLater()
+	w.preferLaterCause()
 }

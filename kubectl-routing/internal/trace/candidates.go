@@ -34,7 +34,7 @@ func (c candidate) hasBadBackend() bool {
 
 func (c candidate) action() routes.Rule { return c.route.Rules[c.rule.Index] }
 
-func (c candidate) narrowness() int {
+func (c candidate) specificity() int {
 	if c.host != "" && !strings.HasPrefix(c.host, "*") {
 		return math.MaxInt
 	}
@@ -74,7 +74,7 @@ func precedence(a, b candidate) int {
 	if a.route.Kind == routes.HTTPRoute && b.route.Kind == routes.HTTPRoute {
 		byRule = cmp.Or(slices.Compare(b.rule.Rank, a.rule.Rank), byAge(a, b), cmp.Compare(a.route.String(), b.route.String()))
 	}
-	return cmp.Or(cmp.Compare(b.narrowness(), a.narrowness()), byRule, trueFirst(a.route.Kind == routes.VirtualService, b.route.Kind == routes.VirtualService),
+	return cmp.Or(cmp.Compare(b.specificity(), a.specificity()), byRule, trueFirst(a.route.Kind == routes.VirtualService, b.route.Kind == routes.VirtualService),
 		byAge(a, b), cmp.Compare(a.route.GetName(), b.route.GetName()), cmp.Compare(a.route.GetNamespace(), b.route.GetNamespace()))
 }
 
@@ -82,8 +82,8 @@ func byAge(a, b candidate) int {
 	return a.route.GetCreationTimestamp().Compare(b.route.GetCreationTimestamp().Time)
 }
 
-// meantFor returns the route that describes the request most closely, whether or not it gets it.
-func (t *tracer) meantFor(ctx context.Context, request match.Request) (candidate, bool) {
+// closestRoute returns the route that describes the request most closely, whether or not it gets it.
+func (t *tracer) closestRoute(ctx context.Context, request match.Request) (candidate, bool) {
 	all := slices.DeleteFunc(matching(t.candidates(ctx, t.all, request)), func(c candidate) bool { return c.host == "" && c.rule.CatchAll })
 	if len(all) == 0 {
 		return candidate{}, false
@@ -95,7 +95,7 @@ func (t *tracer) meantFor(ctx context.Context, request match.Request) (candidate
 				return order
 			}
 		}
-		return cmp.Or(cmp.Compare(b.narrowness(), a.narrowness()), slices.Compare(b.rule.Rank[:2], a.rule.Rank[:2]), trueFirst(a.serves(), b.serves()), precedence(a, b))
+		return cmp.Or(cmp.Compare(b.specificity(), a.specificity()), slices.Compare(b.rule.Rank[:2], a.rule.Rank[:2]), trueFirst(a.serves(), b.serves()), precedence(a, b))
 	}), true
 }
 

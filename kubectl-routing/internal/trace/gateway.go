@@ -20,8 +20,8 @@ import (
 
 const gatewayNameLabel = "gateway.networking.k8s.io/gateway-name"
 
-// entrance is a gateway with the pods that run it. Gateways of both kinds may share those.
-type entrance struct {
+// runningGateway is a gateway with the pods that run it. Gateways of both kinds may share those.
+type runningGateway struct {
 	name string
 	// selector is empty if the gateway does not say which pods those are.
 	selector map[string]string
@@ -31,7 +31,7 @@ type entrance struct {
 }
 
 // pod returns nil if none is ready.
-func (e entrance) pod() *corev1.Pod { return firstReady(e.pods) }
+func (e runningGateway) pod() *corev1.Pod { return firstReady(e.pods) }
 
 func firstReady(pods []corev1.Pod) *corev1.Pod {
 	if i := slices.IndexFunc(pods, func(pod corev1.Pod) bool { return workload.IsReady(&pod) }); i >= 0 {
@@ -40,7 +40,7 @@ func firstReady(pods []corev1.Pod) *corev1.Pod {
 	return nil
 }
 
-func (e entrance) is(other entrance) bool {
+func (e runningGateway) is(other runningGateway) bool {
 	return e.name == other.name || e.pod() != nil && slices.ContainsFunc(other.pods, func(pod corev1.Pod) bool { return pod.UID == e.pod().UID })
 }
 
@@ -53,16 +53,16 @@ func (t *tracer) pods(ctx context.Context, namespace string, selector map[string
 	return pods.Items, err
 }
 
-func (t *tracer) entranceOf(ctx context.Context, c candidate) entrance {
+func (t *tracer) runningGatewayOf(ctx context.Context, c candidate) runningGateway {
 	if c.route.Kind == routes.VirtualService {
-		gateway, e := &istiov1.Gateway{}, entrance{name: "Istio Gateway " + c.Gateway.String(), isIstio: true}
+		gateway, e := &istiov1.Gateway{}, runningGateway{name: "Istio Gateway " + c.Gateway.String(), isIstio: true}
 		if e.unread = t.cluster.Get(ctx, c.Gateway, gateway); e.unread == nil {
 			e.selector = gateway.Spec.GetSelector()
 			e.pods, e.unread = t.pods(ctx, "", e.selector)
 		}
 		return e
 	}
-	gateway, e := &gatewayv1.Gateway{}, entrance{name: "Gateway " + c.Gateway.String()}
+	gateway, e := &gatewayv1.Gateway{}, runningGateway{name: "Gateway " + c.Gateway.String()}
 	if e.unread = t.cluster.Get(ctx, c.Gateway, gateway); e.unread != nil {
 		return e
 	}
@@ -88,8 +88,8 @@ func isAboutGateway(why string) bool {
 	return slices.Contains([]string{reason.GatewayNotFound, reason.GatewayNotProgrammed, reason.NoMatchingHost}, why)
 }
 
-func (w *walk) checkGateway(ctx context.Context, c candidate) entrance {
-	e := w.entranceOf(ctx, c)
+func (w *walk) checkGateway(ctx context.Context, c candidate) runningGateway {
+	e := w.runningGatewayOf(ctx, c)
 	switch why := c.Outcome.Reason; {
 	case why == reason.GatewayNotProgrammed:
 		w.broken(stepGateway, why, 0, remedy(why), "%s", c.Outcome.Message)
@@ -97,7 +97,7 @@ func (w *walk) checkGateway(ctx context.Context, c candidate) entrance {
 		w.broken(stepGateway, why, http.StatusNotFound, remedy(why), "%s", c.Outcome.Message)
 	case c.host == "":
 		w.broken(stepGateway, reason.NoMatchingHost, http.StatusNotFound, remedy(reason.NoMatchingHost),
-			"%s serves %s on %s, and not on %s", e.name, c.route, some(c.Hosts), w.request.Host)
+			"%s serves %s on %s, and not on %s", e.name, c.route, shortList(c.Hosts), w.request.Host)
 	case w.unread(stepGateway, e.unread):
 	case len(e.selector) > 0 && e.pod() == nil:
 		selector := labels.Set(e.selector).String()

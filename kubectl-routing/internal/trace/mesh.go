@@ -19,7 +19,7 @@ import (
 )
 
 // checkMesh takes the request past the waypoint, and past the policies of each proxy on its way.
-func (w *walk) checkMesh(ctx context.Context, s server, rule match.Rule, e entrance) {
+func (w *walk) checkMesh(ctx context.Context, s server, rule match.Rule, e runningGateway) {
 	namespace := &corev1.Namespace{}
 	hidden := w.cluster.Get(ctx, client.ObjectKey{Name: s.service.Namespace}, namespace)
 	waypoint, passable := w.checkWaypoint(ctx, s.service, namespace, e)
@@ -81,7 +81,7 @@ func (w *walk) attributes(host, path string, port int32, caller *corev1.Pod) aut
 }
 
 // checkWaypoint returns the waypoint's pod if the request passes one. passable is false if it should, and that pod is not known.
-func (w *walk) checkWaypoint(ctx context.Context, service *corev1.Service, namespace *corev1.Namespace, e entrance) (pod *corev1.Pod, passable bool) {
+func (w *walk) checkWaypoint(ctx context.Context, service *corev1.Service, namespace *corev1.Namespace, e runningGateway) (pod *corev1.Pod, passable bool) {
 	key, forIngress := routes.WaypointOf(service, namespace)
 	switch {
 	case key.Name == "":

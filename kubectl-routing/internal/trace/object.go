@@ -22,8 +22,8 @@ func (t *tracer) get(ctx context.Context, object reference) (routes.Owner, error
 	return owner, t.cluster.Get(ctx, object.key, owner.Unstructured)
 }
 
-// climb goes from a pod or a workload up to the object that has the routes.
-func (t *tracer) climb(ctx context.Context, object reference) reference {
+// topOwner goes from a pod or a workload up to the object that has the routes.
+func (t *tracer) topOwner(ctx context.Context, object reference) reference {
 	const mostSteps = 3 // from a pod past its ReplicaSet and its Deployment
 	at := object
 	for range mostSteps + 1 {
@@ -55,7 +55,7 @@ func (w *walk) checkObject(ctx context.Context, object reference) bool {
 	w.owner = owner
 	switch stop, stopped := owner.Stopped(); {
 	case owner.GetDeletionTimestamp() != nil:
-		w.broken(stepObject, "Deleted", http.StatusNotFound, "Create it again once it has gone. If it stays, see to its finalizers: "+some(owner.GetFinalizers()),
+		w.broken(stepObject, "Deleted", http.StatusNotFound, "Create it again once it has gone. If it stays, see to its finalizers: "+shortList(owner.GetFinalizers()),
 			"%s is being deleted", owner)
 	case stopped && stop.Culled:
 		w.broken(stepObject, "Culled", http.StatusServiceUnavailable, "Start it in the web app, or: "+stop.Command, "%s was stopped by the culler. %s", owner, stop.Why)
@@ -86,8 +86,8 @@ func (w *walk) routeComplaint(ctx context.Context) (routes.Complaint, bool) {
 	return w.owner.RouteComplaint(func() []corev1.Event { return w.warnings(ctx) })
 }
 
-// blameOwner adds a broken link for a missing child, with what the owner's controller last said.
-func (w *walk) blameOwner(ctx context.Context, step, reason string, status int, fix, missing string) {
+// reportMissingChild adds a broken link for a missing child, with what the owner's controller last said.
+func (w *walk) reportMissingChild(ctx context.Context, step, reason string, status int, fix, missing string) {
 	var said string
 	if warnings := w.warnings(ctx); len(warnings) > 0 {
 		said = fmt.Sprintf("Its latest Warning is %s: %s", warnings[0].Reason, warnings[0].Message)
@@ -113,14 +113,14 @@ func (w *walk) explainNoRoute(ctx context.Context, own []routes.Route) {
 		for _, request := range w.examples(ctx, own) {
 			paths = append(paths, request.Path)
 		}
-		w.broken(stepRoute, "NoMatchingRule", http.StatusNotFound, "Use one of its paths: "+some(paths), "No rule of %s matches the request on a gateway", own[0])
+		w.broken(stepRoute, "NoMatchingRule", http.StatusNotFound, "Use one of its paths: "+shortList(paths), "No rule of %s matches the request on a gateway", own[0])
 	case w.unread(stepRoute, w.hidden):
 	case w.owner.Unstructured == nil:
 		w.broken(stepRoute, "NoRoute", http.StatusNotFound, "Check the URL, or trace the object that should answer there.", "No VirtualService or HTTPRoute matches the request")
 	default:
-		w.blameOwner(ctx, stepRoute, "NoRoute", http.StatusNotFound, "If it should have one, check that its controller runs with USE_ISTIO or USE_GATEWAY_API on.", w.owner.String()+" has no route")
+		w.reportMissingChild(ctx, stepRoute, "NoRoute", http.StatusNotFound, "If it should have one, check that its controller runs with USE_ISTIO or USE_GATEWAY_API on.", w.owner.String()+" has no route")
 	}
-	if instead, found := w.meantFor(ctx, w.request); found && w.request.Path != "" && instead.serves() {
+	if instead, found := w.closestRoute(ctx, w.request); found && w.request.Path != "" && instead.serves() {
 		w.note("%s answers in its place.", instead.route)
 	}
 }

@@ -58,7 +58,7 @@ func (w *walk) checkPods(ctx context.Context, s server, workloads []podOwner, un
 	namespace := s.service.Namespace
 	if len(s.pods)+len(workloads) == 0 {
 		if !w.unread(stepPod, unread) {
-			w.blameOwner(ctx, stepPod, "NoPod", http.StatusServiceUnavailable, "Create the workload, or correct the Service's selector.",
+			w.reportMissingChild(ctx, stepPod, "NoPod", http.StatusServiceUnavailable, "Create the workload, or correct the Service's selector.",
 				"No pod, StatefulSet or Deployment has the labels "+labels.Set(s.service.Spec.Selector).String())
 		}
 		return
@@ -81,7 +81,7 @@ func (w *walk) checkPods(ctx context.Context, s server, workloads []podOwner, un
 		w.noteNetworkPolicies(ctx, s.pod())
 	case diagnosis.Stopped, diagnosis.Stopping:
 		if known.Stopped {
-			w.blameOwner(ctx, stepPod, "ScaledToZero", http.StatusServiceUnavailable, "Start its owner, or scale it up if it has none.", workloads[0].name+" has no replicas")
+			w.reportMissingChild(ctx, stepPod, "ScaledToZero", http.StatusServiceUnavailable, "Start its owner, or scale it up if it has none.", workloads[0].name+" has no replicas")
 		} else {
 			w.broken(stepPod, cmp.Or(found.Reason, "Stopping"), http.StatusServiceUnavailable, "Wait for the next pod.", "%s is being deleted. %s", subject, found.Message)
 		}
@@ -114,6 +114,6 @@ func (w *walk) noteNetworkPolicies(ctx context.Context, pod *corev1.Pod) {
 		}
 	}
 	if len(names) > 0 {
-		w.note("These NetworkPolicies limit who reaches the pod, and were not evaluated: %s", some(names))
+		w.note("These NetworkPolicies limit who reaches the pod, and were not evaluated: %s", shortList(names))
 	}
 }

@@ -47,7 +47,7 @@ func (w *walk) checkPolicies(ctx context.Context, place string, proxy authz.Prox
 		delete(anyone, user)
 		w.reportNotAllowed(place, proxy, request, decision, status, proxy.Decide(policies, anyone).Denied)
 	case len(open) > 0:
-		w.unknown(stepPolicies, "%s, the answer depends on %s", place, some(open))
+		w.unknown(stepPolicies, "%s, the answer depends on %s", place, shortList(open))
 	case len(decision.Asks) > 0 && place != atGateway:
 		w.unknown(stepPolicies, "%s, the CUSTOM policy %s leaves the answer to its provider", place, namesOf(decision.Asks...))
 	case len(decision.DependsOn) > 0:
@@ -86,7 +86,7 @@ func namesOf(policies ...*securityv1.AuthorizationPolicy) string {
 	for _, policy := range policies {
 		names = append(names, client.ObjectKeyFromObject(policy).String())
 	}
-	return some(names)
+	return shortList(names)
 }
 
 func usersOf(policies []*securityv1.AuthorizationPolicy, attribute string) string {
@@ -100,5 +100,5 @@ func usersOf(policies []*securityv1.AuthorizationPolicy, attribute string) strin
 			}
 		}
 	}
-	return some(users)
+	return shortList(users)
 }

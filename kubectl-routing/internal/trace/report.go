@@ -65,8 +65,8 @@ func (r *Report) broken(step, reason string, status int, fix, format string, arg
 	r.Chain = append(r.Chain, Link{Step: step, State: Broken, Reason: reason, HTTPStatus: status, Fix: fix, Message: fmt.Sprintf(format, args...)})
 }
 
-// blameLater leaves the last link as the cause only if no later one is broken.
-func (r *Report) blameLater() { r.Chain[len(r.Chain)-1].State = Affected }
+// preferLaterCause leaves the last link as the cause only if no later one is broken.
+func (r *Report) preferLaterCause() { r.Chain[len(r.Chain)-1].State = Affected }
 
 func (r *Report) unknown(step, format string, args ...any) {
 	r.Chain = append(r.Chain, Link{Step: step, State: Unknown, Reason: "CannotKnow", Message: fmt.Sprintf(format, args...)})
@@ -142,8 +142,8 @@ func (r *Report) Print(out io.Writer) {
 	}
 }
 
-// some shortens a long list.
-func some(items []string) string {
+// shortList shortens a long list.
+func shortList(items []string) string {
 	const most = 5
 	if items = slices.Compact(slices.Sorted(slices.Values(items))); len(items) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)

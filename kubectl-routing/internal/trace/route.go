@@ -14,15 +14,15 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
 
-func (w *walk) checkRoute(ctx context.Context, c candidate, e entrance) {
+func (w *walk) checkRoute(ctx context.Context, c candidate, e runningGateway) {
 	action, why := c.action(), c.Outcome.Reason
 	switch {
 	case isAboutGateway(why):
 		w.broken(stepRoute, why, http.StatusNotFound, remedy(why), "%s is not served", c.route)
-		w.blameLater()
+		w.preferLaterCause()
 	case c.hasBadBackend():
 		if w.broken(stepRoute, why, http.StatusInternalServerError, remedy(why), "%s", c.Outcome.Message); why == reasonBackendNotFound {
-			w.blameLater()
+			w.preferLaterCause()
 		}
 	case c.Outcome.State != publish.Ready:
 		w.broken(stepRoute, why, http.StatusNotFound, remedy(why), "%s", c.Outcome.Message)
@@ -51,14 +51,14 @@ func (w *walk) describe(c candidate) string {
 	if len(targets) == 0 {
 		return c.action().Answer
 	}
-	text := "forwards to " + some(targets)
+	text := "forwards to " + shortList(targets)
 	if c.rule.Path != w.request.Path {
 		text += " as " + c.rule.Path
 	}
 	return text
 }
 
-func isExported(c candidate, e entrance) bool {
+func isExported(c candidate, e runningGateway) bool {
 	service, isIstio := c.route.Object.(*istiov1.VirtualService)
 	if !isIstio || e.pod() == nil || len(service.Spec.GetExportTo()) == 0 {
 		return true
@@ -69,13 +69,13 @@ func isExported(c candidate, e entrance) bool {
 }
 
 // checkCompeting looks at the other routes on the same listeners.
-func (w *walk) checkCompeting(ctx context.Context, ours candidate, e entrance) {
+func (w *walk) checkCompeting(ctx context.Context, ours candidate, e runningGateway) {
 	var rivals []candidate
 	var otherHosts []string
 	for _, c := range w.candidates(ctx, w.all, w.request) {
 		sharesPort := len(ours.Ports) == 0 || slices.ContainsFunc(c.Ports, func(port int) bool { return slices.Contains(ours.Ports, port) })
 		switch {
-		case c.route.GetUID() == ours.route.GetUID() || !sharesPort || !e.is(w.entranceOf(ctx, c)) || !isExported(c, e):
+		case c.route.GetUID() == ours.route.GetUID() || !sharesPort || !e.is(w.runningGatewayOf(ctx, c)) || !isExported(c, e):
 		case c.serves():
 			rivals = append(rivals, c)
 		case w.request.Host == "" && e.isIstio && c.Outcome.State == publish.Ready:
@@ -83,14 +83,14 @@ func (w *walk) checkCompeting(ctx context.Context, ours candidate, e entrance) {
 		}
 	}
 	if len(otherHosts) > 0 {
-		w.note("Other routes have these hosts to themselves, so give the URL if it is on one of them: %s", some(otherHosts))
+		w.note("Other routes have these hosts to themselves, so give the URL if it is on one of them: %s", shortList(otherHosts))
 	}
 	slices.SortStableFunc(rivals, precedence)
 	matches := matching(rivals)
 	switch {
 	case len(matches) > 0 && precedence(matches[0], ours) < 0:
 		w.reportWinner(matches[0], ours)
-	case e.isIstio && len(rivals) > 0 && rivals[0].narrowness() > ours.narrowness():
+	case e.isIstio && len(rivals) > 0 && rivals[0].specificity() > ours.specificity():
 		w.broken(stepCompeting, "HostTaken", http.StatusNotFound, "Give both routes the same hosts. Ours come from ROUTE_HOSTS.",
 			"%s names the host %s, and Istio then ignores the routes for %s there", rivals[0].route, rivals[0].host, ours.host)
 	case w.unread(stepCompeting, w.hidden):
@@ -99,7 +99,7 @@ func (w *walk) checkCompeting(ctx context.Context, ours candidate, e entrance) {
 		for _, c := range matches {
 			names = append(names, c.route.String())
 		}
-		w.ok(stepCompeting, "It wins over %s", some(names))
+		w.ok(stepCompeting, "It wins over %s", shortList(names))
 	default:
 		w.ok(stepCompeting, "No other route matches")
 	}
@@ -110,7 +110,7 @@ func (w *walk) reportWinner(winner, ours candidate) {
 	if winner.route.Kind == routes.VirtualService {
 		fix = "Narrow or delete it. Of two VirtualServices the older wins, even with a shorter prefix."
 	}
-	if winner.narrowness() > ours.narrowness() {
+	if winner.specificity() > ours.specificity() {
 		fix = "Narrow or delete it, or give both routes the same hosts. It wins because it names the host " + winner.host + "."
 	}
 	switch {

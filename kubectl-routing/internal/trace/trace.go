@@ -56,7 +56,7 @@ func Run(ctx context.Context, cluster *read.Cluster, target Target, options Opti
 		return nil, err
 	}
 	t.listRoutes(ctx, object.key.Namespace)
-	object = t.climb(ctx, object)
+	object = t.topOwner(ctx, object)
 	own := t.routesOf(object)
 	var reports []*Report
 	var followed []string
@@ -69,7 +69,7 @@ func Run(ctx context.Context, cluster *read.Cluster, target Target, options Opti
 	}
 	worst := slices.MinFunc(reports, func(a, b *Report) int { return cmp.Compare(health(a), health(b)) })
 	if others := slices.DeleteFunc(followed, func(request string) bool { return request == worst.Request }); len(others) > 0 {
-		worst.note("These requests were followed too; give a URL to see one: %s", some(others))
+		worst.note("These requests were followed too; give a URL to see one: %s", shortList(others))
 	}
 	return worst, nil
 }
@@ -88,7 +88,7 @@ func (t *tracer) traceURL(ctx context.Context, request match.Request) *Report {
 	object, isKubeflows := t.ownerOfPath(request.Path)
 	t.listRoutes(ctx, cmp.Or(object.key.Namespace, t.Namespace))
 	request = t.complete(request)
-	meant, found := t.meantFor(ctx, request)
+	meant, found := t.closestRoute(ctx, request)
 	if isKubeflows {
 		// A route that someone wrote for a path that only looks like Kubeflow's is followed as any other.
 		if _, err := t.get(ctx, object); !read.Absent(err) || !found || meant.rule.CatchAll {
@@ -174,13 +174,13 @@ func (t *tracer) follow(ctx context.Context, object *reference, own []routes.Rou
 		w.explainNoRoute(ctx, own)
 		return w.conclude()
 	}
-	entrance := w.checkGateway(ctx, chosen)
-	w.checkRoute(ctx, chosen, entrance)
+	runningGateway := w.checkGateway(ctx, chosen)
+	w.checkRoute(ctx, chosen, runningGateway)
 	if chosen.serves() {
-		w.checkCompeting(ctx, chosen, entrance)
+		w.checkCompeting(ctx, chosen, runningGateway)
 	}
 	for _, backend := range chosen.action().Backends {
-		w.checkBackend(ctx, backend, chosen, entrance)
+		w.checkBackend(ctx, backend, chosen, runningGateway)
 	}
 	return w.conclude()
 }

@@ -69,7 +69,7 @@ func (c *controller) reconcile(ctx context.Context, notebook *v1beta1.Notebook, 
 }
 
 func (c *controller) run(ctx context.Context, notebook *v1beta1.Notebook, report *reconciler.Report) workload.Running {
-	if problem, found := unusable(notebook); found {
+	if problem, found := specProblem(notebook); found {
 		report.Warn(problem.Reason, problem.Message)
 		return c.servers.Keep(ctx, notebook, isStopped(notebook), report)
 	}

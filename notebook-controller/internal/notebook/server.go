@@ -35,8 +35,8 @@ func isStopped(notebook *v1beta1.Notebook) bool {
 	return metav1.HasAnnotation(notebook.ObjectMeta, v1.StopAnnotation)
 }
 
-// unusable says why no pod can be made for the Notebook.
-func unusable(notebook *v1beta1.Notebook) (problem reconciler.Problem, found bool) {
+// specProblem says why no pod can be made for the Notebook.
+func specProblem(notebook *v1beta1.Notebook) (problem reconciler.Problem, found bool) {
 	switch err := workload.CheckOwnerName(notebook.Name); {
 	case err != nil:
 		return reconciler.Problem{Reason: "NameTooLong", Message: err.Error()}, true

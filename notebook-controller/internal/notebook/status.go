@@ -32,7 +32,7 @@ type findings struct {
 func desiredStatus(notebook *v1beta1.Notebook, found findings, now time.Time) v1.NotebookStatus {
 	status := v1.NotebookStatus{Conditions: []v1.NotebookCondition{}}
 	// Only with an empty status does it show a new Notebook as waiting, and not as a warning.
-	if len(notebook.Status.Conditions) == 0 && found.nothingToTell() {
+	if len(notebook.Status.Conditions) == 0 && found.nothingToReport() {
 		return status
 	}
 	// While a stopped Notebook has a ready pod, it shows that as stopping.
@@ -64,7 +64,7 @@ func desiredStatus(notebook *v1beta1.Notebook, found findings, now time.Time) v1
 	return status
 }
 
-func (f findings) nothingToTell() bool {
+func (f findings) nothingToReport() bool {
 	return f.Diagnosis == diagnosis.Diagnosis{State: diagnosis.Starting} && f.problem.Reason == "" &&
 		(f.Pod == nil || len(f.Pod.Status.Conditions) == 0) && (f.route.State == publish.Ready || f.routeIsSettling)
 }

@@ -18,11 +18,11 @@ func (c *controller) takeBack(ctx context.Context, notebook *v1beta1.Notebook, c
 	case containers[0].Ports != nil && len(containers[0].Ports) == 0:
 		check.Obstacle("its first container has ports: [], which puts Kubeflow's controller in a crash loop")
 	}
-	unheard := func(string, string) {}
+	ignoreWarning := func(string, string) {}
 	live := c.servers.TakeBack(ctx, notebook, notebook.Name, check)
-	if _, broken := unusable(notebook); live != nil && !broken {
+	if _, broken := specProblem(notebook); live != nil && !broken {
 		// Kubeflow's controller writes a template's labels and annotations only at creation.
-		check.Template(live, &corev1.PodTemplateSpec{ObjectMeta: live.ObjectMeta, Spec: podSpec(notebook, c.options.addFSGroup, unheard)})
+		check.Template(live, &corev1.PodTemplateSpec{ObjectMeta: live.ObjectMeta, Spec: podSpec(notebook, c.options.addFSGroup, ignoreWarning)})
 	}
-	c.exposer.TakeBack(ctx, notebook, notebook.Name, desiredRoute(notebook, c.settings, unheard).Name, check)
+	c.exposer.TakeBack(ctx, notebook, notebook.Name, desiredRoute(notebook, c.settings, ignoreWarning).Name, check)
 }

@@ -49,7 +49,7 @@ func FuzzNetworkingGivesAValidRouteUnderAnAllowedPrefix(f *testing.F) {
 		if narrower := parseNetworking(viewer, []string{"/pvcviewers"}).path; narrower != "" && narrower != "/pvcviewers/team/files/" {
 			t.Errorf("%q gives the path %q, where only /pvcviewers is allowed", prefix, narrower)
 		}
-		if target := network.target; portRefusal(target) != "" ||
+		if target := network.target; portProblem(target) != "" ||
 			target.Type == intstr.Int && (target.IntVal < 1 || target.IntVal > 65535) || target.Type == intstr.String && len(target.StrVal) > 15 {
 			t.Errorf("%q gives the port %s", port, target.String())
 		}

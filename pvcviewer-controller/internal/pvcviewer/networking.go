@@ -53,18 +53,18 @@ func parseNetworking(viewer *v1alpha1.PVCViewer, allowed []string) networking {
 	} else {
 		parsed.refused = field.NotSupported(networkingField.Child("basePrefix"), asked.BasePrefix, allowed)
 	}
-	if cause := portRefusal(asked.TargetPort); cause == "" {
+	if cause := portProblem(asked.TargetPort); cause == "" {
 		parsed.target = asked.TargetPort
 	} else if asked.TargetPort != (intstr.IntOrString{}) {
 		ignore("targetPort", asked.TargetPort.String(), cause)
 	}
-	if cause := refusal(routing.Rule{Rewrite: asked.Rewrite}); cause == "" {
+	if cause := ruleProblem(routing.Rule{Rewrite: asked.Rewrite}); cause == "" {
 		parsed.rewrite = asked.Rewrite
 	} else {
 		ignore("rewrite", asked.Rewrite, cause)
 	}
 	timeout, err := time.ParseDuration(cmp.Or(asked.Timeout, "0s"))
-	if err == nil && timeout <= maxTimeout && refusal(routing.Rule{Timeout: timeout}) == "" {
+	if err == nil && timeout <= maxTimeout && ruleProblem(routing.Rule{Timeout: timeout}) == "" {
 		parsed.timeout = timeout
 	} else {
 		ignore("timeout", asked.Timeout, "must be a duration such as 30s or 5m, in whole milliseconds, from 0s to 10000h")
@@ -99,15 +99,15 @@ func allowedPrefix(asked string, allowed []string) (string, bool) {
 
 func canonicalPrefix(prefix string) string { return cmp.Or(strings.TrimRight(prefix, "/"), "/") }
 
-func portRefusal(port intstr.IntOrString) string {
+func portProblem(port intstr.IntOrString) string {
 	if port.Type == intstr.String {
 		return strings.Join(validation.IsValidPortName(port.StrVal), ", ")
 	}
 	return strings.Join(validation.IsValidPortNum(port.IntValue()), ", ")
 }
 
-// refusal returns what the routing library has against the rule's paths or timeout, or "".
-func refusal(rule routing.Rule) string {
+// ruleProblem returns what the routing library has against the rule's paths or timeout, or "".
+func ruleProblem(rule routing.Rule) string {
 	rule.Prefix = cmp.Or(rule.Prefix, "/viewer") // a viewer whose prefix is refused still hears of its other fields
 	err := rule.Check(routing.DefaultSettings())
 	if err == nil {

@@ -36,7 +36,7 @@ func parseBasePrefixes(text string) ([]string, error) {
 	}
 	for i, prefix := range prefixes {
 		prefixes[i] = canonicalPrefix(prefix)
-		if cause := refusal(routing.Rule{Prefix: routing.PVCViewerPath(prefixes[i], "namespace", "name")}); cause != "" {
+		if cause := ruleProblem(routing.Rule{Prefix: routing.PVCViewerPath(prefixes[i], "namespace", "name")}); cause != "" {
 			return nil, fmt.Errorf("it takes paths, and %q %s", prefix, cause)
 		}
 	}

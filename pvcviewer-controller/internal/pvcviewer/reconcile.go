@@ -31,7 +31,7 @@ func (c *controller) reconcile(ctx context.Context, viewer *v1alpha1.PVCViewer, 
 		return
 	}
 	deployed := c.deployments.Run(ctx, viewer, func() (workload.Viewer, error) {
-		if err := podFaults(viewer).ToAggregate(); err != nil {
+		if err := podSpecErrors(viewer).ToAggregate(); err != nil {
 			return workload.Viewer{}, err
 		}
 		return desiredViewer(viewer), nil

@@ -11,7 +11,7 @@ import (
 
 func (c *controller) takeBack(ctx context.Context, viewer *v1alpha1.PVCViewer, check *preview.TakeBack) {
 	name := childName(viewer.Name)
-	if live := c.deployments.TakeBack(ctx, viewer, name, check); live != nil && podFaults(viewer).ToAggregate() == nil {
+	if live := c.deployments.TakeBack(ctx, viewer, name, check); live != nil && podSpecErrors(viewer).ToAggregate() == nil {
 		// Kubeflow's controller rewrites the pod's spec, except for the affinity.
 		theirs := corev1.PodTemplateSpec{ObjectMeta: live.ObjectMeta, Spec: viewer.Spec.PodSpec}
 		theirs.Spec.Affinity = live.Spec.Affinity

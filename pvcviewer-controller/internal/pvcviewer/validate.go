@@ -14,8 +14,8 @@ import (
 
 var specField = field.NewPath("spec")
 
-// podFaults lists why the viewer can have no pod. The reconciler asks too, as webhooks can be off.
-func podFaults(viewer *v1alpha1.PVCViewer) field.ErrorList {
+// podSpecErrors lists why the viewer can have no pod. The reconciler asks too, as webhooks can be off.
+func podSpecErrors(viewer *v1alpha1.PVCViewer) field.ErrorList {
 	if cause := viewer.Spec.Unreadable(); cause != "" {
 		return field.ErrorList{field.Invalid(specField, field.OmitValueType{}, cause)}
 	}
@@ -41,10 +41,10 @@ func podFaults(viewer *v1alpha1.PVCViewer) field.ErrorList {
 	return faults
 }
 
-// allFaults is what admission holds against a new viewer.
-func allFaults(viewer *v1alpha1.PVCViewer, allowed []string) field.ErrorList {
+// validationErrors is what admission holds against a new viewer.
+func validationErrors(viewer *v1alpha1.PVCViewer, allowed []string) field.ErrorList {
 	network := parseNetworking(viewer, allowed)
-	faults := slices.Concat(podFaults(viewer), network.ignored)
+	faults := slices.Concat(podSpecErrors(viewer), network.ignored)
 	if network.refused != nil {
 		faults = append(faults, network.refused)
 	}
@@ -55,10 +55,10 @@ func allFaults(viewer *v1alpha1.PVCViewer, allowed []string) field.ErrorList {
 	return faults
 }
 
-// newFaults leaves out what was wrong before, so that a stored viewer can still be edited and deleted.
-func newFaults(before, after *v1alpha1.PVCViewer, allowed []string) field.ErrorList {
-	known := allFaults(before, allowed)
-	return slices.DeleteFunc(allFaults(after, allowed), func(fault *field.Error) bool {
+// newValidationErrors leaves out what was wrong before, so that a stored viewer can still be edited and deleted.
+func newValidationErrors(before, after *v1alpha1.PVCViewer, allowed []string) field.ErrorList {
+	known := validationErrors(before, allowed)
+	return slices.DeleteFunc(validationErrors(after, allowed), func(fault *field.Error) bool {
 		return slices.ContainsFunc(known, func(old *field.Error) bool { return reflect.DeepEqual(old, fault) })
 	})
 }

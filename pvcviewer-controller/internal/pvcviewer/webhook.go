@@ -52,14 +52,14 @@ func (w webhooks) Default(_ context.Context, viewer *v1alpha1.PVCViewer) error {
 }
 
 func (w webhooks) ValidateCreate(_ context.Context, viewer *v1alpha1.PVCViewer) (admission.Warnings, error) {
-	return nil, refuse(viewer, allFaults(viewer, w.options.basePrefixes))
+	return nil, refuse(viewer, validationErrors(viewer, w.options.basePrefixes))
 }
 
 func (w webhooks) ValidateUpdate(_ context.Context, before, after *v1alpha1.PVCViewer) (admission.Warnings, error) {
 	if after.DeletionTimestamp != nil {
 		return nil, nil
 	}
-	return nil, refuse(after, newFaults(before, after, w.options.basePrefixes))
+	return nil, refuse(after, newValidationErrors(before, after, w.options.basePrefixes))
 }
 
 func (webhooks) ValidateDelete(context.Context, *v1alpha1.PVCViewer) (admission.Warnings, error) {

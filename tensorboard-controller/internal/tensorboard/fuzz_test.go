@@ -45,7 +45,7 @@ func FuzzALogsPathStaysInItsClaimAndIsRecognisedInItsPod(f *testing.F) {
 			t.Errorf("%q does not stay text in %q", text, args)
 		}
 		// Otherwise a takeover would restart a pod that is right.
-		if servesOther(&pod, source) {
+		if servesOtherLogs(&pod, source) {
 			t.Errorf("the pod for %q seems to serve other logs", text)
 		}
 	})

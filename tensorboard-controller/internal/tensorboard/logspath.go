@@ -61,7 +61,7 @@ func parseTrimmed(text string) (logs, error) {
 		return logs{dir: scheme + rest}, nil
 	case !path.IsAbs(text):
 		return logs{}, errors.New("it must be pvc://CLAIM/FOLDER, a URL such as s3://BUCKET/FOLDER, or an absolute path")
-	case climbs(text) || path.Clean(text) == "/":
+	case hasDotDot(text) || path.Clean(text) == "/":
 		return logs{}, errors.New(`a path must name a folder below "/", without ".."`)
 	}
 	return logs{dir: text, claim: legacyClaim}, nil
@@ -73,10 +73,10 @@ func parseClaim(text string) (logs, error) {
 	if len(validation.IsDNS1123Subdomain(claim)) > 0 {
 		return logs{}, errors.New("it needs the name of a PersistentVolumeClaim after " + claimScheme)
 	}
-	if climbs(subPath) {
+	if hasDotDot(subPath) {
 		return logs{}, errors.New(`the folder must stay inside the claim, without ".."`)
 	}
 	return logs{dir: claimMount, claim: claim, subPath: strings.TrimLeft(subPath, "/")}, nil
 }
 
-func climbs(folder string) bool { return slices.Contains(strings.Split(folder, "/"), "..") }
+func hasDotDot(folder string) bool { return slices.Contains(strings.Split(folder, "/"), "..") }

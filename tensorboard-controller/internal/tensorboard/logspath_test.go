@@ -79,13 +79,13 @@ func TestOnlyAPodThatSurelyServesOtherLogsIsOutdated(t *testing.T) {
 		live := podSpec(mustParse(t, served), Options{})
 		for wanted := range goodLogsPaths {
 			differ := !slices.Equal(mustParse(t, served).identity(), mustParse(t, wanted).identity())
-			if got := servesOther(&live, mustParse(t, wanted)); got != differ {
+			if got := servesOtherLogs(&live, mustParse(t, wanted)); got != differ {
 				t.Errorf("serving %q is outdated for %q: %t", served, wanted, got)
 			}
 		}
 	}
 	for _, args := range [][]string{{"--logdir=s3://a/$$"}, {"--logdir_spec=one:s3://b"}, nil} {
-		if live := (corev1.PodSpec{Containers: []corev1.Container{{Name: containerName, Args: args}}}); servesOther(&live, mustParse(t, "s3://a/$$")) {
+		if live := (corev1.PodSpec{Containers: []corev1.Container{{Name: containerName, Args: args}}}); servesOtherLogs(&live, mustParse(t, "s3://a/$$")) {
 			t.Errorf("a pod with the arguments %q would be restarted", args)
 		}
 	}

@@ -20,9 +20,9 @@ var childrenOfTensorboards = children.Kind{Of: func(board client.ObjectKey) chil
 	}
 }}
 
-// servesOther reports whether a pod shows other logs than wanted, as Kubeflow's controller never
+// servesOtherLogs reports whether a pod shows other logs than wanted, as Kubeflow's controller never
 // applies a changed logspath. In doubt the answer is false, which restarts nothing.
-func servesOther(live *corev1.PodSpec, wanted logs) bool {
+func servesOtherLogs(live *corev1.PodSpec, wanted logs) bool {
 	served, found := servedLogsPath(live)
 	isWanted := func(logsPath string) bool {
 		parsed, err := parseLogsPath(logsPath)

@@ -32,7 +32,7 @@ func desiredViewer(board *v1alpha1.Tensorboard, source logs, options Options) wo
 		Selector:  podSelector(board.Name),
 		Template:  corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: podLabels(board)}, Spec: podSpec(source, options)},
 		Inputs:    source.identity(),
-		Outdated:  func(live *corev1.PodTemplateSpec) bool { return servesOther(&live.Spec, source) },
+		Outdated:  func(live *corev1.PodTemplateSpec) bool { return servesOtherLogs(&live.Spec, source) },
 		Claim:     source.claim,
 		NearClaim: options.rwoScheduling,
 		Generated: true,

@@ -33,24 +33,24 @@ const (
 	checkRoutes          check = "routes"
 )
 
-var relaxable = relaxed{checkPodMetadata, checkMountPaths, checkFilterRules, checkTerminatingKind, checkClusterRoles, checkRoutes}
+var optionalChecks = warnOnlyChecks{checkPodMetadata, checkMountPaths, checkFilterRules, checkTerminatingKind, checkClusterRoles, checkRoutes}
 
-// relaxed lists checks that only warn.
-type relaxed []check
+// warnOnlyChecks lists checks that only warn.
+type warnOnlyChecks []check
 
-func parseRelaxed(text string) (relaxed, error) {
+func parseWarnOnlyChecks(text string) (warnOnlyChecks, error) {
 	names, err := envflag.List(strings.ToLower(text))
-	var checks relaxed
+	var checks warnOnlyChecks
 	for _, name := range names {
-		if !slices.Contains(relaxable, check(name)) {
-			return nil, fmt.Errorf("it takes some of %s", relaxable)
+		if !slices.Contains(optionalChecks, check(name)) {
+			return nil, fmt.Errorf("it takes some of %s", optionalChecks)
 		}
 		checks = append(checks, check(name))
 	}
 	return checks, err
 }
 
-func (r relaxed) String() string {
+func (r warnOnlyChecks) String() string {
 	names := make([]string, len(r))
 	for i, name := range r {
 		names[i] = string(name)
@@ -71,9 +71,9 @@ func (f *findings) add(check check, errs ...*field.Error) {
 	}
 }
 
-// since drops what the stored object had already. A finding's text must therefore quote the value
+// notIn drops what the stored object had already. A finding's text must therefore quote the value
 // at fault, and its path should name a list's item by key, not by position.
-func (f findings) since(before findings) findings {
+func (f findings) notIn(before findings) findings {
 	known := sets.New[string]()
 	for _, old := range before {
 		known.Insert(old.err.Error())
@@ -81,8 +81,8 @@ func (f findings) since(before findings) findings {
 	return slices.DeleteFunc(f, func(found finding) bool { return known.Has(found.err.Error()) })
 }
 
-// verdict gives the violations together as one 422, of bounded size.
-func (f findings) verdict(kind, name string, warnOnly relaxed) (admission.Warnings, error) {
+// toResponse gives the violations together as one 422, of bounded size.
+func (f findings) toResponse(kind, name string, warnOnly warnOnlyChecks) (admission.Warnings, error) {
 	var warnings admission.Warnings
 	var errs field.ErrorList
 	for _, found := range f {

@@ -36,16 +36,16 @@ func (v kindValidator) ValidateUpdate(ctx context.Context, old, kind *v1beta1.Wo
 	var found findings
 	if cause := kind.Spec.Unreadable(); cause != "" {
 		found.add(refuse, field.Invalid(specPath, field.OmitValueType{}, cause))
-		return found.verdict("WorkspaceKind", kind.Name, v.warnOnly)
+		return found.toResponse("WorkspaceKind", kind.Name, v.warnOnly)
 	}
 	if !sameSpec {
-		found = v.inspect(kind).since(v.inspect(old))
+		found = v.inspect(kind).notIn(v.inspect(old))
 	}
 	found.checkDefaults(kind)
 	if err := errors.Join(found.checkOptionsInUse(ctx, v.server, old, kind), found.checkMayBind(ctx, v.reviews, old, kind)); err != nil {
 		return nil, apierrors.NewInternalError(err)
 	}
-	return found.verdict("WorkspaceKind", kind.Name, v.warnOnly)
+	return found.toResponse("WorkspaceKind", kind.Name, v.warnOnly)
 }
 
 func (kindValidator) ValidateDelete(_ context.Context, kind *v1beta1.WorkspaceKind) (admission.Warnings, error) {

@@ -23,15 +23,15 @@ import (
 
 // Options are the webhooks' settings. The zero value has the defaults.
 type Options struct {
-	warnOnly        relaxed
+	warnOnly        warnOnlyChecks
 	requireCanMount bool
 }
 
 // BindFlags reads the environment and defines the flags.
 func (o *Options) BindFlags(flags *flag.FlagSet) error {
 	return errors.Join(
-		envflag.Var(flags, &o.warnOnly, parseRelaxed, "warn-only-checks",
-			fmt.Sprintf("Admission checks that warn and do not refuse, comma-separated, among %s.", relaxable), "WARN_ONLY_CHECKS"),
+		envflag.Var(flags, &o.warnOnly, parseWarnOnlyChecks, "warn-only-checks",
+			fmt.Sprintf("Admission checks that warn and do not refuse, comma-separated, among %s.", optionalChecks), "WARN_ONLY_CHECKS"),
 		envflag.Var(flags, &o.requireCanMount, envflag.Bool, "require-can-mount",
 			"Refuse to mount a claim or Secret that lacks the can-mount label. Needs the right to get both.", "REQUIRE_CAN_MOUNT"),
 	)

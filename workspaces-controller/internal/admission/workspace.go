@@ -47,7 +47,7 @@ func (v workspaceValidator) validate(ctx context.Context, old, workspace *v1beta
 	kind, kindName := &v1beta1.WorkspaceKind{}, string(workspace.Spec.Kind)
 	if kindName == "" { // the schema lets a Workspace have no spec at all
 		found.add(refuse, field.Required(specPath, ""))
-		return found.verdict("Workspace", workspace.Name, v.warnOnly)
+		return found.toResponse("Workspace", workspace.Name, v.warnOnly)
 	}
 	var unusable string
 	switch err := v.server.Get(ctx, client.ObjectKey{Name: kindName}, kind); {
@@ -60,7 +60,7 @@ func (v workspaceValidator) validate(ctx context.Context, old, workspace *v1beta
 	}
 	if unusable != "" && !onlyVolumesChanged(old, workspace) {
 		found.add(refuse, field.Invalid(specPath.Child("kind"), kindName, unusable))
-		return found.verdict("Workspace", workspace.Name, v.warnOnly)
+		return found.toResponse("Workspace", workspace.Name, v.warnOnly)
 	}
 
 	namespace := options.NamespaceLabels(ctx, v.server, workspace.Namespace)
@@ -71,7 +71,7 @@ func (v workspaceValidator) validate(ctx context.Context, old, workspace *v1beta
 		}
 	}
 	if found = inspectWorkspace(workspace, kind, namespace); old != nil {
-		found = found.since(inspectWorkspace(old, kind, namespace))
+		found = found.notIn(inspectWorkspace(old, kind, namespace))
 	} else {
 		found.checkNew(workspace, kind)
 	}
@@ -80,7 +80,7 @@ func (v workspaceValidator) validate(ctx context.Context, old, workspace *v1beta
 			return nil, apierrors.NewInternalError(err)
 		}
 	}
-	return found.verdict("Workspace", workspace.Name, v.warnOnly)
+	return found.toResponse("Workspace", workspace.Name, v.warnOnly)
 }
 
 func onlyVolumesChanged(old, workspace *v1beta1.Workspace) bool {

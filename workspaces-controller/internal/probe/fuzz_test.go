@@ -80,7 +80,7 @@ func FuzzJupyterGivesItsOwnTimeOrAFailure(f *testing.F) {
 	f.Cleanup(server.Close)
 	f.Fuzz(func(t *testing.T, reply string) {
 		body.Store(&reply)
-		found := askJupyter(t.Context(), server.URL)
+		found := probeJupyter(t.Context(), server.URL)
 		if checkFinding(t, reply, found); found.Err == nil && found.LastActivity == nil {
 			t.Errorf("%q gives neither", reply)
 		}

@@ -40,7 +40,7 @@ func (p Prober) jupyterURL(target Target) (string, error) {
 	return address.String(), nil
 }
 
-func askJupyter(ctx context.Context, statusURL string) Finding {
+func probeJupyter(ctx context.Context, statusURL string) Finding {
 	host, path, _ := strings.Cut(strings.TrimPrefix(statusURL, "http://"), "/")
 	server, statusPath := activity.Server("http://"+host), "/"+path
 	var reply struct {

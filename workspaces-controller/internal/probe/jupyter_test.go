@@ -49,7 +49,7 @@ func TestOnlyATimeFromJupyterIsASuccess(t *testing.T) {
 		strings.Repeat(" ", 1<<20) + "{}":                                "more than 1 MiB",
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, answer) }))
-		if got := describeFinding(askJupyter(t.Context(), server.URL+"/api/status")); !strings.Contains(got, want) {
+		if got := describeFinding(probeJupyter(t.Context(), server.URL+"/api/status")); !strings.Contains(got, want) {
 			t.Errorf("%.80q gives %q, not %q", answer, got, want)
 		}
 		server.Close()
@@ -75,7 +75,7 @@ func TestABusyKernelIsActivityIfItCanBeSeen(t *testing.T) {
 			}
 			_, _ = io.WriteString(w, body)
 		}))
-		if got := describeFinding(askJupyter(t.Context(), server.URL+"/api/status")); !strings.HasPrefix(got, c.want) {
+		if got := describeFinding(probeJupyter(t.Context(), server.URL+"/api/status")); !strings.HasPrefix(got, c.want) {
 			t.Errorf("%+v gives %q", c, got)
 		}
 		server.Close()

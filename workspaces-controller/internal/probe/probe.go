@@ -50,7 +50,7 @@ func (p Prober) Prepare(target Target) func(context.Context) Finding {
 	if err != nil {
 		return func(context.Context) Finding { return Finding{Err: err} }
 	}
-	return func(ctx context.Context) Finding { return askJupyter(ctx, url) }
+	return func(ctx context.Context) Finding { return probeJupyter(ctx, url) }
 }
 
 func lastActivityAt(text string) Finding {

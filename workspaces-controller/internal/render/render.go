@@ -49,7 +49,7 @@ func (r *Renderer) Render(text string) (string, error) {
 		return "", fmt.Errorf("does not parse: %w", err)
 	}
 	for _, defined := range parsed.Templates() {
-		markRounds(defined.Root)
+		markIterations(defined.Root)
 	}
 	out := &output{onRound: func() error { return r.charge(len(text)) }}
 	if err := parsed.Execute(out, nil); err != nil {

@@ -48,7 +48,7 @@ func (c *controller) grantAccess(ctx context.Context, p plan, report *reconciler
 		}
 	}
 	if p.Kind.Spec.Unreadable() == "" {
-		report.Fail(reasonBinding, c.revokeAllBut(ctx, workspace, wanted))
+		report.Fail(reasonBinding, c.deleteBindingsExcept(ctx, workspace, wanted))
 	}
 	if account == "" {
 		return ""
@@ -95,9 +95,9 @@ func (c *controller) accountIsForeign(ctx context.Context, workspace *v1beta1.Wo
 	return owner.Kind != "Workspace" || owner.Name != workspace.Name
 }
 
-// revokeAllBut also removes a binding whose name says one role and whose roleRef, which cannot be
+// deleteBindingsExcept also removes a binding whose name says one role and whose roleRef, which cannot be
 // changed, another.
-func (c *controller) revokeAllBut(ctx context.Context, workspace *v1beta1.Workspace, wanted []*rbacv1.RoleBinding) error {
+func (c *controller) deleteBindingsExcept(ctx context.Context, workspace *v1beta1.Workspace, wanted []*rbacv1.RoleBinding) error {
 	existing, err := c.bindings.List(ctx, workspace)
 	errs := []error{err}
 	for _, found := range existing {

@@ -61,7 +61,7 @@ func (c *controller) reconcile(ctx context.Context, workspace *v1beta1.Workspace
 	severalPods := c.reportDuplicates(ctx, workspace, report)
 
 	routed := report.Routed(exposed.Route, workspace.Status.State == v1beta1.StateRunning)
-	status := desiredStatus(plan, account, running, summarize(workspace, running).withTrouble(report.Problems(), exposed.Route, routed), time.Now())
+	status := desiredStatus(plan, account, running, summarize(workspace, running).withProblems(report.Problems(), exposed.Route, routed), time.Now())
 
 	target := probe.Target{Choice: plan.Choice, BehindWaypoint: exposed.BehindWaypoint}
 	// A pause stops every pod, so one idle pod among several proves nothing.

@@ -61,12 +61,12 @@ func (c *controller) expose(ctx context.Context, p plan, running workload.Runnin
 
 // reportDuplicates deletes nothing, since either StatefulSet's pod may hold the user's work.
 func (c *controller) reportDuplicates(ctx context.Context, workspace *v1beta1.Workspace, report *reconciler.Report) (severalPods bool) {
-	reportSeveral(ctx, c.accounts, workspace, "ServiceAccounts", report)
-	reportSeveral(ctx, c.exposer.Services, workspace, "Services", report)
-	return reportSeveral(ctx, c.servers.Set, workspace, "StatefulSets", report)
+	warnIfSeveral(ctx, c.accounts, workspace, "ServiceAccounts", report)
+	warnIfSeveral(ctx, c.exposer.Services, workspace, "Services", report)
+	return warnIfSeveral(ctx, c.servers.Set, workspace, "StatefulSets", report)
 }
 
-func reportSeveral[T client.Object](ctx context.Context, set *owned.Set[T], workspace *v1beta1.Workspace, plural string, report *reconciler.Report) bool {
+func warnIfSeveral[T client.Object](ctx context.Context, set *owned.Set[T], workspace *v1beta1.Workspace, plural string, report *reconciler.Report) bool {
 	// The step that applies the child has reported a failure to list.
 	children, _ := set.List(ctx, workspace)
 	if len(children) < 2 {

@@ -47,9 +47,9 @@ func (s summary) and(more string) summary {
 	return s
 }
 
-// withTrouble adds what went wrong in the reconcile to the pod's state. A failed write does not end
+// withProblems adds what went wrong in the reconcile to the pod's state. A failed write does not end
 // Running or Paused, since the web app goes by those to offer connecting and resuming.
-func (s summary) withTrouble(problems []reconciler.Problem, route publish.Outcome, routed bool) summary {
+func (s summary) withProblems(problems []reconciler.Problem, route publish.Outcome, routed bool) summary {
 	for _, problem := range problems {
 		if slices.Contains(configurationReasons, problem.Reason) {
 			return summary{v1beta1.StateError, "Workspace is misconfigured: " + problem.Message}

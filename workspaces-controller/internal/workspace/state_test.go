@@ -42,7 +42,7 @@ func TestAWorkspaceRunsOnlyWhileARouteServesIt(t *testing.T) {
 		{publish.Pending, false, v1beta1.StatePending},
 		{publish.Refused, true, v1beta1.StateRunning},
 	} {
-		got := summaries[diagnosis.Ready].withTrouble(nil, publish.Outcome{State: c.route, Message: "the cause"}, c.routed)
+		got := summaries[diagnosis.Ready].withProblems(nil, publish.Outcome{State: c.route, Message: "the cause"}, c.routed)
 		if got.state != c.want || !strings.HasSuffix(got.message, "the cause") {
 			t.Errorf("%+v gives %+v", c, got)
 		}

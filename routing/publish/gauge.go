@@ -22,8 +22,8 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 // states is how an owner's route stands, by the kind of each back end.
 type states map[string]State
 
-// tally keeps one publisher's share of the gauge of routes. As a source it hears of deleted owners.
-type tally struct {
+// routeGauge keeps one publisher's share of the gauge of routes. As a source it hears of deleted owners.
+type routeGauge struct {
 	source.SyncingSource
 	owners    cache.Cache
 	empty     client.Object
@@ -34,8 +34,8 @@ type tally struct {
 	counted map[types.UID]states
 }
 
-func newTally(owners cache.Cache, empty client.Object, ownerKind string) *tally {
-	t := &tally{owners: owners, empty: empty, ownerKind: ownerKind}
+func newRouteGauge(owners cache.Cache, empty client.Object, ownerKind string) *routeGauge {
+	t := &routeGauge{owners: owners, empty: empty, ownerKind: ownerKind}
 	t.SyncingSource = source.Kind[client.Object](owners, empty, handler.Funcs{
 		DeleteFunc: func(_ context.Context, e event.DeleteEvent, _ queue) { t.set(e.Object.GetUID(), nil) },
 		// After a broken watch, an owner that was deleted and made again arrives as an update.
@@ -48,7 +48,7 @@ func newTally(owners cache.Cache, empty client.Object, ownerKind string) *tally 
 	return t
 }
 
-func (t *tally) Start(ctx context.Context, q queue) error {
+func (t *routeGauge) Start(ctx context.Context, q queue) error {
 	t.reset(map[types.UID]states{})
 	context.AfterFunc(ctx, func() { t.reset(nil) })
 	return t.SyncingSource.Start(ctx, q)
@@ -56,7 +56,7 @@ func (t *tally) Start(ctx context.Context, q queue) error {
 
 // record counts the owner's route. The owner's deletion may have been heard of during its reconcile,
 // so the cache, which knows first, is asked afterwards.
-func (t *tally) record(ctx context.Context, owner client.Object, now states) {
+func (t *routeGauge) record(ctx context.Context, owner client.Object, now states) {
 	if isNew := t.set(owner.GetUID(), now); !isNew {
 		return
 	}
@@ -66,7 +66,7 @@ func (t *tally) record(ctx context.Context, owner client.Object, now states) {
 	}
 }
 
-func (t *tally) set(owner types.UID, now states) (isNew bool) {
+func (t *routeGauge) set(owner types.UID, now states) (isNew bool) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if t.counted == nil {
@@ -91,7 +91,7 @@ func (t *tally) set(owner types.UID, now states) (isNew bool) {
 	return !known
 }
 
-func (t *tally) reset(to map[types.UID]states) {
+func (t *routeGauge) reset(to map[types.UID]states) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	for _, before := range t.counted {
@@ -102,6 +102,6 @@ func (t *tally) reset(to map[types.UID]states) {
 	t.counted = to
 }
 
-func (t *tally) add(backend string, state State, delta float64) {
+func (t *routeGauge) add(backend string, state State, delta float64) {
 	meters.Routes.WithLabelValues(t.ownerKind, backend, strings.ToLower(string(state))).Add(delta)
 }

@@ -7,12 +7,12 @@ import (
 )
 
 // text/template cannot be interrupted, except by a writer that fails. So every body that can repeat
-// starts by writing roundMark, which the writer knows by its address, counts and drops.
-var roundMark = []byte{0}
+// starts by writing iterationMark, which the writer knows by its address, counts and drops.
+var iterationMark = []byte{0}
 
-func markRounds(body *parse.ListNode) {
+func markIterations(body *parse.ListNode) {
 	markLoopsIn(body)
-	body.Nodes = slices.Insert(body.Nodes, 0, parse.Node(&parse.TextNode{NodeType: parse.NodeText, Text: roundMark}))
+	body.Nodes = slices.Insert(body.Nodes, 0, parse.Node(&parse.TextNode{NodeType: parse.NodeText, Text: iterationMark}))
 }
 
 func markLoopsIn(lists ...*parse.ListNode) {
@@ -23,7 +23,7 @@ func markLoopsIn(lists ...*parse.ListNode) {
 		for _, node := range list.Nodes {
 			switch node := node.(type) {
 			case *parse.RangeNode:
-				markRounds(node.List)
+				markIterations(node.List)
 				markLoopsIn(node.ElseList)
 			case *parse.IfNode:
 				markLoopsIn(node.List, node.ElseList)
@@ -40,7 +40,7 @@ type output struct {
 }
 
 func (o *output) Write(text []byte) (int, error) {
-	if len(text) == 1 && &text[0] == &roundMark[0] {
+	if len(text) == 1 && &text[0] == &iterationMark[0] {
 		return 1, o.onRound()
 	}
 	if o.text.Len()+len(text) > maxSize {
