@@ -23,8 +23,8 @@ func parseFeatures(text string) (map[string]bool, error) {
 	return features, err
 }
 
-// unsupportedByGateway lists what a canonical rule asks for that the gateway lacks. A timeout is not among
-// that: the route works without it, and its publisher warns the owner.
+// unsupportedByGateway lists the features of a canonical rule that the gateway lacks. It leaves out a
+// timeout: the route works without one, and the publisher warns the owner.
 func (r Rule) unsupportedByGateway(at *field.Path, settings Settings) (errs field.ErrorList) {
 	for _, need := range []struct {
 		used           bool

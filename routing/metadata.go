@@ -24,8 +24,8 @@ func CopyMetadata(desired, target metav1.Object) bool {
 	return copyMetadata(desired, target, false)
 }
 
-// copyMetadata takes whether the target has changed already: a missing list of keys is written
-// along with another change, but is no reason for an update by itself.
+// copyMetadata needs to know whether the target has changed already: a missing list of keys is written
+// along with another change, but does not cause an update by itself.
 func copyMetadata(desired, target metav1.Object, changed bool) bool {
 	oldList, hadList := target.GetAnnotations()[ManagedKeysAnnotation]
 	oldEntries := strings.Split(oldList, ",")

@@ -43,7 +43,7 @@ func (r Rule) validateRegex(at *field.Path) field.ErrorList {
 	return nil
 }
 
-// startsWithSlash is false of an anchor before the slash, which could not match after a prefix.
+// startsWithSlash is false if an anchor comes before the slash, since that could not match after a prefix.
 func startsWithSlash(expression *syntax.Regexp) bool {
 	switch expression.Op {
 	case syntax.OpLiteral:

@@ -2,7 +2,7 @@ package authz
 
 import "slices"
 
-// ternary is yes, no, or maybe with the attributes that it depends on.
+// ternary is a truth value: yes, no, or maybe with the attributes that it depends on.
 type ternary struct {
 	possible  bool
 	dependsOn []string

@@ -17,7 +17,7 @@ import (
 
 // Kind describes the children of one kind of owner.
 type Kind struct {
-	// Of must go by the owner's namespace and name alone, so that a broken spec hides no child.
+	// Of must use only the owner's namespace and name, so that an invalid spec hides no child.
 	Of func(owner client.ObjectKey) Description
 	// NameLabel holds the owner's name on each child, if Kubeflow generates their names.
 	NameLabel string
@@ -33,11 +33,11 @@ type Description struct {
 	Labels, Selector map[string]string
 	// Path is part of the route's prefixes.
 	Path string
-	// IsPort knows the Service's ports.
+	// IsPort matches the Service's ports.
 	IsPort func(corev1.ServicePort) bool
-	// IsExtraPort knows those that it may have besides, and that alone do not make it ours. Default none.
+	// IsExtraPort matches optional ports, which alone do not make a Service ours. Default none.
 	IsExtraPort func(corev1.ServicePort) bool
-	// IsPod knows the pod of a workload without an owner, where the selector says too little. Default any.
+	// IsPod matches the pod template of a workload without an owner, if the selector is not enough. Default any.
 	IsPod func(*corev1.PodTemplateSpec) bool
 }
 
@@ -85,7 +85,7 @@ func (k Kind) Route(owner client.Object, found routing.Route, controlled bool, f
 	return d.identify(d.RouteName, found.Name, found.Labels, controlled, false)
 }
 
-// identify lets the labels stand in for a generated name, and the owner reference for the labels.
+// identify accepts the labels in place of a generated name, and the owner reference in place of the labels.
 func (d Description) identify(usual, name string, objectLabels map[string]string, controlled, hasShape bool) (string, bool) {
 	labelled := has(objectLabels, d.Labels)
 	if d.isGenerated(name) || d.IsGenerated != nil && controlled && labelled && hasShape {

@@ -13,16 +13,16 @@ import (
 const (
 	reasonCrash = "CrashLoopBackOff"
 
-	// A run that is shorter than this was no use to anyone.
+	// A container that ran for less than this cannot have been used.
 	shortRun = time.Minute
 	// The kubelet may report the end of a run this late.
 	reportDelay = 15 * time.Second
-	// After this long the kubelet too takes a container as recovered, and resets its back-off.
+	// After this long the kubelet also considers a container recovered, and resets its back-off.
 	longestRecovery = 10 * time.Minute
 )
 
-// ofContainers names every failing container, the most telling cause first. If none is failing, its
-// result has no state, and may tell of an earlier OOM kill.
+// ofContainers names every failing container, the likeliest cause first. If none is failing, its result
+// has no state, and may mention an earlier OOM kill.
 func (w Workload) ofContainers(pod *corev1.Pod, now time.Time) Diagnosis {
 	var failures []Diagnosis
 	var earlier Diagnosis
@@ -41,7 +41,7 @@ func (w Workload) ofContainers(pod *corev1.Pod, now time.Time) Diagnosis {
 	if len(failures) == 0 {
 		return earlier
 	}
-	// A crash often follows from what another container lacks.
+	// A crash is often caused by another container's failure to start.
 	slices.SortStableFunc(failures, func(a, b Diagnosis) int {
 		vague := []string{ReasonOutOfMemory, reasonCrash}
 		return slices.Index(vague, a.Reason) - slices.Index(vague, b.Reason)

@@ -65,8 +65,8 @@ func (w Workload) startFailure(pod *corev1.Pod, now time.Time) Diagnosis {
 	return found
 }
 
-// currentWarning returns a Warning with one of the reasons, unless it is old or things have moved on
-// since. Of several it takes the first to have begun, so that two that repeat do not take turns.
+// currentWarning returns a Warning with one of the reasons, unless it is old or there has been progress
+// since. Of several it takes the one that began first, so that two repeating Warnings do not alternate.
 func (w Workload) currentWarning(about func(*corev1.Event) bool, reasons []string, progress, now time.Time) (current *corev1.Event, until time.Time) {
 	for i := range w.Events {
 		if event := &w.Events[i]; about(event) && event.Type != corev1.EventTypeWarning && events.LastSeen(event).After(progress) {
@@ -85,7 +85,7 @@ func (w Workload) currentWarning(about func(*corev1.Event) bool, reasons []strin
 		}
 	}
 	for _, event := range candidates {
-		// One that has stopped repeating while another goes on was put right.
+		// A Warning that has stopped repeating while another continues was fixed.
 		if newest.Sub(events.LastSeen(event)) <= mountRetry && (current == nil || event.Name < current.Name) {
 			current = event
 		}
@@ -96,7 +96,7 @@ func (w Workload) currentWarning(about func(*corev1.Event) bool, reasons []strin
 // The kubelet retries a mount at least this often.
 const mountRetry = 2*time.Minute + 10*time.Second
 
-// lastEviction goes by Events too, since a StatefulSet deletes an evicted pod at once.
+// lastEviction also reads Events, since a StatefulSet deletes an evicted pod at once.
 func (w Workload) lastEviction(now time.Time) (found Diagnosis) {
 	note := func(why string, at time.Time) {
 		if until := at.Add(remembered); until.After(now) && until.After(found.Until) {

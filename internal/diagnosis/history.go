@@ -11,10 +11,10 @@ import (
 // A kubelet that has just restarted calls every running container ready, until its first probe.
 const falseReadiness = 5 * time.Second
 
-// History knows which pods hold no work. A pod's status often proves that, but loses the proof with
-// any moment of readiness, however useless. So History follows such a pod until it is really ready.
-// A pod that only fails a probe still holds someone's work, and so does any pod in doubt.
-// The zero value is ready to use.
+// History tracks which pods hold no work. A pod's status often proves that, but the proof is lost once
+// the pod is ready for even a moment. So History tracks such a pod until it stays ready. A pod that only
+// fails a probe counts as holding work, and so does any pod for which there is no proof. The zero value
+// is ready to use.
 type History struct {
 	mutex  sync.Mutex
 	unused map[types.UID]unusedPod

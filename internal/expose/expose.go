@@ -23,7 +23,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
-// Every controller's generated role includes these rights.
+// Every controller's generated role includes these RBAC permissions.
 //
 // +kubebuilder:rbac:groups="",resources=services,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=networking.istio.io,resources=virtualservices,verbs=get;list;watch;create;patch;delete
@@ -50,7 +50,7 @@ type Exposed struct {
 	// Service is nil if there is none.
 	Service *corev1.Service
 	Route   publish.Outcome
-	// BehindWaypoint says that the pods admit only calls to the Service, and none to their own address.
+	// BehindWaypoint means that the pods accept requests only through the Service, and not at their own IP.
 	BehindWaypoint bool
 }
 
@@ -98,9 +98,9 @@ func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Servi
 	return exposed
 }
 
-// Keep is for an owner that is being deleted, or whose spec gives no Service or route. Both stay as
-// they are, but someone who loses access to the namespace must still lose it here. The result has no
-// outcome for the route.
+// Keep is for an owner that is being deleted, or whose spec is invalid. Its Service and route stay as
+// they are, but its policies are still updated: a user who is removed from the namespace must lose
+// access here too. The result has no outcome for the route.
 func (e *Exposer) Keep(ctx context.Context, owner client.Object, report *reconciler.Report, probes ...ambient.Probe) Exposed {
 	services := e.adoptServices(ctx, owner, report)
 	if len(services) == 0 {

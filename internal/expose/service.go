@@ -13,7 +13,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
 )
 
-// Service is the wish for a ClusterIP Service.
+// Service describes a ClusterIP Service.
 type Service struct {
 	// Name is the preferred name.
 	Name     string

@@ -31,7 +31,7 @@ type Rule struct {
 	Assumed string
 }
 
-// The first element of a rank. The Gateway API leaves an expression's open, and Istio's is the lowest.
+// The first element of a rank. The Gateway API does not specify a regular expression's, and Istio ranks it lowest.
 const (
 	byExpression = iota
 	byPrefix

@@ -14,7 +14,8 @@ var (
 )
 
 // templateDefaults are what the API server fills into a pod template, by the name of the enclosing
-// field. One that is missing here shows as a difference, so the error is to foretell a restart.
+// field. One that is missing here shows as a difference, so a mistake predicts a restart and never hides
+// one.
 var templateDefaults = map[string]members{
 	"spec": {
 		"dnsPolicy": "ClusterFirst", "restartPolicy": "Always", "schedulerName": "default-scheduler", "securityContext": members{},

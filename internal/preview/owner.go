@@ -33,7 +33,7 @@ type owner struct {
 	warnings  []Warning
 	obstacles []string
 	errs      []error
-	// losesRoute says that its route is deleted, with no other to take over.
+	// losesRoute means that its route is deleted, and no other replaces it.
 	losesRoute bool
 	// deleted says that it stands for all the deleted owners of a kind.
 	deleted bool
@@ -96,7 +96,7 @@ func reconcileOwner(ctx context.Context, server client.Reader, loop Loop, kind s
 		found = loop.Step(ctx, object)
 	}
 	o.changes, o.status = writes.net(o.namespace)
-	// What was only just written has had no time to settle, which is no news.
+	// A transient warning right after a write is expected, so it is left out.
 	o.warnings = slices.DeleteFunc(found.Warnings, func(w Warning) bool { return w.Passing && len(o.changes) > 0 })
 	o.losesRoute = len(found.Routes) == 0 && slices.ContainsFunc(o.changes, func(c change) bool {
 		return c.verb == verbDelete && (c.kind == virtualService || c.kind == httpRoute)

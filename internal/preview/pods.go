@@ -9,8 +9,8 @@ func isWorkload(object *unstructured.Unstructured) bool {
 	return object.GroupVersionKind().Group == appsv1.GroupName
 }
 
-// effectOnPods says what a write does to pods that exist, or is empty. It goes by the write alone,
-// and trusts nothing that the controller believes about it.
+// effectOnPods says what a write does to existing pods, or is empty. It looks only at the write, so that
+// it also catches a restart that the controller did not intend.
 func effectOnPods(before, after *unstructured.Unstructured) string {
 	if before != nil && after == nil && before.GetKind() == "Pod" {
 		return "is deleted and made again"
@@ -33,7 +33,7 @@ func effectOnPods(before, after *unstructured.Unstructured) string {
 	return ""
 }
 
-// mayHavePods believes the status only if that is of the current generation.
+// mayHavePods trusts the status only if that is of the current generation.
 func mayHavePods(workload *unstructured.Unstructured) bool {
 	return count(workload, "spec", "replicas") > 0 &&
 		(count(workload, "status", "replicas") > 0 || count(workload, "status", "observedGeneration") < workload.GetGeneration())

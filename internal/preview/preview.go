@@ -118,7 +118,7 @@ func (r *Run) fillCaches(ctx context.Context, mgr manager.Manager, stop context.
 	var filling errgroup.Group
 	for _, loop := range r.loops {
 		for _, watched := range loop.Sources {
-			// A source with no cache to fill stays off. The activity probes are one, so no pod is asked.
+			// A source without a cache is not started. The activity probes are such a source, so no pod is probed.
 			if syncing, ok := watched.(source.SyncingSource); ok {
 				if err := syncing.Start(ctx, unusedQueue); err != nil {
 					return err

@@ -55,7 +55,7 @@ func (t transport) read(request *http.Request) (*http.Response, error) {
 	}
 	// Package kinds asks this about a missing kind, and does without it where the server hides it.
 	hidden := err == nil && response.StatusCode == http.StatusForbidden && request.URL.Path == t.overlay.prefix+"/readyz"
-	// A role from before central routes lacks this right. A route that needs it reports that itself.
+	// A role from a release without central routes lacks this permission. A route that needs it reports that itself.
 	hidden = hidden || err == nil && response.StatusCode == http.StatusForbidden && t.overlay.addressOf(request.URL.Path).resource == referenceGrants
 	if err == nil && !hidden && failedPermanently(request, response) {
 		_, err = decode(response)
@@ -67,7 +67,8 @@ func (t transport) read(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// failedPermanently leaves out what client-go repeats, and a streaming list, which it replaces with a plain one.
+// failedPermanently is false for what client-go retries, and for a streaming list, which it replaces
+// with a plain one.
 func failedPermanently(request *http.Request, response *http.Response) bool {
 	return response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden ||
 		response.StatusCode >= http.StatusInternalServerError && response.Header.Get("Retry-After") == "" && !request.URL.Query().Has("watch")

@@ -83,8 +83,9 @@ func buildAuthConfig(version, name string, hosts []string, about accessSubject, 
 	return config
 }
 
-// recognizeAuthConfig finds a restored AuthConfig by our label and by the owner that it asks about. Only
-// this package makes them, so there is none to take over. One without a mark is not a named publisher's.
+// recognizeAuthConfig finds a restored AuthConfig by our label and by the owner that it authorizes
+// against. Only this package creates them, so there is none to take over. A publisher with a name
+// ignores one without our annotation.
 func recognizeAuthConfig(owner, found client.Object, role string) (name string, hasShape bool) {
 	config, ok := found.(*unstructured.Unstructured)
 	if !ok || found.GetLabels()[owned.OwnerKindLabel] == "" || role != "" && found.GetAnnotations()[owned.ChildAnnotation] == "" {

@@ -30,8 +30,8 @@ func platformKind(version string) schema.GroupVersionKind {
 
 type authConfigSet = owned.Set[*unstructured.Unstructured]
 
-// cluster follows both kinds in each of their versions. Its watches are quiet, because most of
-// those are expected to be missing.
+// cluster watches DataScienceClusters and AuthConfigs in each of their versions. The watches do not log
+// a missing version, because most versions are expected to be missing.
 type cluster struct {
 	sources.Group
 	require     Requirement

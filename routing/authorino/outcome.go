@@ -15,8 +15,8 @@ import (
 // Authorino gives these reasons for Ready=False while it starts or reconciles.
 var passingReasons = []string{"", "Reconciling", "Unknown"}
 
-// readiness is Ready once Authorino enforces the AuthConfig on the hosts. Its status names no
-// generation, so only its list of hosts tells a stale one.
+// readiness is Ready once Authorino enforces the AuthConfig on the hosts. The status has no
+// observedGeneration, so only its list of hosts shows that it is stale.
 func readiness(config *unstructured.Unstructured, hosts []string) publish.Outcome {
 	conditions := untyped.Field[[]any](config.Object, "status", "conditions")
 	var ready any

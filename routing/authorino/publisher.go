@@ -69,10 +69,11 @@ func resourceOf(mgr manager.Manager, owner client.Object) (schema.GroupResource,
 	return mapping.Resource.GroupResource(), nil
 }
 
-// Publish is [publish.Publisher.Publish] behind Authorino. While Authorino is required and does not
-// enforce the route's AuthConfig, the route is withdrawn. So is a route that is invalid, or has a
-// shared or wildcard host, whether or not Authorino is required. A failed read changes nothing, and
-// neither does a status that passes, as when Authorino restarts: it denies a host that it does not know.
+// Publish is [publish.Publisher.Publish] behind Authorino. It withdraws the route while Authorino is
+// required and does not enforce the route's AuthConfig. It also withdraws a route that is invalid, or
+// has a shared or wildcard host, whether or not Authorino is required. A failed read changes nothing.
+// Neither does a transient status, as when Authorino restarts, since Authorino denies a host that it
+// does not know.
 func (p *Publisher) Publish(ctx context.Context, owner client.Object, route routing.Route) (publish.Outcome, error) {
 	if owner.GetDeletionTimestamp() != nil {
 		return p.routes.Publish(ctx, owner, route) // which writes nothing, and says so
@@ -126,8 +127,9 @@ func (p *Publisher) publishWithAuthConfig(ctx context.Context, owner client.Obje
 		outcome, retry := failure(err)
 		return p.keep(ctx, owner, route, outcome, retry)
 	}
-	// The route goes before its AuthConfig is made or gets other hosts. So a route that stands beside an
-	// AuthConfig with its hosts was published while that was ready, even if we were restarted in between.
+	// The route is removed before its AuthConfig is created or gets other hosts. So if a route and an
+	// AuthConfig with its hosts both exist, the route was published while that was ready, even if the
+	// controller has restarted since.
 	if len(existing) == 0 || !hasHosts(existing[0], hosts) && readiness(existing[0], hosts).State != publish.Ready {
 		if err := p.routes.Withdraw(ctx, owner); err != nil {
 			return failure(err)
@@ -182,7 +184,8 @@ func (p *Publisher) Start(ctx context.Context, queue workqueue.TypedRateLimiting
 	return p.sources.Start(ctx, queue)
 }
 
-// WaitForSync returns once they are known, or known to be out of reach. The controller calls it.
+// WaitForSync returns once their caches have synced, or their kinds are found missing or forbidden. The
+// controller calls it.
 func (p *Publisher) WaitForSync(ctx context.Context) error { return p.sources.WaitForSync(ctx) }
 
 // String names the publisher in the controller's log.

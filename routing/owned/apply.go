@@ -108,7 +108,7 @@ func (s *Set[T]) recognizerFor(child Child[T]) Recognizer {
 	}
 }
 
-// create makes the child under one name, or settles whose the object of that name is.
+// create creates the child under one name. If that name exists, it finds out whose the object is.
 func (s *Set[T]) create(ctx context.Context, owner client.Object, child Child[T], key client.ObjectKey) (Applied[T], error) {
 	failed := func(err error) (Applied[T], error) {
 		return Applied[T]{}, fmt.Errorf("create %s %s: %w", s.kind.Kind, key.Name, err)
@@ -118,7 +118,7 @@ func (s *Set[T]) create(ctx context.Context, owner client.Object, child Child[T]
 		meters.HeldBack.WithLabelValues(s.kind.Kind).Inc()
 		return failed(ErrContested)
 	}
-	// The garbage collector may have taken the child of an owner that is still cached.
+	// The garbage collector may have deleted the child of a deleted owner that is still cached.
 	if again && owner.GetDeletionTimestamp() == nil {
 		if err := s.confirmOwnerExists(ctx, owner); err != nil {
 			return failed(err)

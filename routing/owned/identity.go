@@ -47,7 +47,7 @@ func (s *Set[T]) isChild(owner client.Object, found T) bool {
 	return named && (hasShape || controlled && labelled)
 }
 
-// isRemote reports whether the child is where no owner reference reaches.
+// isRemote reports whether the child is in another namespace, where it can have no owner reference.
 func isRemote(owner, child metav1.Object) bool {
 	return owner.GetNamespace() != "" && owner.GetNamespace() != child.GetNamespace()
 }

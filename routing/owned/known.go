@@ -28,7 +28,7 @@ type childRecord struct {
 	key client.ObjectKey
 	// version is the latest resourceVersion read or written. It is empty while a write's result is unknown.
 	version string
-	// droppedByServer is a change that the API server accepted and then left out of what it stored.
+	// droppedByServer is a change that the API server accepted but did not store, as when a webhook undoes it.
 	droppedByServer change
 }
 

@@ -30,9 +30,9 @@ import (
 type Options struct {
 	// Role tells apart several sets with the same kinds of owner and child. Default none.
 	Role string
-	// AlsoIn are the other namespaces in which an owner may have children. No owner reference reaches
-	// there, so the set goes by its marks alone, and itself deletes the children of a deleted owner.
-	// Tenants must not be able to write the kind there. Default none.
+	// AlsoIn are the other namespaces in which an owner may have children. Owner references cannot cross
+	// namespaces, so there the set relies on its label and annotation, and itself deletes the children of a
+	// deleted owner. Tenants must not be able to write the kind there. Default none.
 	AlsoIn []string
 	// Recognize lets every method find the children that are not marked, or have no owner. By default
 	// only [Set.Apply] finds them, by what its [Child] says.
@@ -64,7 +64,7 @@ type Set[T client.Object] struct {
 	backoff         repairBackoff
 	// orphans is nil without [Options.AlsoIn].
 	orphans workqueue.TypedRateLimitingInterface[orphan]
-	// recognize may be nil. If it is partial, it speaks for one child and not for the whole set.
+	// recognize may be nil. If partial is set, it recognizes only one child and not the whole set.
 	recognize Recognizer
 	partial   bool
 }

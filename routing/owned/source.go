@@ -27,7 +27,8 @@ func (s *Set[T]) Start(ctx context.Context, q queue) error {
 	return s.watch.Start(ctx, q)
 }
 
-// WaitForSync returns once the children are known, or known to be out of reach. The controller calls it.
+// WaitForSync returns once the cache has synced, or the kind is found missing or forbidden. The
+// controller calls it.
 func (s *Set[T]) WaitForSync(ctx context.Context) error { return s.watch.WaitForSync(ctx) }
 
 // String names the set in the controller's log.

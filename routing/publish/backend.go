@@ -26,7 +26,7 @@ type backend interface {
 	name() string
 }
 
-// routeKind is what tells one back end from the other.
+// routeKind holds what differs between the back ends.
 type routeKind[T client.Object] struct {
 	kind  string
 	on    bool
@@ -43,13 +43,13 @@ type routeKind[T client.Object] struct {
 	// rules lists which prefix goes to which Service.
 	rules func(T) []routing.Rule
 	hosts func(T) []string
-	// copyGateways is for an object that is on its way out, whose gateways the settings may no longer name.
+	// copyGateways is for an object that is being retired, whose gateways the settings may no longer name.
 	copyGateways func(from, to T)
 	// unsupported names what the object has that may restrict requests, and that a takeover would remove.
 	unsupported func(T) []string
-	// verdict says whether the stored object stands.
+	// verdict says whether the gateways serve the stored object.
 	verdict func(ctx context.Context, namespace string, route routing.Route, stored T) Outcome
-	// harmful, if set, finds a stored object that must not outlast the refusal of its successor.
+	// harmful, if set, finds a stored object that must be deleted even if its replacement is refused.
 	harmful func(T) bool
 
 	// The rest is for a back end that is off.
@@ -103,14 +103,14 @@ func (r *routeObjects[T]) list(ctx context.Context, owner client.Object, routes 
 		return nil, err
 	}
 	existing, err := r.List(ctx, owner)
-	// In his own namespace, any tenant can name a cluster-scoped owner as an object's controller.
+	// In their own namespace, any tenant can name a cluster-scoped owner as an object's controller.
 	return slices.DeleteFunc(existing, func(found T) bool {
 		return owner.GetNamespace() == "" && !isMarked(found) &&
 			!slices.ContainsFunc(routes, func(route routing.Route) bool { return cmp.Or(route.Namespace, r.central) == found.GetNamespace() })
 	}), err
 }
 
-// checkExisting leaves a kind that is out of reach for publish to report.
+// checkExisting ignores a missing or forbidden kind, which publish reports.
 func (r routeObjects[T]) checkExisting(ctx context.Context, owner client.Object, routes []routing.Route) error {
 	existing, err := r.list(ctx, owner, routes)
 	for _, found := range existing {

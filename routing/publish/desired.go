@@ -46,8 +46,8 @@ func (r routeObjects[T]) buildAll(ctx context.Context, owner client.Object, rout
 	return all, errors.Join(errs...)
 }
 
-// objectsOf returns the existing objects of one route, in any namespace. They go by its name, but an
-// only route keeps its object under any name, as after a takeover or a change of name.
+// objectsOf returns the existing objects of one route, in any namespace. They are matched by name. If
+// the owner has only one route, it keeps its object under any name, as after a takeover or a rename.
 func (r routeObjects[T]) objectsOf(owner client.Object, routes []routing.Route, route routing.Route, existing []T) []T {
 	named := slices.DeleteFunc(slices.Clone(existing), func(object T) bool { return !r.isNamedAfter(owner, route, object) })
 	if len(routes) > 1 {

@@ -19,16 +19,16 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/gateways"
 )
 
-// gap is what an HTTPRoute does not yet do in a VirtualService's place.
+// gap is what would stop being served if the VirtualService were deleted and only the HTTPRoute remained.
 type gap struct {
 	// cause is empty if there is none.
 	cause string
-	// onOneIngress says that the two kinds share an ingress, so users are known to come where the gap is.
+	// onOneIngress means that the two kinds share an ingress, so real requests are known to hit the gap.
 	onOneIngress bool
 }
 
-// gap compares where each kind is served. Where a gateway may not be read, there is nothing to compare.
-// An error comes with a cause, and asks for a retry.
+// gap compares the addresses at which each kind is served. It finds no gap if RBAC forbids reading a
+// gateway. With an error it also returns a cause, and the caller should retry.
 func (g *gatewayReader) gap(ctx context.Context, namespace string, route routing.Route, service *istiov1.VirtualService) (gap, error) {
 	old := g.istioAttachmentOf(ctx, namespace, service)
 	var served []gateways.Address
@@ -42,7 +42,7 @@ func (g *gatewayReader) gap(ctx context.Context, namespace string, route routing
 			return gap{cause: "the gateways cannot be read just now"}, nil
 		case presence == gateways.Hidden:
 			return gap{}, nil
-		// Of CRDs that have just been installed, that of HTTPRoutes may be noticed first.
+		// When the CRDs have just been installed, the HTTPRoute CRD may be noticed before the Gateway CRD.
 		case presence != gateways.Found && len(old.addresses) > 0:
 			return gap{cause: p.String() + " does not exist"}, nil
 		case presence == gateways.Found && gateways.NotProgrammed(gateway) != "":
@@ -83,7 +83,7 @@ func (g *gatewayReader) addressesOf(ctx context.Context, gateway *gatewayv1.Gate
 	return served, err
 }
 
-// compare lets no wildcard stand in for a name: on one ingress, a named host hides every route for "*".
+// compare does not let a wildcard cover a named host: on one ingress, a named host hides every route for "*".
 func compare(old, served []gateways.Address, gateway string, onOneIngress bool) gap {
 	var causes []string
 	for _, address := range old {
@@ -97,7 +97,7 @@ func compare(old, served []gateways.Address, gateway string, onOneIngress bool) 
 	return gap{cause: strings.Join(slices.Compact(causes), ", and "), onOneIngress: onOneIngress && len(causes) > 0}
 }
 
-// labelsOf lists, since a controller may list namespaces but need not be able to get one.
+// labelsOf uses a list, since a controller may have the list permission on namespaces and not get.
 func (g *gatewayReader) labelsOf(ctx context.Context, namespace string) (labels.Set, error) {
 	var found corev1.NamespaceList
 	if err := g.server.List(ctx, &found, client.MatchingFields{"metadata.name": namespace}); err != nil {

@@ -37,7 +37,7 @@ func newGatewayReader(mgr manager.Manager, owner client.Object, settings routing
 	g := &gatewayReader{settings: settings, server: mgr.GetAPIReader()}
 	var errs []error
 	watch := func(empty client.Object, homes ...string) gateways.Watch {
-		// These are optional, so a controller without the right to read them asks again only rarely.
+		// These are optional, so a controller without RBAC permission to read them retries only rarely.
 		w, err := gateways.NewWatch(mgr, owner, empty, kinds.Options{Unwanted: true, AlsoIn: homes, Affects: g.affectedOwners})
 		errs, g.Group = append(errs, err), append(g.Group, w)
 		return w
@@ -57,7 +57,7 @@ func newGatewayReader(mgr manager.Manager, owner client.Object, settings routing
 	return g, errors.Join(errs...)
 }
 
-// affectedOwners says whose outcomes a gateway or a class can change.
+// affectedOwners says which owners to requeue when a gateway or a class changes.
 func (g *gatewayReader) affectedOwners(changed client.Object) (namespace string, affected bool) {
 	if _, shared := g.shared.Load(client.ObjectKeyFromObject(changed)); shared {
 		return metav1.NamespaceAll, true
@@ -101,8 +101,8 @@ func (g *gatewayReader) read(ctx context.Context, p parent) (*gatewayv1.Gateway,
 	return gateway, g.parents.Get(ctx, p.key, gateway)
 }
 
-// withFeatures returns the settings without the features that a Gateway's class says it lacks, where
-// the operator has said nothing.
+// withFeatures returns the settings without the features that the GatewayClass does not support. What
+// the operator has set for a feature takes precedence.
 func (g *gatewayReader) withFeatures(ctx context.Context, parents []parent) (routing.Settings, error) {
 	settings := g.settings
 	settings.GatewayFeatures = map[string]bool{}
@@ -130,7 +130,7 @@ type istioAttachment struct {
 	addresses []gateways.Address
 	// missing and unmatched are the gateways that do not exist, and those that serve none of its hosts.
 	missing, unmatched []string
-	// unread is set if a gateway could not be read, and unknown if that may pass.
+	// unread is set if a gateway could not be read, and unknown if that may be temporary.
 	unread, unknown bool
 	// inMesh says that sidecars serve it too.
 	inMesh bool

@@ -19,10 +19,10 @@ import (
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
-// states is how an owner's route stands, by the kind of each back end.
+// states holds the state of an owner's route, by the kind of each back end.
 type states map[string]State
 
-// routeGauge keeps one publisher's share of the gauge of routes. As a source it hears of deleted owners.
+// routeGauge keeps one publisher's share of the gauge of routes. It is a source, to learn of deleted owners.
 type routeGauge struct {
 	source.SyncingSource
 	owners    cache.Cache
@@ -30,7 +30,7 @@ type routeGauge struct {
 	ownerKind string
 
 	mutex sync.Mutex
-	// counted is nil unless the source runs, since nothing would be forgotten.
+	// counted is nil unless the source runs, since deleted owners would otherwise never be removed.
 	counted map[types.UID]states
 }
 
@@ -54,8 +54,8 @@ func (t *routeGauge) Start(ctx context.Context, q queue) error {
 	return t.SyncingSource.Start(ctx, q)
 }
 
-// record counts the owner's route. The owner's deletion may have been heard of during its reconcile,
-// so the cache, which knows first, is asked afterwards.
+// record counts the owner's route. The owner may have been deleted during its reconcile, so record
+// checks the cache afterwards, which is updated before the delete handler runs.
 func (t *routeGauge) record(ctx context.Context, owner client.Object, now states) {
 	if isNew := t.set(owner.GetUID(), now); !isNew {
 		return

@@ -15,7 +15,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
-// withPolicies puts policies before the route, and their removal after it.
+// withPolicies writes the policies before the route, and removes them only after it.
 func (p *Publisher) withPolicies(ctx context.Context, owner client.Object, services []string, probes []ambient.Probe, publish func() (result, error)) (Outcome, error) {
 	if owner.GetDeletionTimestamp() != nil {
 		p.routeGauge.record(ctx, owner, nil)
@@ -69,8 +69,8 @@ func servicesToProtect(owner client.Object, routes []routing.Route) (services []
 
 func isService(backend routing.Backend) bool { return backend.Group == "" && backend.Kind == "Service" }
 
-// heldByFinalizer reports whether someone's finalizer keeps a deleted owner, and so its pods and route, for
-// who knows how long. While the garbage collector is at work, a new child would only hold it up.
+// heldByFinalizer reports whether someone's finalizer keeps a deleted owner, and so its pods and route,
+// indefinitely. The garbage collector's finalizers do not count: a new child would only delay it.
 func heldByFinalizer(owner client.Object) bool {
 	held := owner.GetFinalizers()
 	return len(held) > 0 && !slices.Contains(held, metav1.FinalizerDeleteDependents) && !slices.Contains(held, metav1.FinalizerOrphanDependents)

@@ -39,8 +39,8 @@ func (g *gatewayReader) buildHTTPRoute(ctx context.Context, namespace string, ro
 	return routing.BuildHTTPRoute(namespace, route, settings)
 }
 
-// blocksGateway finds a route with something that every gateway should have, and this one lacks. Such
-// a gateway may accept the route, and then apply no more changes to anyone's.
+// blocksGateway detects a route that uses a core feature that this gateway lacks. Such a gateway may
+// accept the route, and then stop applying changes to every route.
 func blocksGateway(route *gatewayv1.HTTPRoute, features map[string]bool) bool {
 	return slices.ContainsFunc(route.Spec.Rules, func(rule gatewayv1.HTTPRouteRule) bool {
 		return slices.ContainsFunc(rule.Filters, func(filter gatewayv1.HTTPRouteFilter) bool {

@@ -17,7 +17,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
-// Attachment is how a stored route stands on one of the gateways that it names.
+// Attachment is the state of a stored route on one of the gateways that it names.
 type Attachment struct {
 	// Gateway is Istio's for a VirtualService, and the Gateway API's for an HTTPRoute.
 	Gateway client.ObjectKey
@@ -27,12 +27,12 @@ type Attachment struct {
 	Hosts []string
 	// Ports are those of the listeners that would, if any.
 	Ports []int
-	// Unread is set if the gateway could not be read. The rest then goes by the route alone.
+	// Unread is set if the gateway could not be read. The other fields then come from the route alone.
 	Unread error
 }
 
-// Inspect judges a stored VirtualService or HTTPRoute, anyone's, as a publisher judges its own. It
-// is for tools, and only reads.
+// Inspect evaluates any stored VirtualService or HTTPRoute as a publisher evaluates its own. It is for
+// tools, and only reads.
 func Inspect(ctx context.Context, reader client.Reader, route client.Object) (attachments []Attachment) {
 	switch route := route.(type) {
 	case *istiov1.VirtualService:

@@ -12,13 +12,13 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
-// State says whether a route stands.
+// State says whether a route is being served.
 type State string
 
 const (
 	// Ready means that every back end that is on has the route.
 	Ready State = "Ready"
-	// Pending means that the route may come to stand without anyone's help.
+	// Pending means that the route may become ready without anyone's help.
 	Pending State = "Pending"
 	// Refused means that someone must change the route or the cluster.
 	Refused State = "Refused"
@@ -31,10 +31,10 @@ type Outcome struct {
 	Reason string
 	// Message is a sentence for people, and is never empty.
 	Message string
-	// Notices tell of things that happened in this call and deserve an event, such as a taken name.
+	// Notices describe what happened in this call and deserves an event, such as a taken name.
 	Notices []string
-	// Warnings tell of lasting limits of a route that is Ready, such as a timeout that the gateway cannot
-	// keep. Message ends with them too.
+	// Warnings describe lasting limits of a route that is Ready, such as a timeout that the gateway does not
+	// support. Message ends with them too.
 	Warnings []string
 	// ServiceLabels are the waypoint labels that the route's Services must have now. Whoever writes
 	// a Service sets them with [ambient.ServiceLabels.CopyTo], and publishes again if that changed it.
@@ -74,7 +74,7 @@ func (o Outcome) worseThan(other Outcome) bool {
 // result is the outcome of a step of publishing.
 type result struct {
 	Outcome
-	// stored says that no object that the step is about leads anywhere but where the routes do.
+	// stored means that none of the step's objects still points at a back end that the routes have dropped.
 	stored bool
 }
 

@@ -1,4 +1,4 @@
-// Package publish keeps an owner's routes true in a cluster, on whichever back ends are on.
+// Package publish reconciles an owner's routes in a cluster, on whichever back ends are enabled.
 //
 // Make one [Publisher] for a controller, pass it to the builder's WatchesRawSource, and call
 // [Publisher.Publish] in each reconcile. The objects are deleted with their owner. In unit tests, the
@@ -10,8 +10,9 @@
 // With list and watch on both groups' gateways and on gatewayclasses, the outcome also tells of a
 // gateway that is missing or unfit. Without them, it goes by the route objects alone.
 //
-// With [routing.Settings.Waypoint] set, a route stands only behind the policies of package [ambient],
-// which lists the further rights. Without it, they serve only to remove policies made earlier.
+// With [routing.Settings.Waypoint] set, a route exists only behind the policies of package [ambient],
+// which lists the additional RBAC permissions. Without it, those are used only to remove earlier
+// policies.
 package publish
 
 import (
@@ -132,9 +133,9 @@ func (p *Publisher) PublishAll(ctx context.Context, owner client.Object, routes 
 	return p.withPolicies(ctx, owner, services, probes, func() (result, error) { return p.publish(ctx, owner, routes) })
 }
 
-// Keep is for an owner whose routes must stay as they are, such as one whose spec has become unusable.
-// It goes on following who may reach their Services, and removes the routes if access control
-// is lost. Otherwise the outcome is Ready, which says nothing of the routes themselves.
+// Keep is for an owner whose routes must stay as they are, such as one whose spec has become invalid. It
+// still updates who may reach their Services, and removes the routes if authorization can no longer be
+// enforced. Otherwise the outcome is Ready, which says nothing about the routes themselves.
 func (p *Publisher) Keep(ctx context.Context, owner client.Object, services []string, probes ...ambient.Probe) (Outcome, error) {
 	if err := p.checkCall(owner); err != nil {
 		return invalidCall(err)
@@ -177,7 +178,7 @@ func (p Publisher) takingOver(takeover Takeover) *Publisher {
 }
 
 func (p *Publisher) publish(ctx context.Context, owner client.Object, routes []routing.Route) (result, error) {
-	// A route on one back end would let requests around the protection on the other.
+	// A route on one back end would let requests bypass the protection on the other.
 	for _, backend := range p.backends() {
 		if err := backend.checkExisting(ctx, owner, routes); err != nil {
 			outcome, err := failure(err)

@@ -15,8 +15,8 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
-// retire removes the objects of a back end that is off, if the outcome so far can do without them.
-// Otherwise it adds them to the outcome.
+// retire deletes the objects of a disabled back end, once the enabled one has replaced them. Until then
+// it adds them to the outcome.
 func (r routeObjects[T]) retire(ctx context.Context, owner client.Object, routes []routing.Route, outcome *Outcome) error {
 	existing, err := r.list(ctx, owner, routes)
 	if err != nil {
@@ -44,8 +44,9 @@ func (r routeObjects[T]) retire(ctx context.Context, owner client.Object, routes
 	return err
 }
 
-// updateUntilReplaced finds the first gap that removing the objects would leave. Unless they are about to go, it updates
-// them, and returns those that stay: once the other back end has the routes, none that it no longer has.
+// updateUntilReplaced finds the first gap that deleting the objects would leave. Unless they are about
+// to be deleted, it updates them. It returns those that stay: once the other back end has the routes,
+// only objects of routes that still exist.
 func (r routeObjects[T]) updateUntilReplaced(ctx context.Context, owner client.Object, routes []routing.Route, existing []T, replaced bool) (left gap, stay []T, _ error) {
 	// A route that this back end cannot express leaves no gap. If it is invalid, the other one says so.
 	all, _ := r.buildAll(ctx, owner, routes)

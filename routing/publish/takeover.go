@@ -77,7 +77,7 @@ func isBarePath(path string, rules []routing.Rule) bool {
 	return path != "" && slices.ContainsFunc(rules, func(rule routing.Rule) bool { return rule.Prefix == path+"/" })
 }
 
-// checkTakeover lets every change to a route of ours pass, since that is drift to repair.
+// checkTakeover allows every change to a route that is already ours, since that only repairs drift.
 func (r routeObjects[T]) checkTakeover(owner client.Object, routes []routing.Route, found T) error {
 	marked := isMarked(found)
 	if r.overwrite || metav1.IsControlledBy(found, owner) && (isLabelled(found.GetLabels()) || marked) || marked && found.GetNamespace() != owner.GetNamespace() {

@@ -17,7 +17,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
-// virtualServiceVerdict goes by the gateways' specs, since Istio writes no status to rely on.
+// virtualServiceVerdict checks the gateways' specs, since Istio writes no reliable status.
 func (g *gatewayReader) virtualServiceVerdict(ctx context.Context, namespace string, route routing.Route, stored *istiov1.VirtualService) Outcome {
 	served := g.istioAttachmentOf(ctx, namespace, stored)
 	why, causes, source := reason.GatewayNotFound, []string{}, "ISTIO_GATEWAY"

@@ -21,7 +21,7 @@ import (
 
 const pageSize = 500
 
-// Cluster asks each question once, so that one command sees one state of each object.
+// Cluster caches each read, so that one command sees one state of each object.
 type Cluster struct {
 	Mapper meta.RESTMapper
 

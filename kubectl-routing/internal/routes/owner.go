@@ -82,8 +82,8 @@ func (o Owner) status() (s status) {
 // NotReconciled is the reason for one of Kubeflow's objects that has no status yet.
 const NotReconciled = "NotReconciled"
 
-// RouteComplaint returns what the status says against the route. A Workspace says that only in
-// prose, so its Warnings count while that prose still has their message.
+// RouteComplaint returns the route problem that the status reports. A Workspace reports it only in its
+// state message, so its Warning events count while that message still includes them.
 func (o Owner) RouteComplaint(warnings func() []corev1.Event) (Complaint, bool) {
 	s, ready := o.status(), publish.Outcome{}.Condition(o).Type
 	if len(s.Conditions) == 0 && s.StateMessage == "" && IsKubeflows(Label(o.GroupVersionKind().GroupKind())) {

@@ -41,7 +41,7 @@ func (c *checker) checkController(ctx context.Context, p pair) error {
 	return nil
 }
 
-// checkEntry foresees how an apply merges one of the live container's variables with ours.
+// checkEntry predicts how kubectl apply merges one of the live container's variables with ours.
 func (c *checker) checkEntry(p pair, old corev1.EnvVar) {
 	const rewrite = "Run this command with --overwrite, which moves the variable into the site's ConfigMap."
 	ours, from := entryOf(managerOf(p.ours), old.Name), old.ValueFrom

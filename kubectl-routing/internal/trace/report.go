@@ -103,7 +103,7 @@ func (r *Report) conclude() *Report {
 // Verdict says whether a link is broken, and whether every link could be judged.
 func (r *Report) Verdict() (faulty, complete bool) { return r.Cause != nil, r.first(Unknown) < 0 }
 
-// Print writes the report for people. Tenants write some of its text, so nothing in it can steer the terminal.
+// Print writes the report for people. Tenants write some of its text, so no control character gets through.
 func (r *Report) Print(out io.Writer) {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	defer func() { _ = table.Flush() }()

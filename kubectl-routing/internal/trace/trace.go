@@ -106,7 +106,7 @@ func (t *tracer) traceURL(ctx context.Context, request match.Request) *Report {
 	return t.follow(ctx, nil, []routes.Route{meant.route}, request)
 }
 
-// listRoutes makes do with one namespace for someone who may not list them all.
+// listRoutes falls back to one namespace for a user who may not list routes cluster-wide.
 func (t *tracer) listRoutes(ctx context.Context, namespace string) {
 	if t.all, t.hidden = routes.List(ctx, t.cluster, ""); t.hidden != nil && len(t.all) == 0 && namespace != "" {
 		t.all, _ = routes.List(ctx, t.cluster, namespace)

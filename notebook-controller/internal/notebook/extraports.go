@@ -18,8 +18,8 @@ const (
 	// Like any key with "notebook" in it, this one never reaches the pod, so an edit restarts nothing.
 	extraPortsAnnotation = "notebooks.kubeflow.org/extra-ports"
 
-	// The tightest back end holds 16 rules, of which the server takes two and each port three. The
-	// limit is the same on all of them, so that a switch costs nobody a port.
+	// An HTTPRoute holds 16 rules, of which the server takes two and each port three. The limit is the same
+	// on every back end, so that switching back ends never removes a port.
 	maxExtraPorts = 4
 	// A tenant's annotation can have thousands of items.
 	maxReportedPorts = 5

@@ -8,7 +8,7 @@ import (
 	"unicode"
 )
 
-// Istio's proxies listen in this range inside the pod, with an admin interface that checks nobody.
+// Istio's proxies listen in this range inside the pod, with an admin interface that has no authentication.
 const firstIstioPort, lastIstioPort = 15000, 15090
 
 // portList holds each port once.

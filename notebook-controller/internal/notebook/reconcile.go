@@ -30,7 +30,7 @@ type controller struct {
 }
 
 func (c *controller) reconcile(ctx context.Context, notebook *v1beta1.Notebook, report *reconciler.Report) {
-	// The web app deletes in the foreground, and a repaired child would hold that up.
+	// The web app uses foreground deletion, which a recreated child would delay.
 	if notebook.DeletionTimestamp != nil {
 		c.exposer.Keep(ctx, notebook, report)
 		return

@@ -42,8 +42,8 @@ func desiredService(notebook *v1beta1.Notebook, live *corev1.PodTemplateSpec) ex
 	}
 }
 
-// desiredRoute leaves out what is wrong in the annotations, and warns of it. Refusing the route
-// would leave an older one standing, which might set the very header that is refused.
+// desiredRoute skips invalid annotations, and warns about them. If it refused the route, the previous
+// one would stay in place, and might set the very header that is refused.
 func desiredRoute(notebook *v1beta1.Notebook, settings routing.Settings, warn warnFunc) routing.Route {
 	rule := routing.Rule{Prefix: routing.NotebookPath(notebook.Namespace, notebook.Name), Port: servicePort}
 	settings.GatewayFeatures = nil // the annotation is right, and its server needs it, so the route is refused instead

@@ -28,7 +28,7 @@ const (
 	defaultFSGroup    = 100
 )
 
-// warnFunc hears of input that was accepted with a flaw.
+// warnFunc reports input that was accepted despite a problem.
 type warnFunc func(reason, message string)
 
 func isStopped(notebook *v1beta1.Notebook) bool {

@@ -31,7 +31,7 @@ type findings struct {
 // readiness, a waiting container, the first condition with a reason, and the last Warning however old.
 func desiredStatus(notebook *v1beta1.Notebook, found findings, now time.Time) v1.NotebookStatus {
 	status := v1.NotebookStatus{Conditions: []v1.NotebookCondition{}}
-	// Only with an empty status does it show a new Notebook as waiting, and not as a warning.
+	// The web app shows a new Notebook as waiting, and not as a warning, only if its status is empty.
 	if len(notebook.Status.Conditions) == 0 && found.nothingToReport() {
 		return status
 	}

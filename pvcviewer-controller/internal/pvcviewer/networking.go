@@ -24,8 +24,8 @@ const (
 
 var networkingField = field.NewPath("spec", "networking")
 
-// networking is spec.networking without what is wrong in it. Refusing a whole route for one bad
-// field would leave an older one standing.
+// networking is spec.networking without its invalid fields. If the controller refused a whole route for
+// one bad field, the previous route would stay in place.
 type networking struct {
 	// path is empty if the viewer is not to be reachable.
 	path    string
@@ -106,7 +106,7 @@ func portProblem(port intstr.IntOrString) string {
 	return strings.Join(validation.IsValidPortNum(port.IntValue()), ", ")
 }
 
-// ruleProblem returns what the routing library has against the rule's paths or timeout, or "".
+// ruleProblem returns why the routing library rejects the rule's paths or timeout, or "".
 func ruleProblem(rule routing.Rule) string {
 	rule.Prefix = cmp.Or(rule.Prefix, "/viewer") // a viewer whose prefix is refused still hears of its other fields
 	err := rule.Check(routing.DefaultSettings())

@@ -68,8 +68,8 @@ func defaultPodSpec(operators corev1.PodSpec, claim, baseURL string) corev1.PodS
 	return spec
 }
 
-// isDefaultPod knows the pod that the webhook fills in, also that of an earlier version or Kubeflow's.
-// One that says anything about its security is its author's to correct.
+// isDefaultPod recognizes the pod spec that the webhook fills in, including an earlier version's or
+// Kubeflow's. A spec with any security setting does not count: only its author may change that.
 func isDefaultPod(spec corev1.PodSpec) bool {
 	if len(spec.Containers) != 1 || len(spec.InitContainers) > 0 || spec.SecurityContext != nil {
 		return false

@@ -24,7 +24,7 @@ type controller struct {
 }
 
 func (c *controller) reconcile(ctx context.Context, viewer *v1alpha1.PVCViewer, report *reconciler.Report) {
-	// The web app deletes in the foreground, and a repaired child would hold that up.
+	// The web app uses foreground deletion, which a recreated child would delay.
 	if viewer.DeletionTimestamp != nil {
 		c.exposer.Keep(ctx, viewer, report)
 		c.writeStatus(ctx, viewer, c.deployments.Observe(ctx, viewer, report), viewer.Status.URL, viewer.Status.Ready, nil, report)

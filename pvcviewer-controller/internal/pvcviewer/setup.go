@@ -18,8 +18,8 @@ import (
 // Component is the source of the controller's events.
 const Component = "pvcviewer-controller"
 
-// Adopting an ownerless child takes the right to delete it, where the API server enforces
-// OwnerReferencesPermissionEnforcement.
+// Adopting a child without an owner needs the delete permission, if the API server runs the admission
+// plugin OwnerReferencesPermissionEnforcement.
 //
 // +kubebuilder:rbac:groups=kubeflow.org,resources=pvcviewers,verbs=get;list;watch
 // +kubebuilder:rbac:groups=kubeflow.org,resources=pvcviewers/status,verbs=patch

@@ -14,7 +14,7 @@ import (
 
 var specField = field.NewPath("spec")
 
-// podSpecErrors lists why the viewer can have no pod. The reconciler asks too, as webhooks can be off.
+// podSpecErrors lists why the viewer can have no pod. The reconciler checks too, as webhooks can be off.
 func podSpecErrors(viewer *v1alpha1.PVCViewer) field.ErrorList {
 	if cause := viewer.Spec.Unreadable(); cause != "" {
 		return field.ErrorList{field.Invalid(specField, field.OmitValueType{}, cause)}
@@ -41,7 +41,7 @@ func podSpecErrors(viewer *v1alpha1.PVCViewer) field.ErrorList {
 	return faults
 }
 
-// validationErrors is what admission holds against a new viewer.
+// validationErrors lists why the webhook rejects a new viewer.
 func validationErrors(viewer *v1alpha1.PVCViewer, allowed []string) field.ErrorList {
 	network := parseNetworking(viewer, allowed)
 	faults := slices.Concat(podSpecErrors(viewer), network.ignored)

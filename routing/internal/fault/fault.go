@@ -14,7 +14,7 @@ import (
 // Fault is the meaning of an error.
 type Fault struct {
 	Reason string
-	// Lasting says that someone must change something.
+	// Lasting means that a retry will not help until someone changes the route or the cluster.
 	Lasting bool
 	// Retry is the error again, unless a watch will requeue the owner when a retry can help.
 	Retry error
@@ -37,8 +37,8 @@ func Of(err error, rejected string) Fault {
 	return Fault{Reason: reason.Retrying, Retry: err}
 }
 
-// OfCleanUp returns an error met in removing objects, if it matters. A missing kind has no objects.
-// One that is out of reach may, which matters only if the kind is wanted.
+// OfCleanUp filters an error from deleting objects. A missing kind has no objects, so that error is
+// dropped. A kind that cannot be read may have some, which matters only if the kind is wanted.
 func OfCleanUp(err error, wanted bool) error {
 	unavailable, isUnavailable := errors.AsType[*kinds.UnavailableError](err)
 	if isUnavailable && !unavailable.Forbidden || !wanted && (isUnavailable || errors.Is(err, kinds.ErrUnknown)) {

@@ -13,7 +13,7 @@ const (
 	PortRedirect   = "HTTPRoutePortRedirect"
 )
 
-// The Gateway API asks these of every gateway, so only an operator can say that one is missing.
+// The Gateway API requires these of every gateway, so only an operator can declare one missing.
 const (
 	RequestHeaderModifier = "RequestHeaderModifier"
 	AsteriskInRedirect    = "AsteriskInRedirect"
@@ -35,7 +35,7 @@ func Spelling(text string) string {
 	return text
 }
 
-// Lacks reports whether the features say that one is missing. One that they do not name is there.
+// Lacks reports whether a feature is declared missing. One that is not listed counts as supported.
 func Lacks(features map[string]bool, name string) bool {
 	has, named := features[name]
 	return named && !has

@@ -32,7 +32,7 @@ func IsOutdated(gateway *gatewayv1.Gateway) bool {
 	return condition != nil && condition.ObservedGeneration != 0 && condition.ObservedGeneration < gateway.Generation
 }
 
-// IsBroken reports whether the Gateway's status objects to the listener.
+// IsBroken reports whether the Gateway's status shows a problem with the listener.
 func IsBroken(gateway *gatewayv1.Gateway, listener gatewayv1.Listener) bool {
 	return slices.ContainsFunc(gateway.Status.Listeners, func(status gatewayv1.ListenerStatus) bool {
 		return status.Name == listener.Name && (meta.IsStatusConditionFalse(status.Conditions, programmed) ||

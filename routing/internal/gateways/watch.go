@@ -25,9 +25,9 @@ const (
 	Missing
 	// NotServed means that the cluster lacks the kind's CRD.
 	NotServed
-	// Hidden means that the controller may not read it. That is allowed, and the caller goes on without it.
+	// Hidden means that RBAC forbids reading it. That is no error, and the caller continues without it.
 	Hidden
-	// Unknown means that the API server has not said. The owners are requeued when it does.
+	// Unknown means that the API server has not answered yet. The owners are requeued when it does.
 	Unknown
 )
 

@@ -15,12 +15,13 @@ var (
 		Name: "kubeflow_routing_routes", Help: "Routes on each back end that is on, by their latest outcome.",
 	}, []string{"owner_kind", "backend", "outcome"})
 
-	// MissingKinds counts the watches that are without their kind.
+	// MissingKinds counts the watches whose kind is unavailable.
 	MissingKinds = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
 		Name: "kubeflow_routing_missing_kinds", Help: "Above zero while a kind that is needed cannot be watched.",
 	}, []string{"kind", "cause"})
 
-	// HeldBack tells a fight from users' edits, which can cause more writes than a slowed repair does.
+	// HeldBack shows a conflict with another writer. The number of writes cannot, since users' edits may
+	// cause more of them than a repair that is backing off.
 	HeldBack = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "kubeflow_routing_writes_held_back_total", Help: "Writes of a child that were put off because another writer keeps undoing them.",
 	}, []string{"kind"})

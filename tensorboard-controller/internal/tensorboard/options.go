@@ -41,7 +41,7 @@ func (o *Options) BindFlags(flags *flag.FlagSet) error {
 	)
 }
 
-// validate checks what no single setting shows.
+// validate checks the settings against each other.
 func (o *Options) validate() error {
 	for name, limit := range o.limits {
 		if request := o.requests[name]; request.Cmp(limit) > 0 {

@@ -23,7 +23,7 @@ type controller struct {
 }
 
 func (c *controller) reconcile(ctx context.Context, board *v1alpha1.Tensorboard, report *reconciler.Report) {
-	// The web app deletes in the foreground, and a repaired child would hold that up.
+	// The web app uses foreground deletion, which a recreated child would delay.
 	if board.DeletionTimestamp != nil {
 		c.exposer.Keep(ctx, board, report)
 		return

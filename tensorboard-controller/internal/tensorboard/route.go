@@ -27,8 +27,9 @@ func desiredService(board *v1alpha1.Tensorboard, deployed workload.Deployed) exp
 	}
 }
 
-// serviceSelector follows the pod that serves. One from Kubeflow's controller could get NameLabel
-// only by a restart, so its template's hash tells it from a Notebook's pod with the same appLabel.
+// serviceSelector selects the pod that is serving. A pod from Kubeflow's controller could get NameLabel
+// only by a restart, so its pod-template-hash label is used to exclude a Notebook's pod with the same
+// appLabel.
 func serviceSelector(name string, pods []*corev1.Pod) map[string]string {
 	serving := cmp.Or(first(pods, workload.IsReady), first(pods, func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodRunning }))
 	if serving == nil && len(pods) > 0 {

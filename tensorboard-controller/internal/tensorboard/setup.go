@@ -18,8 +18,8 @@ import (
 // Component is the source of the controller's events.
 const Component = "tensorboard-controller"
 
-// Adopting an ownerless child takes the right to delete it, where the API server enforces
-// OwnerReferencesPermissionEnforcement.
+// Adopting a child without an owner needs the delete permission, if the API server runs the admission
+// plugin OwnerReferencesPermissionEnforcement.
 //
 // +kubebuilder:rbac:groups=tensorboard.kubeflow.org,resources=tensorboards,verbs=get;list;watch
 // +kubebuilder:rbac:groups=tensorboard.kubeflow.org,resources=tensorboards/status,verbs=patch

@@ -23,7 +23,7 @@ func (c *controller) takeBack(ctx context.Context, board *v1alpha1.Tensorboard, 
 	case !apierrors.IsNotFound(err) && !meta.IsNoMatchError(err) && !apierrors.IsForbidden(err):
 		check.Fail(fmt.Errorf("look for a Notebook of its name: %w", err))
 	}
-	// Of a template, Kubeflow's controller rewrites only the affinity: to {} or a term of its own.
+	// In the pod template, Kubeflow's controller rewrites only the affinity: to {} or a term of its own.
 	live := c.deployments.TakeBack(ctx, board, board.Name, check)
 	if live != nil && (live.Spec.Affinity == nil || placement.Preferred(live.Spec.Affinity) != "") {
 		check.Restarts("spec.affinity")

@@ -21,7 +21,8 @@ var childrenOfTensorboards = children.Kind{Of: func(board client.ObjectKey) chil
 }}
 
 // servesOtherLogs reports whether a pod shows other logs than wanted, as Kubeflow's controller never
-// applies a changed logspath. In doubt the answer is false, which restarts nothing.
+// applies a changed logspath. If the pod's logspath cannot be found, the answer is false, which restarts
+// nothing.
 func servesOtherLogs(live *corev1.PodSpec, wanted logs) bool {
 	served, found := servedLogsPath(live)
 	isWanted := func(logsPath string) bool {

@@ -17,7 +17,7 @@ import (
 
 const maxReported = 50
 
-// check says what comes of a finding.
+// check decides whether a finding is an error or a warning.
 type check string
 
 const (
@@ -71,8 +71,8 @@ func (f *findings) add(check check, errs ...*field.Error) {
 	}
 }
 
-// notIn drops what the stored object had already. A finding's text must therefore quote the value
-// at fault, and its path should name a list's item by key, not by position.
+// notIn drops the findings that the stored object had already. A finding's text must therefore quote the
+// value at fault, and its path should name a list's item by key, not by position.
 func (f findings) notIn(before findings) findings {
 	known := sets.New[string]()
 	for _, old := range before {

@@ -28,7 +28,7 @@ func (v kindValidator) ValidateCreate(ctx context.Context, kind *v1beta1.Workspa
 }
 
 func (v kindValidator) ValidateUpdate(ctx context.Context, old, kind *v1beta1.WorkspaceKind) (admission.Warnings, error) {
-	// However broken a stored kind is, its finalizer must come and go.
+	// Adding and removing the finalizer must work even on an invalid kind.
 	sameSpec := old.Generation > 0 && old.Generation == kind.Generation
 	if sameSpec && !slices.Equal(old.Finalizers, kind.Finalizers) {
 		return nil, nil

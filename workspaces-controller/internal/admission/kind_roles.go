@@ -20,7 +20,7 @@ import (
 // Each costs a request to the API server.
 const maxAddedRoles = 64
 
-// checkMayBind keeps a kind's editor from borrowing the controller's right to bind any role.
+// checkMayBind prevents privilege escalation: the controller may bind any role, and a kind's editor may not.
 func (f *findings) checkMayBind(ctx context.Context, reviews authorizationv1client.SubjectAccessReviewInterface, old, kind *v1beta1.WorkspaceKind) error {
 	at := templatePath.Child("serviceAccount", "clusterRoles")
 	added := roleNames(kind).Difference(roleNames(old))

@@ -30,7 +30,7 @@ func (v workspaceValidator) ValidateCreate(ctx context.Context, workspace *v1bet
 }
 
 func (v workspaceValidator) ValidateUpdate(ctx context.Context, old, workspace *v1beta1.Workspace) (admission.Warnings, error) {
-	// Nothing may stand in the way of a pause.
+	// A pause is always allowed.
 	if equality.Semantic.DeepEqual(old.Spec.PodTemplate, workspace.Spec.PodTemplate) {
 		return nil, nil
 	}

@@ -28,7 +28,7 @@ import (
 
 const kindIndex = "spec.kind"
 
-// Cache limits the manager's ConfigMaps to those that offer pictures.
+// Cache limits the cached ConfigMaps to those that are labelled as a source of icons and logos.
 func Cache() map[client.Object]cache.ByObject {
 	return map[client.Object]cache.ByObject{&corev1.ConfigMap{}: {Label: labels.SelectorFromSet(labels.Set{v1beta1.ImageSourceLabel: "true"})}}
 }

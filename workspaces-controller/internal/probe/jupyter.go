@@ -54,7 +54,7 @@ func probeJupyter(ctx context.Context, statusURL string) Finding {
 		return failure("the answer has no last_activity")
 	}
 	if reply.Kernels > 0 {
-		// That time stands still in a computation that prints nothing. A mesh may refuse this request.
+		// That time does not advance during a computation without output. A mesh may deny this request.
 		kernels, err := server.Sessions(ctx, strings.TrimSuffix(statusPath, "status"), "kernels")
 		if activity.Transient(err) {
 			return Finding{Err: fmt.Errorf("the request for its kernels failed: %w", err)}

@@ -13,8 +13,8 @@ import (
 const (
 	// maxSize bounds a template and its output.
 	maxSize = 64 << 10
-	// maxWork bounds the bytes of template that a [Renderer] runs, counting each round of a loop and
-	// each call anew, plus the bytes that its functions return.
+	// maxWork bounds the bytes of template that a [Renderer] runs, counting each iteration of a loop and
+	// each call again, plus the bytes that its functions return.
 	maxWork = 1 << 20
 )
 

@@ -20,8 +20,8 @@ import (
 
 const accountRecheck = 15 * time.Second
 
-// Adopting an ownerless ServiceAccount takes the right to delete it, where the API server enforces
-// OwnerReferencesPermissionEnforcement.
+// Adopting a ServiceAccount without an owner needs the delete permission, if the API server runs the
+// admission plugin OwnerReferencesPermissionEnforcement.
 //
 // +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=rolebindings,verbs=get;list;watch;create;patch;delete
@@ -81,8 +81,8 @@ func (c *controller) applyAccount(ctx context.Context, p plan) (string, error) {
 	return applied.Object.Name, err
 }
 
-// accountIsForeign spares a Workspace that polls for the name a failing create each time. What is
-// left in doubt, such as a predecessor's account, is settled by that create.
+// accountIsForeign avoids a failing create each time that a Workspace polls for the name. An unclear
+// case, such as the account of an earlier Workspace of that name, is left for the create to decide.
 func (c *controller) accountIsForeign(ctx context.Context, workspace *v1beta1.Workspace) bool {
 	found := &corev1.ServiceAccount{}
 	if c.server.Get(ctx, client.ObjectKey{Namespace: workspace.Namespace, Name: accountName(workspace.Name)}, found) != nil {

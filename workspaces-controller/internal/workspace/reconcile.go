@@ -38,7 +38,7 @@ type controller struct {
 // reconcile takes every step that it can: whatever is wrong, a pause is honoured, roles are revoked
 // and activity is tracked.
 func (c *controller) reconcile(ctx context.Context, workspace *v1beta1.Workspace, report *reconciler.Report) {
-	// A repaired child would hold up a deletion in the foreground.
+	// A recreated child would delay a foreground deletion.
 	if workspace.DeletionTimestamp != nil {
 		c.exposer.Keep(ctx, workspace, report)
 		c.culler.Forget(client.ObjectKeyFromObject(workspace))

@@ -90,8 +90,8 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	})
 }
 
-// kindSource requeues a kind's Workspaces when its spec changes. There may be thousands, so they
-// give way to what users ask for meanwhile.
+// kindSource requeues a kind's Workspaces when its spec changes. There may be thousands, so they get a
+// low priority, behind users' own changes.
 func kindSource(mgr manager.Manager) source.Source {
 	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 	requeue := func(ctx context.Context, changed client.Object, q queue) {
