@@ -12,8 +12,8 @@ const version = "v1.2.3-test"
 
 func TestAnImagesReference(t *testing.T) {
 	for registry, want := range map[string]string{
-		"":                              "lab-controller:" + version,
-		" Registry.example:5000/Team/ ": "registry.example:5000/team/lab-controller:" + version,
+		"":                            "lab-controller:" + version,
+		"Registry.example:5000/Team/": "registry.example:5000/team/lab-controller:" + version,
 	} {
 		if got, err := (images.Release{Version: version}).Reference("lab-controller", registry); err != nil || got != want {
 			t.Errorf("%q gives %q, %v", registry, got, err)

@@ -54,8 +54,7 @@ func (d *Deployments) findHolder(ctx context.Context, owner client.Object, viewe
 	case err != nil:
 		report.Fail("PlacementFailed", fmt.Errorf("read PersistentVolumeClaim %s: %w", viewer.Claim, err))
 	case viewer.NearClaim:
-		own := func(pod *corev1.Pod) bool { return deployed.Owns(pod) }
-		holder, err = placement.FindHolder(ctx, d.server, claim, own)
+		holder, err = placement.FindHolder(ctx, d.server, claim, deployed.Owns)
 		report.Fail("PlacementFailed", err)
 	}
 	return holder
