@@ -23,7 +23,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
-// Every controller's generated role includes these rights.
+// Every controller's generated role includes these RBAC permissions.
 //
 // +kubebuilder:rbac:groups="",resources=services,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=networking.istio.io,resources=virtualservices,verbs=get;list;watch;create;patch;delete
@@ -50,7 +50,7 @@ type Exposed struct {
 	// Service is nil if there is none.
 	Service *corev1.Service
 	Route   publish.Outcome
-	// BehindWaypoint says that the pods admit only calls to the Service, and none to their own address.
+	// BehindWaypoint means that the pods accept requests only through the Service, and not at their own IP.
 	BehindWaypoint bool
 }
 
@@ -63,7 +63,7 @@ func New(mgr manager.Manager, owner client.Object, kind children.Kind, settings 
 	takeover := publish.Takeover{NameLabel: kind.NameLabel, Recognize: func(owner client.Object, found routing.Route, controlled bool) (string, bool) {
 		return kind.Route(owner, found, controlled, services.FallbackName(owner, kind.Of(client.ObjectKeyFromObject(owner)).Name))
 	}}
-	publisher, publisherErr := publish.New(mgr, owner, settings, publish.WithAmbient(readers(mgr, services)), publish.WithTakeover(takeover))
+	publisher, publisherErr := publish.New(mgr, owner, settings, publish.WithAmbient(ambientReaders(mgr, services)), publish.WithTakeover(takeover))
 	return &Exposer{Services: services, publisher: publisher}, errors.Join(servicesErr, publisherErr)
 }
 
@@ -92,22 +92,22 @@ func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Servi
 	}
 	route.Rules = rules
 	exposed, err := e.withWaypointLabels(ctx, owner, applied.Object, report, func() (publish.Outcome, error) {
-		return e.publisher.Publish(ctx, owner, route, aimedAt(applied.Object, service.Probes)...)
+		return e.publisher.Publish(ctx, owner, route, probesFor(applied.Object, service.Probes)...)
 	})
 	report.Route(exposed.Route, err)
 	return exposed
 }
 
-// Keep is for an owner that is being deleted, or whose spec gives no Service or route. Both stay as
-// they are, but someone who loses access to the namespace must still lose it here. The result has no
-// outcome for the route.
+// Keep is for an owner that is being deleted, or whose spec is invalid. Its Service and route stay as
+// they are, but its policies are still updated: a user who is removed from the namespace must lose
+// access here too. The result has no outcome for the route.
 func (e *Exposer) Keep(ctx context.Context, owner client.Object, report *reconciler.Report, probes ...ambient.Probe) Exposed {
 	services := e.adoptServices(ctx, owner, report)
 	if len(services) == 0 {
 		return Exposed{}
 	}
 	kept, err := e.withWaypointLabels(ctx, owner, services[0], report, func() (publish.Outcome, error) {
-		return e.publisher.Keep(ctx, owner, []string{services[0].Name}, aimedAt(services[0], probes)...)
+		return e.publisher.Keep(ctx, owner, []string{services[0].Name}, probesFor(services[0], probes)...)
 	})
 	if kept.Route.Reason == reason.OwnerDeleted {
 		report.Fail("PolicyFailed", err)
@@ -133,7 +133,7 @@ func (e *Exposer) adoptServices(ctx context.Context, owner client.Object, report
 	return services
 }
 
-func aimedAt(service *corev1.Service, probes []ambient.Probe) []ambient.Probe {
+func probesFor(service *corev1.Service, probes []ambient.Probe) []ambient.Probe {
 	probes = slices.Clone(probes)
 	for i := range probes {
 		probes[i].Service = service.Name

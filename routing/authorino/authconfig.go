@@ -54,13 +54,13 @@ func ownHosts(route routing.Route, settings routing.Settings) ([]string, error) 
 	return sets.List(hosts), nil
 }
 
-// subject is the object that a caller must be allowed to get.
-type subject struct {
+// accessSubject is the object that a caller must be allowed to get.
+type accessSubject struct {
 	schema.GroupResource
 	client.ObjectKey
 }
 
-func buildAuthConfig(version, name string, hosts []string, about subject, settings Settings) *unstructured.Unstructured {
+func buildAuthConfig(version, name string, hosts []string, about accessSubject, settings Settings) *unstructured.Unstructured {
 	value := func(text string) any { return map[string]any{"value": text} }
 	review := map[string]any{
 		"user": map[string]any{"selector": "auth.identity.user.username"},
@@ -83,8 +83,9 @@ func buildAuthConfig(version, name string, hosts []string, about subject, settin
 	return config
 }
 
-// recognizeAuthConfig finds a restored AuthConfig by our label and by the owner that it asks about. Only
-// this package makes them, so there is none to take over. One without a mark is not a named publisher's.
+// recognizeAuthConfig finds a restored AuthConfig by our label and by the owner that it authorizes
+// against. Only this package creates them, so there is none to take over. A publisher with a name
+// ignores one without our annotation.
 func recognizeAuthConfig(owner, found client.Object, role string) (name string, hasShape bool) {
 	config, ok := found.(*unstructured.Unstructured)
 	if !ok || found.GetLabels()[owned.OwnerKindLabel] == "" || role != "" && found.GetAnnotations()[owned.ChildAnnotation] == "" {

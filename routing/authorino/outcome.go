@@ -15,8 +15,8 @@ import (
 // Authorino gives these reasons for Ready=False while it starts or reconciles.
 var passingReasons = []string{"", "Reconciling", "Unknown"}
 
-// readiness is Ready once Authorino enforces the AuthConfig on the hosts. Its status names no
-// generation, so only its list of hosts tells a stale one.
+// readiness is Ready once Authorino enforces the AuthConfig on the hosts. The status has no
+// observedGeneration, so only its list of hosts shows that it is stale.
 func readiness(config *unstructured.Unstructured, hosts []string) publish.Outcome {
 	conditions := untyped.Field[[]any](config.Object, "status", "conditions")
 	var ready any
@@ -42,8 +42,8 @@ func hasHosts(config *unstructured.Unstructured, hosts []string) bool {
 	return slices.Equal(untyped.Field[[]any](config.Object, "spec", "hosts"), untyped.List(hosts...))
 }
 
-// hasSpoken is false for an AuthConfig that no Authorino has seen, such as a restored one.
-func hasSpoken(config *unstructured.Unstructured) bool {
+// hasConditions is false for an AuthConfig that no Authorino has seen, such as a restored one.
+func hasConditions(config *unstructured.Unstructured) bool {
 	return len(untyped.Field[[]any](config.Object, "status", "conditions")) > 0
 }
 

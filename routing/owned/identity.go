@@ -47,13 +47,13 @@ func (s *Set[T]) isChild(owner client.Object, found T) bool {
 	return named && (hasShape || controlled && labelled)
 }
 
-// isRemote reports whether the child is where no owner reference reaches.
+// isRemote reports whether the child is in another namespace, where it can have no owner reference.
 func isRemote(owner, child metav1.Object) bool {
 	return owner.GetNamespace() != "" && owner.GetNamespace() != child.GetNamespace()
 }
 
-// isBeyondReach reports whether an object claims an owner that can have no children in its namespace.
-func (s *Set[T]) isBeyondReach(owner client.ObjectKey, namespace string) bool {
+// isInForeignNamespace reports whether an object claims an owner that can have no children in its namespace.
+func (s *Set[T]) isInForeignNamespace(owner client.ObjectKey, namespace string) bool {
 	return owner.Namespace != "" && owner.Namespace != namespace && !slices.Contains(s.options.AlsoIn, namespace)
 }
 

@@ -33,8 +33,8 @@ func (r routeObjects[T]) buildAll(ctx context.Context, owner client.Object, rout
 			err = field.Required(field.NewPath("namespace"), "the owner is cluster-scoped")
 		case !mayWriteIn(object.GetNamespace(), owner, r.namespaces):
 			err = field.Forbidden(field.NewPath("namespace"), "it is neither the owner's nor one of those given to publish.WithNamespaces")
-		case r.checkBeside != nil:
-			err = r.checkBeside(route, routes[:i])
+		case r.checkWithSiblings != nil:
+			err = r.checkWithSiblings(route, routes[:i])
 		}
 		if err == nil {
 			all = append(all, desired[T]{route, object})
@@ -46,8 +46,8 @@ func (r routeObjects[T]) buildAll(ctx context.Context, owner client.Object, rout
 	return all, errors.Join(errs...)
 }
 
-// objectsOf returns the existing objects of one route, in any namespace. They go by its name, but an
-// only route keeps its object under any name, as after a takeover or a change of name.
+// objectsOf returns the existing objects of one route, in any namespace. They are matched by name. If
+// the owner has only one route, it keeps its object under any name, as after a takeover or a rename.
 func (r routeObjects[T]) objectsOf(owner client.Object, routes []routing.Route, route routing.Route, existing []T) []T {
 	named := slices.DeleteFunc(slices.Clone(existing), func(object T) bool { return !r.isNamedAfter(owner, route, object) })
 	if len(routes) > 1 {

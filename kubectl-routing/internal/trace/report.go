@@ -65,8 +65,8 @@ func (r *Report) broken(step, reason string, status int, fix, format string, arg
 	r.Chain = append(r.Chain, Link{Step: step, State: Broken, Reason: reason, HTTPStatus: status, Fix: fix, Message: fmt.Sprintf(format, args...)})
 }
 
-// blameLater leaves the last link as the cause only if no later one is broken.
-func (r *Report) blameLater() { r.Chain[len(r.Chain)-1].State = Affected }
+// preferLaterCause leaves the last link as the cause only if no later one is broken.
+func (r *Report) preferLaterCause() { r.Chain[len(r.Chain)-1].State = Affected }
 
 func (r *Report) unknown(step, format string, args ...any) {
 	r.Chain = append(r.Chain, Link{Step: step, State: Unknown, Reason: "CannotKnow", Message: fmt.Sprintf(format, args...)})
@@ -103,7 +103,7 @@ func (r *Report) conclude() *Report {
 // Verdict says whether a link is broken, and whether every link could be judged.
 func (r *Report) Verdict() (faulty, complete bool) { return r.Cause != nil, r.first(Unknown) < 0 }
 
-// Print writes the report for people. Tenants write some of its text, so nothing in it can steer the terminal.
+// Print writes the report for people. Tenants write some of its text, so no control character gets through.
 func (r *Report) Print(out io.Writer) {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	defer func() { _ = table.Flush() }()
@@ -142,8 +142,8 @@ func (r *Report) Print(out io.Writer) {
 	}
 }
 
-// some shortens a long list.
-func some(items []string) string {
+// shortList shortens a long list.
+func shortList(items []string) string {
 	const most = 5
 	if items = slices.Compact(slices.Sorted(slices.Values(items))); len(items) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)

@@ -12,6 +12,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/apply"
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/internal/culling"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
@@ -22,14 +23,14 @@ type controller struct {
 	client   client.Client
 	options  Options
 	settings routing.Settings
-	servers  *workload.StatefulSets
+	servers  *apply.StatefulSets
 	exposer  *expose.Exposer
 	culler   *culling.Culler
 	counters counters
 }
 
 func (c *controller) reconcile(ctx context.Context, notebook *v1beta1.Notebook, report *reconciler.Report) {
-	// The web app deletes in the foreground, and a repaired child would hold that up.
+	// The web app uses foreground deletion, which a recreated child would delay.
 	if notebook.DeletionTimestamp != nil {
 		c.exposer.Keep(ctx, notebook, report)
 		return
@@ -68,12 +69,11 @@ func (c *controller) reconcile(ctx context.Context, notebook *v1beta1.Notebook, 
 }
 
 func (c *controller) run(ctx context.Context, notebook *v1beta1.Notebook, report *reconciler.Report) workload.Running {
-	if problem, found := unusable(notebook); found {
+	if problem, found := specProblem(notebook); found {
 		report.Warn(problem.Reason, problem.Message)
 		return c.servers.Keep(ctx, notebook, isStopped(notebook), report)
 	}
 	running := c.servers.Run(ctx, notebook, desiredServer(notebook, c.options.addFSGroup, report.Warn), report)
-	running.WarnOfStalePath(notebook, routing.NotebookPath(notebook.Namespace, notebook.Name), report)
 	c.counters.countCreation(notebook.Namespace, running)
 	return running
 }

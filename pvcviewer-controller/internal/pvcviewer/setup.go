@@ -10,7 +10,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
-	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/apply"
 	"github.com/kubeflowrouting/kubeflow-routing/pvcviewer-controller/api/v1alpha1"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
@@ -18,8 +18,8 @@ import (
 // Component is the source of the controller's events.
 const Component = "pvcviewer-controller"
 
-// Adopting an ownerless child takes the right to delete it, where the API server enforces
-// OwnerReferencesPermissionEnforcement.
+// Adopting a child without an owner needs the delete permission, if the API server runs the admission
+// plugin OwnerReferencesPermissionEnforcement.
 //
 // +kubebuilder:rbac:groups=kubeflow.org,resources=pvcviewers,verbs=get;list;watch
 // +kubebuilder:rbac:groups=kubeflow.org,resources=pvcviewers/status,verbs=patch
@@ -34,7 +34,7 @@ const Component = "pvcviewer-controller"
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1alpha1.PVCViewer{}
 	writer, writerErr := events.NewWriter(mgr, Component)
-	deployments, deploymentsErr := workload.NewDeployments(mgr, owner, childrenOfViewers, nameLabel)
+	deployments, deploymentsErr := apply.NewDeployments(mgr, owner, childrenOfViewers, nameLabel)
 	exposer, exposerErr := expose.New(mgr, owner, childrenOfViewers, settings)
 	if err := errors.Join(writerErr, deploymentsErr, exposerErr); err != nil {
 		return err

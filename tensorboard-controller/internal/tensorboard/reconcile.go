@@ -9,6 +9,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/apply"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 	"github.com/kubeflowrouting/kubeflow-routing/tensorboard-controller/api/v1alpha1"
 )
@@ -17,17 +18,23 @@ type controller struct {
 	client      client.Client
 	server      client.Reader // never reads from a cache
 	options     Options
-	deployments *workload.Deployments
+	deployments *apply.Deployments
 	exposer     *expose.Exposer
 }
 
 func (c *controller) reconcile(ctx context.Context, board *v1alpha1.Tensorboard, report *reconciler.Report) {
-	// The web app deletes in the foreground, and a repaired child would hold that up.
+	// The web app uses foreground deletion, which a recreated child would delay.
 	if board.DeletionTimestamp != nil {
 		c.exposer.Keep(ctx, board, report)
 		return
 	}
-	deployed := c.deploy(ctx, board, report)
+	deployed := c.deployments.Run(ctx, board, func() (workload.Viewer, error) {
+		source, err := parseLogsPath(board.Spec.LogsPath)
+		if err != nil {
+			return workload.Viewer{}, err
+		}
+		return desiredViewer(board, source, c.options), nil
+	}, report)
 	if deployed.Unknown {
 		c.exposer.Keep(ctx, board, report)
 		return
@@ -44,17 +51,4 @@ func (c *controller) reconcile(ctx context.Context, board *v1alpha1.Tensorboard,
 	if status := desiredStatus(board.Status, deployed, route, routed, problem, time.Now()); needsWrite(board.Status, status) {
 		report.Fail("StatusFailed", reconciler.WriteStatus(ctx, c.client, board, status))
 	}
-}
-
-func (c *controller) deploy(ctx context.Context, board *v1alpha1.Tensorboard, report *reconciler.Report) workload.Deployed {
-	if err := workload.CheckOwnerName(board.Name); err != nil {
-		report.Warn("NameTooLong", err.Error())
-		return workload.Deployed{}
-	}
-	source, err := parseLogsPath(board.Spec.LogsPath)
-	if err != nil {
-		report.Warn("InvalidSpec", err.Error())
-		return c.deployments.Keep(ctx, board, report)
-	}
-	return c.deployments.Run(ctx, board, desiredViewer(board, source, c.options), report)
 }

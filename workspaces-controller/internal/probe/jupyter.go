@@ -40,7 +40,7 @@ func (p Prober) jupyterURL(target Target) (string, error) {
 	return address.String(), nil
 }
 
-func askJupyter(ctx context.Context, statusURL string) Finding {
+func probeJupyter(ctx context.Context, statusURL string) Finding {
 	host, path, _ := strings.Cut(strings.TrimPrefix(statusURL, "http://"), "/")
 	server, statusPath := activity.Server("http://"+host), "/"+path
 	var reply struct {
@@ -54,7 +54,7 @@ func askJupyter(ctx context.Context, statusURL string) Finding {
 		return failure("the answer has no last_activity")
 	}
 	if reply.Kernels > 0 {
-		// That time stands still in a computation that prints nothing. A mesh may refuse this request.
+		// That time does not advance during a computation without output. A mesh may deny this request.
 		kernels, err := server.Sessions(ctx, strings.TrimSuffix(statusPath, "status"), "kernels")
 		if activity.Transient(err) {
 			return Finding{Err: fmt.Errorf("the request for its kernels failed: %w", err)}

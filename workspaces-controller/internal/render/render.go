@@ -13,8 +13,8 @@ import (
 const (
 	// maxSize bounds a template and its output.
 	maxSize = 64 << 10
-	// maxWork bounds the bytes of template that a [Renderer] runs, counting each round of a loop and
-	// each call anew, plus the bytes that its functions return.
+	// maxWork bounds the bytes of template that a [Renderer] runs, counting each iteration of a loop and
+	// each call again, plus the bytes that its functions return.
 	maxWork = 1 << 20
 )
 
@@ -49,7 +49,7 @@ func (r *Renderer) Render(text string) (string, error) {
 		return "", fmt.Errorf("does not parse: %w", err)
 	}
 	for _, defined := range parsed.Templates() {
-		markRounds(defined.Root)
+		markIterations(defined.Root)
 	}
 	out := &output{onRound: func() error { return r.charge(len(text)) }}
 	if err := parsed.Execute(out, nil); err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
-	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/apply"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/culling"
@@ -28,7 +28,7 @@ type controller struct {
 	events   *events.Writer
 	accounts *owned.Set[*corev1.ServiceAccount]
 	bindings *owned.Set[*rbacv1.RoleBinding]
-	servers  *workload.StatefulSets
+	servers  *apply.StatefulSets
 	exposer  *expose.Exposer
 	culler   *culling.Culler
 	// principal is the controller's own identity in the mesh.
@@ -38,7 +38,7 @@ type controller struct {
 // reconcile takes every step that it can: whatever is wrong, a pause is honoured, roles are revoked
 // and activity is tracked.
 func (c *controller) reconcile(ctx context.Context, workspace *v1beta1.Workspace, report *reconciler.Report) {
-	// A repaired child would hold up a deletion in the foreground.
+	// A recreated child would delay a foreground deletion.
 	if workspace.DeletionTimestamp != nil {
 		c.exposer.Keep(ctx, workspace, report)
 		c.culler.Forget(client.ObjectKeyFromObject(workspace))
@@ -61,7 +61,7 @@ func (c *controller) reconcile(ctx context.Context, workspace *v1beta1.Workspace
 	severalPods := c.reportDuplicates(ctx, workspace, report)
 
 	routed := report.Routed(exposed.Route, workspace.Status.State == v1beta1.StateRunning)
-	status := desiredStatus(plan, account, running, summarize(workspace, running).withTrouble(report.Problems(), exposed.Route, routed), time.Now())
+	status := desiredStatus(plan, account, running, summarize(workspace, running).withProblems(report.Problems(), exposed.Route, routed), time.Now())
 
 	target := probe.Target{Choice: plan.Choice, BehindWaypoint: exposed.BehindWaypoint}
 	// A pause stops every pod, so one idle pod among several proves nothing.

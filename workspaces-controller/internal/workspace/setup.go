@@ -22,7 +22,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
-	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/apply"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
@@ -63,7 +63,7 @@ func (o *Options) BindFlags(flags *flag.FlagSet) error {
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1beta1.Workspace{}
 	writer, writerErr := events.NewWriter(mgr, Component)
-	servers, serversErr := workload.NewStatefulSets(mgr, owner, childrenOfWorkspaces, v1beta1.WorkspaceNameLabel)
+	servers, serversErr := apply.NewStatefulSets(mgr, owner, childrenOfWorkspaces, v1beta1.WorkspaceNameLabel)
 	exposer, exposerErr := expose.New(mgr, owner, childrenOfWorkspaces, settings)
 	accounts, accountsErr := owned.NewSet(mgr, owner, &corev1.ServiceAccount{}, owned.Options{Recognize: recognizeAccount, NameLabel: v1beta1.WorkspaceNameLabel})
 	bindings, bindingsErr := owned.NewSet(mgr, owner, &rbacv1.RoleBinding{}, owned.Options{Recognize: recognizeBinding, NameLabel: v1beta1.WorkspaceNameLabel})
@@ -90,8 +90,8 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	})
 }
 
-// kindSource requeues a kind's Workspaces when its spec changes. There may be thousands, so they
-// give way to what users ask for meanwhile.
+// kindSource requeues a kind's Workspaces when its spec changes. There may be thousands, so they get a
+// low priority, behind users' own changes.
 func kindSource(mgr manager.Manager) source.Source {
 	type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 	requeue := func(ctx context.Context, changed client.Object, q queue) {
