@@ -10,13 +10,8 @@ notebook-controller | pvcviewer-controller) descriptions=maxDescLen=0, ;;
 *) descriptions= ;;
 esac
 
-# A binding's roleRef cannot change, so the role keeps the name that Kubeflow's binding refers to.
-case $2 in
-notebook-controller) role=notebook-controller-role ;;
-tensorboard-controller) role=tensorboard-controller-manager-role ;;
-pvcviewer-controller) role=pvcviewer-role ;;
-workspaces-controller) role=workspaces-manager-role ;;
-esac
+# The role takes the name that its binding refers to. That is Kubeflow's name, since a roleRef cannot change.
+role=$(sed -n '/^roleRef:/,/^[a-z]/s/^  name: //p' config/manager/role-binding.yaml)
 
 "$generator" object "crd:${descriptions}generateEmbeddedObjectMeta=true" webhook paths=./... \
 	output:crd:dir=config/crd/bases output:webhook:dir=config/base

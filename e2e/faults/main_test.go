@@ -1,5 +1,5 @@
 // Package faults_test breaks things under the four built controllers while owners are being created,
-// edited, stopped and deleted, and checks that nothing is lost. See docs/testing.md.
+// edited, stopped and deleted, and checks that nothing is lost. See docs/reference/testing.md.
 package faults_test
 
 import (

@@ -24,7 +24,7 @@ func TestTheDocumentedMoveToCentralRoutes(t *testing.T) {
 	// The site's own list of components is empty by now.
 	s.shell(`kubectl create namespace kubeflow-routes
 		sed -i '/^components:/d' site/kustomization.yaml && printf %s "$BLOCK" >> site/kustomization.yaml && kubectl apply -k site`,
-		"BLOCK="+harness.CodeBlock(t, "install.md", "# In site/kustomization.yaml"))
+		"BLOCK="+harness.CodeBlock(t, "guides/central-routes.md", "# In site/kustomization.yaml"))
 	t.Cleanup(func() { s.shell("kubectl delete namespace kubeflow-routes") })
 	s.followDeployments()
 	harness.Eventually(t, func() error {
@@ -34,7 +34,7 @@ func TestTheDocumentedMoveToCentralRoutes(t *testing.T) {
 	})
 
 	s.shell(`mkdir platform && printf %s "$BLOCK" > platform/kustomization.yaml && kubectl apply -k platform`,
-		"BLOCK="+harness.CodeBlock(t, "install.md", "# platform/kustomization.yaml"))
+		"BLOCK="+harness.CodeBlock(t, "guides/central-routes.md", "# platform/kustomization.yaml"))
 	create(t, `{apiVersion: gateway.networking.k8s.io/v1, kind: HTTPRoute, metadata: {namespace: %s, name: own},
 		spec: {parentRefs: [{namespace: istio-system, name: kubeflow-gateway}], rules: [{matches: [{path: {value: /own}}], backendRefs: [{name: lab, port: 80}]}]}}`, p)
 	harness.Await(t, string(p), "own", func(route *gatewayv1.HTTPRoute) error {

@@ -30,7 +30,7 @@ func TestTheDocumentedPolicyAdmitsTheNotebookCullersOtherRequests(t *testing.T) 
 			eventually(t, notebookCuller(t, p).reaches(pod), terminals.isRefused(), status.isRefused(), stockHeartbeat)
 
 			t.Log("The policy admits the culler to the rest, and nobody to anything else.")
-			s.shell(`echo "$POLICY" | kubectl apply --filename - --namespace `+string(p), "POLICY="+harness.CodeBlock(t, "notebook.md", "# culler-activity.yaml"))
+			s.shell(`echo "$POLICY" | kubectl apply --filename - --namespace `+string(p), "POLICY="+harness.CodeBlock(t, "reference/notebook.md", "# culler-activity.yaml"))
 			eventually(t, notebookCuller(t, p).reaches(pod), terminals.reaches(pod), status.reaches(pod), heartbeat.reaches(pod),
 				notebookCullerAt(t, p, api+"contents").isRefused(), browser("stranger@example.com", siteURL+api+"status").isRefused(),
 				browser(p.owner(), siteURL+api+"contents").reaches(pod))

@@ -19,7 +19,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
-// move takes one profile with all four kinds through the commands in docs/ambient.md.
+// move takes one profile with all four kinds through the commands in docs/guides/ambient.md.
 type move struct {
 	*site
 	profile profile
@@ -55,7 +55,7 @@ func (m *move) currentPods() map[server]types.UID {
 func (m *move) step(comment string) string {
 	m.t.Helper()
 	m.t.Log(comment)
-	out := m.shell(harness.CodeBlock(m.t, "ambient.md", comment), "PROFILE="+string(m.profile))
+	out := m.shell(harness.CodeBlock(m.t, "guides/ambient.md", comment), "PROFILE="+string(m.profile))
 	m.followDeployments()
 	m.check()
 	return out
@@ -89,7 +89,7 @@ func (m *move) usersRestart(wantSidecars bool) {
 func (m *move) awaitRestarts(comment string) {
 	m.t.Helper()
 	lists := func() bool {
-		for line := range strings.Lines(m.shell(harness.CodeBlock(m.t, "ambient.md", comment), "PROFILE="+string(m.profile))) {
+		for line := range strings.Lines(m.shell(harness.CodeBlock(m.t, "guides/ambient.md", comment), "PROFILE="+string(m.profile))) {
 			if strings.Contains(line, string(m.profile)) && strings.Contains(line, "lab-0") || strings.HasPrefix(line, "lab-0") {
 				return true
 			}

@@ -28,7 +28,7 @@ func TestAnEmptyModuleCanGetTheLibraryAndRunTheREADMEsExample(t *testing.T) {
 }
 
 func TestTheGuidesControllerPassesItsTestsVendoredAtTheMinimumVersions(t *testing.T) {
-	guide, module := read(t, "docs", "library.md"), newImporter(t)
+	guide, module := read(t, "docs", "guides/library.md"), newImporter(t)
 	for _, file := range regexp.MustCompile("(?s)```go\n// (\\w+\\.go)\n(.*?)```").FindAllStringSubmatch(guide, -1) {
 		module.write(file[1], file[2])
 	}

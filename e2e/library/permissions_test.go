@@ -27,14 +27,14 @@ import (
 )
 
 func documentedRules(t *testing.T) (rules []rbacv1.PolicyRule) {
-	harness.Must(t, yaml.UnmarshalStrict([]byte(harness.CodeBlock(t, "library.md", "# The same, as the rules of a ClusterRole")), &rules))
+	harness.Must(t, yaml.UnmarshalStrict([]byte(harness.CodeBlock(t, "guides/library.md", "# The same, as the rules of a ClusterRole")), &rules))
 	return rules
 }
 
 func TestTheGuidesMarkersAndRulesAgree(t *testing.T) {
 	var fromMarkers []rbacv1.PolicyRule
 	marker := regexp.MustCompile(`\+kubebuilder:rbac:groups="?(.*?)"?,resources=(.*),verbs=(.*)`)
-	for _, found := range marker.FindAllStringSubmatch(harness.CodeBlock(t, "library.md", "// Markers for controller-gen"), -1) {
+	for _, found := range marker.FindAllStringSubmatch(harness.CodeBlock(t, "guides/library.md", "// Markers for controller-gen"), -1) {
 		fromMarkers = append(fromMarkers, rbacv1.PolicyRule{APIGroups: found[1:2], Resources: strings.Split(found[2], ";"), Verbs: strings.Split(found[3], ";")})
 	}
 	if diff := cmp.Diff(documentedRules(t), fromMarkers); diff != "" {

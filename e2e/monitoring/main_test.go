@@ -43,7 +43,7 @@ func buildSite(t *testing.T, overlay string) site {
 	sitesMutex.Lock()
 	defer sitesMutex.Unlock()
 	if sites[overlay] == nil {
-		sites[overlay] = harness.Kustomize(t, strings.Replace(harness.CodeBlock(t, "metrics.md", "# site/kustomization.yaml"), "overlays/sidecar", "overlays/"+overlay, 1))
+		sites[overlay] = harness.Kustomize(t, strings.Replace(harness.CodeBlock(t, "guides/monitoring.md", "# site/kustomization.yaml"), "overlays/sidecar", "overlays/"+overlay, 1))
 	}
 	return sites[overlay]
 }

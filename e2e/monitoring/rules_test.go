@@ -48,13 +48,13 @@ func (f ruleFile) alerts() map[string]rule {
 func TestEachAlertPassesPromtoolAndHasARunbook(t *testing.T) {
 	t.Parallel()
 	rules, dir := buildSite(t, "sidecar").rules(t), t.TempDir()
-	cases, runbooks := read(t, "e2e", "monitoring", "testdata", "alerts.yaml"), read(t, "docs", "runbooks.md")
+	cases, runbooks := read(t, "e2e", "monitoring", "testdata", "alerts.yaml"), read(t, "docs", "guides/runbooks.md")
 	harness.Output(t, exec.CommandContext(t.Context(), prometheusTool("promtool"), "check", "rules", writeYAML(t, dir, "rules.yaml", rules)))
 	harness.Output(t, exec.CommandContext(t.Context(), prometheusTool("promtool"), "test", "rules", write(t, dir, "alerts.yaml", []byte(cases))))
 
 	for name, alert := range rules.alerts() {
-		if link := alert.Annotations["runbook_url"]; !strings.HasSuffix(link, "/docs/runbooks.md#"+strings.ToLower(name)) || !strings.Contains(runbooks, "\n## "+name+"\n") {
-			t.Errorf("%s links to %q, which is not its section of docs/runbooks.md", name, link)
+		if link := alert.Annotations["runbook_url"]; !strings.HasSuffix(link, "/docs/guides/runbooks.md#"+strings.ToLower(name)) || !strings.Contains(runbooks, "\n## "+name+"\n") {
+			t.Errorf("%s links to %q, which is not its section of docs/guides/runbooks.md", name, link)
 		}
 		if !strings.Contains(cases, "alertname: "+name+"\n        exp_alerts:") {
 			t.Errorf("%s fires in no case of testdata/alerts.yaml", name)

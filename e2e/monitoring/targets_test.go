@@ -115,7 +115,7 @@ func TestEachControllerOfAnOverlayIsATarget(t *testing.T) {
 // Nothing here enforces a policy, so this shows only that the API server takes each, and what it selects.
 func TestTheGuidesPoliciesSelectEachTarget(t *testing.T) {
 	t.Parallel()
-	policies, targets := harness.Manifests(t, harness.CodeBlock(t, "metrics.md", "# site/scraping.yaml")), buildSite(t, "sidecar").targets(t)
+	policies, targets := harness.Manifests(t, harness.CodeBlock(t, "guides/monitoring.md", "# site/scraping.yaml")), buildSite(t, "sidecar").targets(t)
 	createNamespaces(t)
 	for _, policy := range policies {
 		harness.Must(t, harness.Cluster.Client.Create(t.Context(), policy.DeepCopy(), client.DryRunAll, client.FieldValidation("Strict")))

@@ -20,7 +20,7 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	// Traefik is set up as docs/notebook.md asks for extra ports.
+	// Traefik is set up as docs/guides/extra-ports.md asks for extra ports.
 	harness.Main(m, cluster.Options{RefuseEncodedSlashes: true, Types: []func(*runtime.Scheme) error{v1.AddToScheme}}, nil)
 }
 

@@ -26,7 +26,7 @@ var grant sync.Once
 // asOperator returns the flag for a user who has only the documented role, which cannot write.
 func asOperator(t *testing.T) string {
 	grant.Do(func() {
-		create(t, harness.CodeBlock(t, "plugin.md", "# A role for the plugin")+`---
+		create(t, harness.CodeBlock(t, "reference/plugin.md", "# A role for the plugin")+`---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata: {name: operator}

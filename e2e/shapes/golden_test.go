@@ -49,7 +49,7 @@ func TestGoldenObjects(t *testing.T) {
 }
 
 func TestTheDocsNameEveryShape(t *testing.T) {
-	docs, err := os.ReadFile("../../docs/backends.md")
+	docs, err := os.ReadFile("../../docs/reference/route-shapes.md")
 	if err != nil {
 		t.Fatal(err)
 	}

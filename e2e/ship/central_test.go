@@ -17,7 +17,7 @@ func TestTheGuidesComponentGivesEveryControllerTheCentralNamespace(t *testing.T)
 		site := filepath.Join(dir, "site")
 		harness.Must(t, os.Symlink(process.Root(), filepath.Join(dir, "kubeflow-routing")))
 		harness.Must(t, os.Mkdir(site, 0o700))
-		text := "resources: [../kubeflow-routing/config/overlays/" + mode + "]\n" + harness.CodeBlock(t, "install.md", "# In site/kustomization.yaml")
+		text := "resources: [../kubeflow-routing/config/overlays/" + mode + "]\n" + harness.CodeBlock(t, "guides/central-routes.md", "# In site/kustomization.yaml")
 		harness.Must(t, os.WriteFile(filepath.Join(site, "kustomization.yaml"), []byte(text), 0o600))
 
 		central := 0

@@ -18,7 +18,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
 )
 
-const guide = "replacing-kubeflow.md"
+const guide = "guides/replacing-kubeflow.md"
 
 // operator has a shell in a folder that holds the checkout, as the guide says.
 type operator struct {
@@ -94,7 +94,7 @@ func TestTheGuidesCommandsTakeOverAndGoBack(t *testing.T) {
 
 			// From now on the site decides, also for what was once set by hand.
 			_, err = o.shell("sed -i s/ADD_FSGROUP=false/ADD_FSGROUP=true/ site/kustomization.yaml\n" +
-				harness.CodeBlock(t, "ambient.md", "# Step 3, with a waypoint in each profile"))
+				harness.CodeBlock(t, "guides/ambient.md", "# Step 3, with a waypoint in each profile"))
 			harness.Must(t, err)
 			checkSetting(t, "ADD_FSGROUP", "true")
 			checkSetting(t, "AMBIENT_WAYPOINT", "./waypoint")

@@ -15,7 +15,7 @@ import (
 // Client-side apply stores each object again in an annotation, which a large CRD overflows.
 func TestTheGuidesKustomizationInstallsWithPlainApply(t *testing.T) {
 	prepare(t)
-	example := harness.CodeBlock(t, "install.md", "# site/kustomization.yaml")
+	example := harness.CodeBlock(t, "guides/install.md", "# site/kustomization.yaml")
 	site := t.TempDir()
 	checkout, err := filepath.Rel(site, process.Root())
 	harness.Must(t, err)

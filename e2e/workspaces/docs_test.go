@@ -21,7 +21,7 @@ func TestEachFragmentInTheAdministratorsPageIsAdmitted(t *testing.T) {
 			image.Spec.Ports[0].ID = "lab"
 		}
 	})
-	page, err := os.ReadFile(process.Root("docs", "workspace-kinds.md"))
+	page, err := os.ReadFile(process.Root("docs", "guides/workspace-kinds.md"))
 	harness.Must(t, err)
 	fragments := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(page, -1)
 	if len(fragments) == 0 {

@@ -1,5 +1,5 @@
 # A culler must be in ambient mode itself: with a sidecar it bypasses the waypoint, and is refused. It then keeps its
-# identity only towards sidecars that have ISTIO_META_ENABLE_HBONE. See docs/ambient.md.
+# identity only towards sidecars that have ISTIO_META_ENABLE_HBONE. See docs/guides/ambient.md.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:

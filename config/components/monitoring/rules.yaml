@@ -23,7 +23,7 @@ spec:
           labels: {severity: critical}
           annotations:
             summary: "{{ $labels.job }} has no leader, or cannot be scraped."
-            runbook_url: https://github.com/kubeflowrouting/kubeflow-routing/blob/main/docs/runbooks.md#kubeflowroutingnoleader
+            runbook_url: https://github.com/kubeflowrouting/kubeflow-routing/blob/main/docs/guides/runbooks.md#kubeflowroutingnoleader
 
         # Items wait and none finishes, reconciles keep running into their timeout of a minute, or one has
         # outlived it. A long queue that moves, as after a takeover, is not stuck.
@@ -42,7 +42,7 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: "The queue {{ $labels.controller }} of {{ $labels.job }} is stuck."
-            runbook_url: https://github.com/kubeflowrouting/kubeflow-routing/blob/main/docs/runbooks.md#kubeflowroutingqueuestuck
+            runbook_url: https://github.com/kubeflowrouting/kubeflow-routing/blob/main/docs/guides/runbooks.md#kubeflowroutingqueuestuck
 
         - alert: KubeflowRoutingRoutesRefused
           expr: sum by (job, owner_kind, backend) (kubeflow_routing_routes{outcome="refused"}) > 0
@@ -50,7 +50,7 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: "{{ $labels.backend }}s of {{ $labels.owner_kind }}s are refused: {{ $value }}."
-            runbook_url: https://github.com/kubeflowrouting/kubeflow-routing/blob/main/docs/runbooks.md#kubeflowroutingroutesrefused
+            runbook_url: https://github.com/kubeflowrouting/kubeflow-routing/blob/main/docs/guides/runbooks.md#kubeflowroutingroutesrefused
 
         # Some servers never answer a probe, as RStudio does, and one or two may be all that run at night.
         - alert: KubeflowRoutingCullerBlind
@@ -61,7 +61,7 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: "The activity probe fails for {{ $value | humanizePercentage }} of the running {{ $labels.kind }}s."
-            runbook_url: https://github.com/kubeflowrouting/kubeflow-routing/blob/main/docs/runbooks.md#kubeflowroutingcullerblind
+            runbook_url: https://github.com/kubeflowrouting/kubeflow-routing/blob/main/docs/guides/runbooks.md#kubeflowroutingcullerblind
 
         - alert: KubeflowRoutingWriteFight
           expr: sum by (job, kind) (increase(kubeflow_routing_writes_held_back_total[5m])) > 0
@@ -69,4 +69,4 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: "Another writer keeps undoing the changes of {{ $labels.job }} to a {{ $labels.kind }}."
-            runbook_url: https://github.com/kubeflowrouting/kubeflow-routing/blob/main/docs/runbooks.md#kubeflowroutingwritefight
+            runbook_url: https://github.com/kubeflowrouting/kubeflow-routing/blob/main/docs/guides/runbooks.md#kubeflowroutingwritefight

@@ -1,5 +1,5 @@
 // Command bench measures the built controllers against a real API server, and prints the tables of
-// docs/performance.md, which describes the method.
+// docs/reference/performance.md, which describes the method.
 package main
 
 import (

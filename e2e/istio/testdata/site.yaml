@@ -1,4 +1,4 @@
-# The kustomization that docs/install.md has an operator write. The controllers run as processes, so what
+# The kustomization that docs/guides/install.md has an operator write. The controllers run as processes, so what
 # would call their pods is left out, and so are the CRDs, which the cluster has.
 resources:
   - ../kubeflow-routing/config/overlays/sidecar

@@ -23,7 +23,7 @@ tests:
           - exp_labels: {severity: critical, job: tensorboard-controller}
             exp_annotations:
               summary: tensorboard-controller has no leader, or cannot be scraped.
-              runbook_url: &noLeader https://github.com/kubeflowrouting/kubeflow-routing/blob/main/docs/runbooks.md#kubeflowroutingnoleader
+              runbook_url: &noLeader https://github.com/kubeflowrouting/kubeflow-routing/blob/main/docs/guides/runbooks.md#kubeflowroutingnoleader
           - exp_labels: {severity: critical, job: pvcviewer-controller}
             exp_annotations:
               summary: pvcviewer-controller has no leader, or cannot be scraped.
@@ -67,7 +67,7 @@ tests:
           - exp_labels: {severity: warning, job: notebook-controller, controller: notebook}
             exp_annotations:
               summary: The queue notebook of notebook-controller is stuck.
-              runbook_url: &stuck https://github.com/kubeflowrouting/kubeflow-routing/blob/main/docs/runbooks.md#kubeflowroutingqueuestuck
+              runbook_url: &stuck https://github.com/kubeflowrouting/kubeflow-routing/blob/main/docs/guides/runbooks.md#kubeflowroutingqueuestuck
           - exp_labels: {severity: warning, job: tensorboard-controller, controller: tensorboard}
             exp_annotations:
               summary: The queue tensorboard of tensorboard-controller is stuck.
@@ -108,7 +108,7 @@ tests:
           - exp_labels: {severity: warning, job: notebook-controller, owner_kind: Notebook, backend: HTTPRoute}
             exp_annotations:
               summary: "HTTPRoutes of Notebooks are refused: 2."
-              runbook_url: https://github.com/kubeflowrouting/kubeflow-routing/blob/main/docs/runbooks.md#kubeflowroutingroutesrefused
+              runbook_url: https://github.com/kubeflowrouting/kubeflow-routing/blob/main/docs/guides/runbooks.md#kubeflowroutingroutesrefused
       - {eval_time: 26m, alertname: KubeflowRoutingRoutesRefused}
 
   - name: a blind culler
@@ -127,7 +127,7 @@ tests:
           - exp_labels: {severity: warning, job: notebook-controller, kind: Notebook}
             exp_annotations:
               summary: The activity probe fails for 90% of the running Notebooks.
-              runbook_url: https://github.com/kubeflowrouting/kubeflow-routing/blob/main/docs/runbooks.md#kubeflowroutingcullerblind
+              runbook_url: https://github.com/kubeflowrouting/kubeflow-routing/blob/main/docs/guides/runbooks.md#kubeflowroutingcullerblind
 
   - name: a culler with two servers, or none
     interval: 1m
@@ -152,5 +152,5 @@ tests:
           - exp_labels: {severity: warning, job: notebook-controller, kind: Service}
             exp_annotations:
               summary: Another writer keeps undoing the changes of notebook-controller to a Service.
-              runbook_url: https://github.com/kubeflowrouting/kubeflow-routing/blob/main/docs/runbooks.md#kubeflowroutingwritefight
+              runbook_url: https://github.com/kubeflowrouting/kubeflow-routing/blob/main/docs/guides/runbooks.md#kubeflowroutingwritefight
       - {eval_time: 31m, alertname: KubeflowRoutingWriteFight}

@@ -78,7 +78,7 @@ func pairUp(ctx context.Context, cluster *read.Cluster, all manifests) ([]pair, 
 		pairs = append(pairs, p)
 	}
 	if !slices.ContainsFunc(pairs, func(p pair) bool { return p.live != nil }) {
-		return nil, errors.New("this cluster has none of the controllers' Deployments: check --context, or see docs/install.md for a first installation")
+		return nil, errors.New("this cluster has none of the controllers' Deployments: check --context, or see docs/guides/install.md for a first installation")
 	}
 	return pairs, nil
 }

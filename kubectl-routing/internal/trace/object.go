@@ -95,7 +95,7 @@ func (w *walk) blameOwner(ctx context.Context, step, reason string, status int, 
 	if w.owner.Unstructured != nil {
 		if said = cmp.Or(said, w.owner.StateMessage()); said != "" {
 			missing += ". " + said
-			fix = "Correct what the message names; docs/troubleshooting.md explains each Warning. " + fix
+			fix = "Correct what the message names; docs/reference/reasons.md explains each Warning. " + fix
 		}
 	}
 	w.broken(step, reason, status, fix, "%s", missing)

@@ -73,7 +73,7 @@ func (w *walk) reportNotAllowed(place string, proxy authz.Proxy, request authz.R
 			"Add the user as a contributor of profile "+cmp.Or(proxy.ServiceNamespace, proxy.Namespace)+". The name must be the value of "+w.UserHeader+" exactly, letter case included.",
 			"%s, no policy allows %s. %s name %s", place, w.User, policies, cmp.Or(usersOf(decision.Allows, authz.Header(w.UserHeader)), "no user"))
 	case proxy.Ztunnel:
-		w.broken(stepPolicies, "NobodyAllowed", status, "ztunnel ignores ALLOW rules about users and paths, so the request has to pass a waypoint that the pod admits. See AMBIENT_WAYPOINT in docs/ambient.md.",
+		w.broken(stepPolicies, "NobodyAllowed", status, "ztunnel ignores ALLOW rules about users and paths, so the request has to pass a waypoint that the pod admits. See AMBIENT_WAYPOINT in docs/reference/ambient-authorization.md.",
 			"%s, none of %s allows connections from %s", place, policies, caller)
 	default:
 		w.broken(stepPolicies, "NobodyAllowed", status, "Check that the profile's policies exist, and that they name the identity of this gateway.",

@@ -53,5 +53,5 @@ var remedies = map[string]string{
 }
 
 func remedy(why string) string {
-	return cmp.Or(remedies[why], "Correct what the message names; docs/troubleshooting.md has more.")
+	return cmp.Or(remedies[why], "Correct what the message names; docs/reference/reasons.md has more.")
 }
