@@ -21,14 +21,14 @@ func TestAnEmptyModuleCanGetTheLibraryAndRunTheREADMEsExample(t *testing.T) {
 	}
 	module := newImporter(t)
 	module.write("main.go", example[1])
-	module.runGo("get", repository+"/routing")
-	if got := module.runGo("run", "."); got != example[2] {
+	if got := module.shell(harness.CodeBlock(t, "../README.md", "# In the folder with main.go")); got != example[2] {
 		t.Errorf("the example prints:\n%s", got)
 	}
 }
 
 func TestTheGuidesControllerPassesItsTestsVendoredAtTheMinimumVersions(t *testing.T) {
 	guide, module := read(t, "docs", "guides/library.md"), newImporter(t)
+	module.runGo("mod", "init", "example.test/importer")
 	for _, file := range regexp.MustCompile("(?s)```go\n// (\\w+\\.go)\n(.*?)```").FindAllStringSubmatch(guide, -1) {
 		module.write(file[1], file[2])
 	}
@@ -39,7 +39,7 @@ func TestTheGuidesControllerPassesItsTestsVendoredAtTheMinimumVersions(t *testin
 	for _, row := range minimums {
 		module.runGo("mod", "edit", "-require", row[1]+"@v"+row[2])
 	}
-	module.runGo("get", repository+"/routing")
+	module.shell(harness.CodeBlock(t, "guides/library.md", "# In your controller's module"))
 	module.runGo("mod", "tidy")
 	for _, row := range minimums {
 		if got := module.runGo("list", "-m", "-f", "{{.Version}}", row[1]); got != "v"+row[2]+"\n" {
@@ -58,7 +58,7 @@ func read(t *testing.T, path ...string) string {
 	return string(text)
 }
 
-// importer is a module outside the checkout, which finds the library in a local git repository.
+// importer is a folder outside the checkout, which finds the library in a local git repository.
 type importer struct {
 	*testing.T
 	folder string
@@ -80,7 +80,6 @@ func newImporter(t *testing.T) *importer {
 	i.run(origin, "git", "init", "--quiet")
 	i.run(origin, "git", "add", ".")
 	i.run(origin, "git", "-c", "user.name=test", "-c", "user.email=test@example.test", "commit", "--quiet", "--message=The library alone")
-	i.runGo("mod", "init", "example.test/importer")
 	return i
 }
 
@@ -91,6 +90,11 @@ func (i *importer) write(name, text string) {
 func (i *importer) runGo(args ...string) string {
 	i.Helper()
 	return i.run(i.folder, "go", args...)
+}
+
+func (i *importer) shell(script string) string {
+	i.Helper()
+	return i.run(i.folder, "sh", "-ec", script)
 }
 
 func (i *importer) run(folder, program string, args ...string) string {
