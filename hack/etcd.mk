@@ -1,4 +1,4 @@
-# etcd 3.6, for the fault tests and the benchmark. The API server streams no list with conda-forge's 3.4.
+# etcd 3.6, for some tests and the benchmark. The API server streams no list with conda-forge's 3.4.
 ETCD := .tools/etcd/.built-$(firstword $(shell cksum hack/etcd/go.mod))
 
 test soak bench tools: $(ETCD)

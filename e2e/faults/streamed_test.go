@@ -10,7 +10,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
 )
 
-// The other packages' API server refuses to stream, and client-go would silently fall back to a list here too.
+// If the API server refused to stream, client-go would silently fall back to ordinary lists.
 func TestTheCachesAreFilledFromStreamedLists(t *testing.T) {
 	f := begin(t)
 	f.kill() // a watch is logged when it ends

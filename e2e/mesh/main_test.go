@@ -36,7 +36,7 @@ var apiVersions = map[string]string{
 }
 
 func TestMain(m *testing.M) {
-	harness.Main(m, cluster.Options{WithoutMesh: true, Types: []func(*runtime.Scheme) error{apiextensionsv1.AddToScheme}}, nil)
+	harness.Main(m, cluster.Options{WithoutMesh: true, StreamLists: true, Types: []func(*runtime.Scheme) error{apiextensionsv1.AddToScheme}}, nil)
 }
 
 func startAll(t *testing.T, mode harness.Mode, settings ...string) []*harness.Controller {

@@ -91,7 +91,7 @@ func (s *Set[T]) mark(owner client.Object, child T) (changed bool) {
 
 // ownerOf returns whose child the object may be. The name is empty if that could be anyone in its namespace.
 func (s *Set[T]) ownerOf(object metav1.Object) (owner client.ObjectKey, mayBeChild bool) {
-	if s.owners.IsNamespaced() {
+	if s.ownersAreNamespaced() {
 		owner.Namespace = object.GetNamespace()
 	}
 	if ref := metav1.GetControllerOfNoCopy(object); ref != nil {

@@ -17,6 +17,9 @@ const ownerIndex = "owner"
 
 func (s *Set[T]) indexByOwner(object client.Object) []string {
 	if owner, mayBeChild := s.ownerOf(object); mayBeChild {
+		if owner.Name == "" {
+			s.sawOwnerless.Store(true)
+		}
 		return []string{owner.String()}
 	}
 	return nil
@@ -79,8 +82,11 @@ func (s *Set[T]) listCached(ctx context.Context, owner client.Object) (map[clien
 	if err != nil {
 		return nil, err
 	}
-	children := map[client.ObjectKey]T{}
-	for _, name := range []string{owner.GetName(), ""} {
+	children, names := map[client.ObjectKey]T{}, []string{owner.GetName()}
+	if s.sawOwnerless.Load() {
+		names = append(names, "")
+	}
+	for _, name := range names {
 		key := client.ObjectKey{Namespace: owner.GetNamespace(), Name: name}
 		candidates, err := lists.Read(ctx, reader, s.manager.GetScheme(), s.empty, client.MatchingFields{ownerIndex: key.String()}, client.UnsafeDisableDeepCopy)
 		if err != nil {

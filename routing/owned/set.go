@@ -13,6 +13,8 @@ package owned
 import (
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -62,6 +64,10 @@ type Set[T client.Object] struct {
 	watch           *kinds.Watch
 	known           *knownChildren
 	backoff         repairBackoff
+	// ownersAreNamespaced asks the REST mapper only once, since every event needs the answer.
+	ownersAreNamespaced func() bool
+	// sawOwnerless is set once the cache has held a child that names no owner. Until then, List need not look for one.
+	sawOwnerless *atomic.Bool
 	// orphans is nil without [Options.AlsoIn].
 	orphans workqueue.TypedRateLimitingInterface[orphan]
 	// recognize may be nil. If partial is set, it recognizes only one child and not the whole set.
@@ -76,6 +82,7 @@ func NewSet[T client.Object](mgr manager.Manager, owner client.Object, child T, 
 		known: &knownChildren{byOwner: map[client.ObjectKey]*ownerRecord{}}, backoff: newRepairBackoff(clock.RealClock{}),
 		recognize: options.Recognize, partial: options.Recognize == nil,
 	}
+	s.ownersAreNamespaced, s.sawOwnerless = sync.OnceValue(s.owners.IsNamespaced), &atomic.Bool{}
 	if options.ValidName == nil {
 		s.options.ValidName = func(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }
 	}

@@ -86,7 +86,8 @@ const NotReconciled = "NotReconciled"
 // state message, so its Warning events count while that message still includes them.
 func (o Owner) RouteComplaint(warnings func() []corev1.Event) (Complaint, bool) {
 	s, ready := o.status(), publish.Outcome{}.Condition(o).Type
-	if len(s.Conditions) == 0 && s.StateMessage == "" && IsKubeflows(Label(o.GroupVersionKind().GroupKind())) {
+	// A Notebook that is just starting has an empty list of conditions.
+	if s.Conditions == nil && s.StateMessage == "" && IsKubeflows(Label(o.GroupVersionKind().GroupKind())) {
 		return Complaint{publish.Pending, NotReconciled, "no controller has written the status of " + o.String()}, true
 	}
 	for _, c := range s.Conditions {

@@ -47,7 +47,7 @@ func (o *Options) BindFlags(flags *flag.FlagSet) error {
 		envflag.Var(flags, &o.period, parseDuration, "idleness-check-period", "How often each server is asked.", "IDLENESS_CHECK_PERIOD"),
 		envflag.Var(flags, &o.maxIdleTime, parseLimit, "cull-max-idle-time",
 			"The longest idle time that a Notebook may ask for; never allows exemptions, and unset allows only a shorter one.", "CULL_MAX_IDLE_TIME"),
-		envflag.Var(flags, &o.cullUnknown, envflag.Bool, "cull-unknown", "Count a server that cannot be asked as idle, as Kubeflow does.", "CULL_UNKNOWN"),
+		envflag.Var(flags, &o.cullUnknown, envflag.Bool, "cull-unknown", "Count a server whose probe fails as idle, as Kubeflow does.", "CULL_UNKNOWN"),
 		envflag.Var(flags, &o.codeServer, envflag.Bool, "cull-code-server", "Judge code-server by its own heartbeat.", "CULL_CODE_SERVER"),
 		envflag.Var(flags, &o.neverReadyTime, parseLimit, "cull-never-ready-time", "Stop a Notebook whose pod has never been ready after this long.", "CULL_NEVER_READY_TIME"),
 		envflag.Var(flags, &o.dev, envflag.Bool, "dev", "Ask servers through kubectl proxy.", "DEV"),

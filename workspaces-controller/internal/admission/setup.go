@@ -33,7 +33,7 @@ func (o *Options) BindFlags(flags *flag.FlagSet) error {
 		envflag.Var(flags, &o.warnOnly, parseWarnOnlyChecks, "warn-only-checks",
 			fmt.Sprintf("Admission checks that warn and do not refuse, comma-separated, among %s.", optionalChecks), "WARN_ONLY_CHECKS"),
 		envflag.Var(flags, &o.requireCanMount, envflag.Bool, "require-can-mount",
-			"Refuse to mount a claim or Secret that lacks the can-mount label. Needs the right to get both.", "REQUIRE_CAN_MOUNT"),
+			"Refuse to mount a claim or Secret that lacks the can-mount label. Needs the RBAC permission to get both.", "REQUIRE_CAN_MOUNT"),
 	)
 }
 
