@@ -32,14 +32,30 @@ func owner(i int) types.NamespacedName { return types.NamespacedName{Name: strco
 func TestAResultIsGivenOnceAndOnlyForItsPod(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		pool := startPool(t)
-		pool.Submit(owner(0), "pod", func(context.Context) int { return 1 })
-		pool.Submit(owner(0), "pod", func(context.Context) int { return 2 })
+		pool.Submit(owner(0), "pod", 0, func(context.Context) int { return 1 })
+		synctest.Wait()
+		pool.Submit(owner(0), "pod", 0, func(context.Context) int { return 2 })
 		synctest.Wait()
 		_, forSuccessor := pool.Take(owner(0), "successor")
 		result, taken := pool.Take(owner(0), "pod")
 		_, again := pool.Take(owner(0), "pod")
 		if forSuccessor || !taken || result.Value != 1 || again {
 			t.Errorf("for a successor %t, taken %t with %d, again %t", forSuccessor, taken, result.Value, again)
+		}
+	})
+}
+
+func TestAWaitingProbeKeepsItsTimeAndCanBeReplacedOrForgotten(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pool, began := startPool(t), time.Now()
+		pool.Submit(owner(0), "pod", time.Minute, func(context.Context) int { return 1 })
+		pool.Submit(owner(1), "pod", time.Minute, func(context.Context) int { t.Error("a forgotten probe ran"); return 0 })
+		time.Sleep(time.Second)
+		pool.Submit(owner(0), "pod", time.Hour, func(context.Context) int { return 2 })
+		pool.Forget(owner(1))
+		time.Sleep(2 * time.Hour)
+		if result, _ := pool.Take(owner(0), "pod"); result.Value != 2 || result.Started.Sub(began) != time.Minute {
+			t.Errorf("probe %d ran after %s", result.Value, result.Started.Sub(began))
 		}
 	})
 }
@@ -52,7 +68,7 @@ func TestServersKnownToHangHoldUpNoOther(t *testing.T) {
 		hangAll := func() {
 			for i := range hung {
 				pool.Take(owner(i), "pod")
-				pool.Submit(owner(i), "pod", func(context.Context) int {
+				pool.Submit(owner(i), "pod", 0, func(context.Context) int {
 					running.Add(1)
 					defer running.Add(-1)
 					time.Sleep(httpTimeout) // in the test's own time
@@ -67,7 +83,7 @@ func TestServersKnownToHangHoldUpNoOther(t *testing.T) {
 		time.Sleep(time.Hour)
 
 		hangAll()
-		pool.Submit(owner(hung), "pod", func(context.Context) int { return 1 })
+		pool.Submit(owner(hung), "pod", 0, func(context.Context) int { return 1 })
 		synctest.Wait()
 		if _, done := pool.Take(owner(hung), "pod"); !done || running.Load() != slowWorkers {
 			t.Errorf("a prompt server is done: %t, beside %d hung ones", done, running.Load())

@@ -33,14 +33,15 @@ type Result[R any] struct {
 // Pool runs probes outside reconcile, a bounded number at a time and one for each owner. It is a
 // source for the owners' controller, and requeues an owner when its result is in.
 type Pool[R any] struct {
-	prompt, slow workqueue.TypedInterface[*job[R]]
+	prompt, slow workqueue.TypedDelayingInterface[*job[R]]
 	mutex        sync.Mutex
 	jobs         map[types.NamespacedName]*job[R]
 }
 
 type job[R any] struct {
-	owner  types.NamespacedName
-	pod    types.UID
+	owner types.NamespacedName
+	pod   types.UID
+	// probe is nil once it has started.
 	probe  func(context.Context) R
 	result *Result[R]
 	taken  bool
@@ -48,15 +49,22 @@ type job[R any] struct {
 
 // NewPool returns a pool that works once its controller has started it.
 func NewPool[R any]() *Pool[R] {
-	return &Pool[R]{prompt: workqueue.NewTyped[*job[R]](), slow: workqueue.NewTyped[*job[R]](), jobs: map[types.NamespacedName]*job[R]{}}
+	return &Pool[R]{
+		prompt: workqueue.NewTypedDelayingQueue[*job[R]](), slow: workqueue.NewTypedDelayingQueue[*job[R]](),
+		jobs: map[types.NamespacedName]*job[R]{},
+	}
 }
 
-// Submit queues a probe of the owner's pod, unless one is under way. The probe must limit its own time.
-func (p *Pool[R]) Submit(owner types.NamespacedName, pod types.UID, probe func(context.Context) R) {
+// Submit queues a probe of the owner's pod to run after the delay, unless one is under way. If one is still
+// waiting, this one takes its place and its time. The probe must limit its own time.
+func (p *Pool[R]) Submit(owner types.NamespacedName, pod types.UID, delay time.Duration, probe func(context.Context) R) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	lane := p.prompt
 	if last := p.jobs[owner]; last != nil && last.pod == pod {
+		if last.probe != nil {
+			last.probe = probe
+		}
 		if !last.taken {
 			return
 		}
@@ -65,7 +73,7 @@ func (p *Pool[R]) Submit(owner types.NamespacedName, pod types.UID, probe func(c
 		}
 	}
 	p.jobs[owner] = &job[R]{owner: owner, pod: pod, probe: probe}
-	lane.Add(p.jobs[owner])
+	lane.AddAfter(p.jobs[owner], delay)
 }
 
 // Take returns the result of a probe of this very pod, once.
@@ -89,7 +97,7 @@ func (p *Pool[R]) Forget(owner types.NamespacedName) {
 
 // Start runs the workers until ctx ends. The controller calls it.
 func (p *Pool[R]) Start(ctx context.Context, owners workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-	for lane, workers := range map[workqueue.TypedInterface[*job[R]]]int{p.prompt: promptWorkers, p.slow: slowWorkers} {
+	for lane, workers := range map[workqueue.TypedDelayingInterface[*job[R]]]int{p.prompt: promptWorkers, p.slow: slowWorkers} {
 		context.AfterFunc(ctx, lane.ShutDown)
 		for range workers {
 			go func() {
@@ -110,17 +118,18 @@ func (p *Pool[R]) String() string { return "activity probes" }
 
 func (p *Pool[R]) run(ctx context.Context, next *job[R]) (ran bool) {
 	p.mutex.Lock()
-	wanted := p.jobs[next.owner] == next
+	wanted, probe := p.jobs[next.owner] == next, next.probe
+	next.probe = nil
 	p.mutex.Unlock()
 	if !wanted {
 		return false
 	}
 	result := Result[R]{Started: time.Now()}
-	result.Value = next.probe(ctx)
+	result.Value = probe(ctx)
 	result.Ended = time.Now()
 
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	next.result, next.probe = &result, nil
+	next.result = &result
 	return true
 }

@@ -110,7 +110,10 @@ func (c *Culler) Check(ctx context.Context, notebook *v1beta1.Notebook, server S
 		return v1.NotebookCondition{}
 	}
 	answer, answered := c.pool.Take(key, server.Pod.UID)
-	c.probeWhenDue(key, plan, server, report)
+	if answered {
+		plan.due = answer.Started.Add(c.options.period)
+	}
+	c.queueProbe(key, plan, server)
 	if !answered {
 		return storedCondition(notebook)
 	}
@@ -138,20 +141,20 @@ func (c *Culler) Check(ctx context.Context, notebook *v1beta1.Notebook, server S
 	return current
 }
 
-func (c *Culler) probeWhenDue(notebook types.NamespacedName, plan *schedule, server Server, report *reconciler.Report) {
+// queueProbe leaves the waiting to the pool, so that a check costs one reconcile and not two.
+func (c *Culler) queueProbe(notebook types.NamespacedName, plan *schedule, server Server) {
 	if server.Service == nil {
+		c.pool.Forget(notebook) // the name may now be someone else's
 		return
 	}
 	if plan.due.IsZero() {
 		// The wait lets a new server start to listen, and spreads the checks after a restart.
 		plan.due = time.Now().Add(wait.Jitter(min(c.options.period, time.Minute)/2, 1))
 	}
-	if !time.Now().Before(plan.due) {
-		url, basePath := server.url(c.options, c.clusterDomain), server.BasePath
-		c.pool.Submit(notebook, server.Pod.UID, func(ctx context.Context) finding { return probe(ctx, url, basePath, c.options.codeServer) })
-		plan.due = time.Now().Add(c.options.period)
-	}
-	report.RecheckIn(time.Until(plan.due))
+	url, basePath := server.url(c.options, c.clusterDomain), server.BasePath
+	c.pool.Submit(notebook, server.Pod.UID, time.Until(plan.due), func(ctx context.Context) finding {
+		return probe(ctx, url, basePath, c.options.codeServer)
+	})
 }
 
 func (c *Culler) stopIfNeverReady(ctx context.Context, notebook *v1beta1.Notebook, server Server, report *reconciler.Report) (stopping bool) {

@@ -93,7 +93,7 @@ func (c *Culler) Track(target probe.Target, namespace options.Labels, status *v1
 	if wait := untilDue(spec, status.Activity.LastProbe, time.Now()); wait > 0 {
 		report.RecheckIn(wait)
 	} else {
-		c.Pool.Submit(key, current.pod, c.prepare(target))
+		c.Pool.Submit(key, current.pod, 0, c.prepare(target))
 	}
 	c.Metrics.Set(key, stateOf(status.Activity, rule))
 
