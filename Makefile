@@ -6,6 +6,8 @@ ENV := .tools/env/.installed-$(firstword $(shell cksum environment.yml))
 CONTROLLER_GEN_VERSION := v0.22.0
 CONTROLLER_GEN := .tools/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
+# These packages of e2e would take make test past ten minutes on two cores.
+SLOW := ship library preview mesh/central release
 TESTFLAGS ?=
 BENCHFLAGS ?=
 # A count, since at a deadline Go's fuzzer sometimes fails with its own "context deadline exceeded".
@@ -26,7 +28,7 @@ export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath $(if
 export CGO_ENABLED := $(if $(filter -race,$(GOFLAGS)),1,0)
 
 .DEFAULT_GOAL := help
-.PHONY: help tools build images push apidiff demo unit test bench soak fuzz lint generate tidy check-generated clean
+.PHONY: help tools build images push apidiff demo unit test test-slow bench soak fuzz lint generate tidy check-generated clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -44,14 +46,18 @@ unit: ## Run the tests that need no cluster, through go.work
 
 test: $(ENV) build ## Run every module's tests, the end-to-end ones included; RACE=1 adds the race detector
 	@failed=; for module in $(MODULES); do echo "== test $$module"; \
-		go -C $$module test -count=1 -p 2 -timeout 20m $(TESTFLAGS) ./... || failed="$$failed $$module"; done; \
+		packages=$$(go -C $$module list -e ./... | grep -v $(SLOW:%=-e '/e2e/%$$')) && \
+		go -C $$module test -count=1 -p 2 -timeout 20m $(TESTFLAGS) $$packages || failed="$$failed $$module"; done; \
 		test -z "$$failed" || { echo "Tests failed in:$$failed"; exit 1; }
+
+test-slow: $(ENV) build ## Run the end-to-end tests that make test leaves out: installs, releases, previews and imports
+	go -C e2e test -count=1 -p 2 -timeout 20m $(TESTFLAGS) $(SLOW:%=./%)
 
 bench: $(ENV) build ## Measure the built controllers against a real API server; BENCHFLAGS=-h lists the choices
 	go -C e2e run ./cmd/bench $(BENCHFLAGS)
 	go -C routing test -run '^$$' -bench . -benchmem .
 
-soak: $(ENV) build ## Run the fault tests at length, and watch memory and goroutines for ten minutes
+soak: test-slow ## Run the slow tests, then the fault tests at length, and watch memory and goroutines for ten minutes
 	go -C e2e test -count=1 -timeout 90m -v ./faults -soak $(TESTFLAGS)
 
 fuzz: ## Fuzz each parser for FUZZTIME

@@ -31,6 +31,7 @@ jobs:
       - run: make lint
       - run: make unit
       - run: make test
+      - run: make test-slow
       - if: github.event_name == 'pull_request'
         run: make apidiff BASE="$BASE"
         env:

@@ -49,6 +49,14 @@ func (f *fleet) start(t *testing.T, i int) *harness.Controller {
 	return &harness.Controller{Controller: started}
 }
 
+// awaitStarted returns once each controller has filled its caches and started its workers, which readiness does not show.
+func (f *fleet) awaitStarted(t *testing.T) {
+	t.Helper()
+	for _, controller := range f.running {
+		controller.Settle(t)
+	}
+}
+
 func (f *fleet) restart(t *testing.T, i int) {
 	t.Helper()
 	f.running[i].Kill()

@@ -43,6 +43,7 @@ func (g gauge) flat(samples []float64) (summary string, _ error) {
 func TestMemoryAndGoroutinesStayFlat(t *testing.T) {
 	faults := newInjector(t)
 	f := begin(t, faults.setting(t))
+	f.awaitStarted(t)
 	faults.fail(0.02) // a leak is likeliest on the paths of errors
 	users := startStream(t, residents, everyday)
 	users.await(t, 10)

@@ -13,6 +13,7 @@ import (
 // If the API server refused to stream, client-go would silently fall back to ordinary lists.
 func TestTheCachesAreFilledFromStreamedLists(t *testing.T) {
 	f := begin(t)
+	f.awaitStarted(t)
 	f.kill() // a watch is logged when it ends
 	for i, controller := range f.running {
 		eventually(t, func() error {
