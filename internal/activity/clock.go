@@ -31,13 +31,13 @@ type Rule struct {
 	// Interval is the time between two probes.
 	Interval time.Duration
 	IdleTime time.Duration
-	// Lag is how far the stored record may fall behind, which saves writes. It is at most [MaxLag]. A
-	// restart delays a cull by up to twice that, and never brings one forward.
+	// Lag is how far the stored record may fall behind, which saves writes. It is at most [MaxLag]. A controller
+	// restart delays a cull by up to twice that, and never makes one earlier.
 	Lag time.Duration
 }
 
-// excuse returns when idle time counts from, after a stretch up to end in which nobody could see
-// the server. A short one is left out of the count. A long one may hide work, so the count starts over.
+// excuse returns the new start of the idle time, after a gap up to end in which the culler could not probe the
+// server. A short gap is not counted as idle. A long one may hide activity, so the idle time starts over.
 func (r Rule) excuse(since time.Time, blind time.Duration, end time.Time) time.Time {
 	switch {
 	case !end.After(since):
@@ -48,31 +48,33 @@ func (r Rule) excuse(since time.Time, blind time.Duration, end time.Time) time.T
 	return earliest(since.Add(blind), end)
 }
 
-// Clock counts how long one server has been seen idle. It never compares the server's times with
-// our own, since its clock may be anywhere: a time that has changed is activity, as of the probe
-// that found it.
+// Clock measures how long probes have found one server idle. It never compares the server's timestamps with
+// the controller's time, since the server's clock may be wrong. A changed timestamp counts as activity at the
+// time of the probe that found it.
 type Clock struct {
 	run string
-	// since is when the count began, seen when the server last answered, and active when that last showed activity.
+	// since is the start of the idle time, seen is the last successful probe, and active is the last probe that
+	// found activity.
 	since, seen, active time.Time
-	// digest sums up the times that it last reported, and is zero before the first.
+	// digest is a checksum of the timestamps that the server last reported, and is zero before it reports any.
 	digest uint64
 	stored record
 }
 
-// busyDigest differs from that of any times, since the work may go on until the next answer.
+// busyDigest differs from the digest of any timestamps. So the probe after a busy one also counts as activity,
+// since the work may have gone on until then.
 const busyDigest = 1
 
-// record lets a count outlast the process. It is not rewritten while the count's start stays before
-// Since, which is therefore where the next process counts from.
+// record is stored in [ClockAnnotation], so that the idle time survives a controller restart. Activity before
+// Since causes no new write, so the next process must count from Since.
 type record struct {
 	Run    string    `json:"run"`
 	Since  time.Time `json:"since"`
 	Digest uint64    `json:"digest,omitempty,string"`
 }
 
-// NewClock resumes the count in a record, if that is of the same run of the server. lastSeen is when
-// the server last answered, or zero if the caller accounts for the time until now in another way.
+// NewClock resumes the idle time from a stored record, if that is of the same run of the server. lastSeen is
+// the last successful probe, or zero if the caller accounts for the gap until now in another way.
 func NewClock(run, stored string, lastSeen, now time.Time) *Clock {
 	var r record
 	if json.Unmarshal([]byte(stored), &r) != nil || r.Run != run || r.Since.IsZero() || r.Since.After(now.Add(2*MaxLag)) {
@@ -141,7 +143,7 @@ func (c *Clock) Record(rule Rule) string {
 }
 
 func digestOf(times []time.Time) uint64 {
-	// The order of a list may vary, and the count stays clear of the other digests.
+	// A sum does not depend on the order of the list. The offset keeps it apart from zero and busyDigest.
 	digest := busyDigest + 1 + uint64(len(times))
 	for _, at := range times {
 		digest += uint64(at.UnixMicro()) << 12

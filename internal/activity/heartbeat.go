@@ -28,8 +28,8 @@ type Outage struct {
 	End   time.Time `json:"end"`
 }
 
-// Heartbeat renews a Lease while a culler runs, so that the next one can tell a restart from an
-// outage without a write for each server. It is a runnable for the manager's leader.
+// Heartbeat renews a Lease while a culler runs. The next culler reads it to learn how long none was running,
+// which would otherwise take a write for each server. It is a runnable for the manager's leader.
 type Heartbeat struct {
 	leases coordinationclient.LeaseInterface
 	name   string
@@ -45,7 +45,7 @@ func NewHeartbeat(leases coordinationclient.LeaseInterface, name string, interva
 	return &Heartbeat{leases: leases, name: name, period: min(max(interval, time.Second), time.Minute)}
 }
 
-// Outages returns the known outages, oldest first. Until the Lease is read, all of the past is one.
+// Outages returns the known outages, oldest first. Until the Lease is read, all past time counts as an outage.
 func (h *Heartbeat) Outages() []Outage {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
@@ -55,8 +55,8 @@ func (h *Heartbeat) Outages() []Outage {
 	return h.outages
 }
 
-// Start beats until ctx ends. The first write comes after a period, so that a controller that
-// crashes before its first probes does not claim to have watched.
+// Start renews the Lease until ctx ends. It waits one period before the first write, so that a controller that
+// crashes before its first probes does not hide the outage.
 func (h *Heartbeat) Start(ctx context.Context) error {
 	started := time.Now().UTC()
 	h.set([]Outage{{End: started}})
@@ -127,7 +127,8 @@ func withOutage(lease *coordinationv1.Lease, started time.Time) []Outage {
 	if lease.Spec.RenewTime == nil || json.Unmarshal([]byte(lease.Annotations[outagesAnnotation]), &outages) != nil {
 		return []Outage{{End: started}}
 	}
-	// Many quick restarts must not push out a long outage, nor many long ones the latest.
+	// When the list is full, drop the shortest outage, so that many quick restarts cannot push out a long one. If
+	// all are long, drop the oldest.
 	if len(outages) >= maxOutages {
 		dropped := slices.MinFunc(outages, func(a, b Outage) int { return cmp.Compare(a.End.Sub(a.Start), b.End.Sub(b.Start)) })
 		if dropped.End.Sub(dropped.Start) > restartTime {

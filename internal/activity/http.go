@@ -61,7 +61,7 @@ func (s Server) checkRedirect(next *http.Request, via []*http.Request) error {
 		!strings.HasPrefix(to.Path, root+"/") || strings.Contains(to.Path, "..") {
 		return http.ErrUseLastResponse
 	}
-	// Our query is what keeps the request from counting as activity.
+	// The query parameter stops Jupyter from counting the request as activity.
 	to.RawQuery = first.RawQuery
 	return nil
 }

@@ -1,5 +1,5 @@
-// Package activity asks tenants' servers whether they are in use, without trusting them with the
-// controller's time, memory or network position.
+// Package activity probes tenants' servers for activity. It limits the time and memory that a probe may use,
+// and where a server may redirect it.
 package activity
 
 import (
@@ -15,13 +15,13 @@ import (
 const (
 	promptWorkers = 48
 	slowWorkers   = 16
-	// A server that took this long is probed in the slow lane next time, where it can hold up only
-	// others like it.
+	// If a probe takes this long, the pool runs that server's next probe on the slow workers, where it can delay
+	// only other slow servers.
 	slowProbe = 2 * time.Second
 )
 
-// AnswerLifetime is how long a result may justify a stop. An older one, as after a backlog, may miss
-// that the user is back.
+// AnswerLifetime is the maximum age of a probe result on which a culler may stop a server. An older result, as
+// after a backlog, may miss that the user is back.
 const AnswerLifetime = 30 * time.Second
 
 // Result is a finished probe.
@@ -55,8 +55,9 @@ func NewPool[R any]() *Pool[R] {
 	}
 }
 
-// Submit queues a probe of the owner's pod to run after the delay, unless one is under way. If one is still
-// waiting, this one takes its place and its time. The probe must limit its own time.
+// Submit queues a probe of the owner's pod to run after the delay. If a probe of that pod is already queued,
+// Submit replaces its function and keeps its start time. If one is running, or its result has not been taken,
+// Submit does nothing. The probe must set its own timeout.
 func (p *Pool[R]) Submit(owner types.NamespacedName, pod types.UID, delay time.Duration, probe func(context.Context) R) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -76,7 +77,7 @@ func (p *Pool[R]) Submit(owner types.NamespacedName, pod types.UID, delay time.D
 	lane.AddAfter(p.jobs[owner], delay)
 }
 
-// Take returns the result of a probe of this very pod, once.
+// Take returns the result of a probe of the pod with this UID. It returns each result only once.
 func (p *Pool[R]) Take(owner types.NamespacedName, pod types.UID) (Result[R], bool) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()

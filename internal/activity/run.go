@@ -9,8 +9,8 @@ import (
 // CulledAnnotation says when and why a Notebook or Workspace was culled, until its next start.
 const CulledAnnotation = "notebooks.kubeflow.org/culled"
 
-// RunOf names the run of a server, which has a [Clock] of its own. A restart of a container begins
-// another, since it takes the kernels and their times with it.
+// RunOf identifies one run of a server, which has a [Clock] of its own. A container restart begins a new run,
+// since the kernels and their timestamps are lost.
 func RunOf(pod *corev1.Pod) string {
 	var restarts int32
 	for _, container := range pod.Status.ContainerStatuses {

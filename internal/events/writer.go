@@ -49,8 +49,8 @@ func NewWriter(mgr manager.Manager, component string, preferred ...schema.GroupV
 	return &Writer{server: server, component: component, started: time.Now(), preferred: preferred}, nil
 }
 
-// Announce records something that has just come to hold. If the Event dates from before this
-// process, the same state has only been found again, and nothing is written.
+// Announce records that a state has begun. If the Event was last written before this process started, the
+// controller has only found the same state again, and Announce writes nothing.
 func (w *Writer) Announce(ctx context.Context, about client.Object, note Note) error {
 	return w.write(ctx, about, note, time.Now(), func(last time.Time) bool { return last.After(w.started) })
 }
@@ -60,7 +60,8 @@ func (w *Writer) Record(ctx context.Context, about client.Object, note Note, at 
 	return w.write(ctx, about, note, at, func(last time.Time) bool { return at.Truncate(time.Second).After(last) })
 }
 
-// Refresh is [Writer.Record] for something that keeps happening, such as a crash loop. It leaves a recent Event as it is.
+// Refresh is [Writer.Record] for something that keeps happening, such as a crash loop. It updates the Event at
+// most once in five minutes.
 func (w *Writer) Refresh(ctx context.Context, about client.Object, note Note, at time.Time) error {
 	return w.write(ctx, about, note, at, func(last time.Time) bool { return at.Sub(last) >= refreshPeriod })
 }

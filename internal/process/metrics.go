@@ -14,7 +14,8 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
-// Anyone who reaches the port can cause a review, so reviews have a small allowance of their own.
+// Anyone who reaches the port can cause a token or access review, so reviews have a low rate limit of their
+// own.
 const (
 	reviewsPerSecond = 5
 	reviewBurst      = 20

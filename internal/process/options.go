@@ -26,7 +26,7 @@ type options struct {
 	workers, qps, burst                                          int
 }
 
-// Kubeflow's controllers spell some flags differently, and each of ours takes every spelling.
+// Kubeflow's controllers have different names for some flags, and each of our controllers accepts all of them.
 var aliases = map[string]string{
 	"metrics-addr":           "metrics-bind-address",
 	"probe-addr":             "health-probe-bind-address",

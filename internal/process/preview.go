@@ -7,7 +7,7 @@ import (
 	"os"
 )
 
-// As those of diff and kubectl diff.
+// The exit codes match those of diff and kubectl diff.
 const (
 	exitNoChange = 0
 	exitChanges  = 1

@@ -40,7 +40,8 @@ const (
 	reconcileTimeout = time.Minute
 	// The heap is mostly caches that live as long as the process, and Go's default would double it.
 	gcPercent = 50
-	// A standby looks at the lease this often, plus a jitter of up to 120%. The default is twice as long.
+	// The leader renews the Lease this often. A standby tries to acquire it as often, plus a jitter of up to 120%.
+	// The default is twice as long.
 	leaseRetryPeriod = time.Second
 )
 
@@ -121,7 +122,8 @@ func newManager(program Program, options *options) (*host.Manager, error) {
 	} else if mgr.DryRun, err = preview.New(server); err != nil {
 		return nil, err
 	}
-	// The lease gets its own allowance, so that a backlog cannot cost the leadership.
+	// Leader election gets its own client rate limit, so that a backlog of requests cannot make the leader lose
+	// its Lease.
 	leaseServer := *server
 	if options.qps > 0 {
 		server.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(float32(options.qps), options.burst)

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	// The API server waits no longer for any webhook.
+	// This is the longest timeout that the API server allows a webhook.
 	admissionTimeout = 30 * time.Second
-	// A server that had a request this recently keeps serving for as long before it stops.
+	// If the last request is more recent than this at shutdown, the server keeps serving for this long.
 	drainTime = time.Second
 )
 
@@ -31,7 +31,8 @@ func (s *drainingServer) Register(path string, hook http.Handler) {
 			// The next connection goes to another replica.
 			w.Header().Set("Connection", "close")
 		}
-		// controller-runtime cancels each request when the server stops, which a webhook that reads would answer with a denial.
+		// controller-runtime cancels each request's context at shutdown. A webhook that reads from the API server
+		// would then fail, and deny the request.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(request.Context()), admissionTimeout)
 		defer cancel()
 		hook.ServeHTTP(w, request.WithContext(ctx))

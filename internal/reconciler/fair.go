@@ -16,9 +16,9 @@ const (
 	stalledNamespaces = 15
 )
 
-// Fair returns a controller's options with which no namespace can hold up another. One namespace gets
-// up to the given number of workers. So do all together, apart from one spare, but a worker that is
-// stalled counts only against its own namespace.
+// Fair returns controller options that stop one namespace from delaying another. A namespace may use up to the
+// given number of workers. The limit for all namespaces together is one higher, but a stalled worker counts
+// only against its own namespace's limit.
 func Fair[T comparable](workers int, namespaceOf func(T) string) controller.TypedOptions[T] {
 	return controller.TypedOptions[T]{
 		MaxConcurrentReconciles: workers * (stalledNamespaces + 1),
@@ -32,11 +32,11 @@ type fairQueue[T comparable] struct {
 	priorityqueue.PriorityQueue[T]
 	workers     int
 	namespaceOf func(T) string
-	// turns has a token for each worker that is neither idle nor stalled. While one namespace has all
-	// that it may, the spare one sets its items aside and reaches those of the others.
+	// turns is a semaphore, with a token for each worker that is neither idle nor stalled. While one namespace is
+	// at its limit, the extra worker sets that namespace's items aside and takes those of the others.
 	turns chan struct{}
-	// kept has the turns of workers that are done and about to ask again. If they queued behind the
-	// reserve, every worker would run in time, and keep a large stack.
+	// kept holds the tokens of workers that have finished an item and are about to get the next. If they waited
+	// behind the unused workers, every goroutine would run sooner or later, and keep a large stack.
 	kept chan struct{}
 
 	mutex      sync.Mutex
@@ -44,7 +44,7 @@ type fairQueue[T comparable] struct {
 }
 
 type namespaceQueue[T comparable] struct {
-	// running maps each item to the timer that ends its turn if it stalls.
+	// running maps each item to the timer that releases its token if the reconcile stalls.
 	running map[T]*time.Timer
 	// aside holds the items that found the namespace full, until it has room.
 	aside    map[T]asideItem

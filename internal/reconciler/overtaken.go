@@ -14,13 +14,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// The delay bounds a contest with another writer of the status.
+// The delay limits the write rate if another controller keeps overwriting the status.
 const overtakenRecheck = time.Second
 
-// versions finds a status that was stored without a reconcile's knowing: by a write that reported
-// failure, by one that arrived late, or by a controller that has since been killed. It would stay
-// wrong for good, as a change of status alone requeues nothing. The echo of a write that went well
-// costs no reconcile.
+// versions requeues an object whose resourceVersion is newer than the one that its last reconcile knew. That
+// happens if a status write reported failure but was stored, arrived late, or came from a controller that has
+// since been killed. The status would otherwise stay wrong, since the predicate drops status-only updates. The
+// watch event of a successful write causes no reconcile.
 type versions struct {
 	mutex    sync.Mutex
 	byObject map[types.NamespacedName]version

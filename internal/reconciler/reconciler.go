@@ -80,7 +80,7 @@ func Add[T client.Object](mgr manager.Manager, loop Loop[T]) error {
 		stored.end(object, report)
 		warnings.announce(ctx, object, report)
 		if len(report.errs) > 0 {
-			// A result with an error cannot carry a recheck, and culling must not wait for the backoff.
+			// controller-runtime ignores RequeueAfter beside an error, and culling must not wait for the backoff.
 			if report.recheck > 0 {
 				queue.AddAfter(request, report.recheck)
 			}
@@ -103,8 +103,8 @@ func read[T client.Object](ctx context.Context, mgr manager.Manager, empty T, ke
 	return object, mgr.GetAPIReader().Get(ctx, key, object)
 }
 
-// notOnlyStatus drops the echo of our own status writes, which would bypass the backoff of an
-// object that keeps failing.
+// notOnlyStatus drops the watch events of our own status writes, which would bypass the backoff of an object
+// that keeps failing.
 func notOnlyStatus() predicate.Predicate {
 	return predicate.Or[client.Object](
 		predicate.GenerationChangedPredicate{}, predicate.LabelChangedPredicate{}, predicate.AnnotationChangedPredicate{},

@@ -33,7 +33,7 @@ var seenTooEarly = []gatewayv1.RouteConditionReason{gatewayv1.RouteReasonBackend
 // Problem is something wrong that the object's owner should see.
 type Problem struct {
 	Reason, Message string
-	// Waiting says that nothing has failed: an earlier object of the same name has yet to go.
+	// Waiting means that nothing has failed: an earlier object of the same name is still being deleted.
 	Waiting bool
 }
 
@@ -55,12 +55,13 @@ type Report struct {
 	before   history
 }
 
-// Warn reports a problem that only a change to the object can end.
+// Warn reports a problem that only a change to the object can fix.
 func (r *Report) Warn(reason, message string) {
 	r.add(warning{Problem: Problem{Reason: reason, Message: message}})
 }
 
-// Notice reports something that deserves a Warning event but has no place in status, or has its own.
+// Notice reports a Warning event that [Report.Problems] leaves out, because the status does not show it or
+// shows it elsewhere.
 func (r *Report) Notice(reason, message string) {
 	r.add(warning{Problem: Problem{Reason: reason, Message: message}, eventOnly: true})
 }
@@ -92,8 +93,8 @@ func (r *Report) Route(outcome publish.Outcome, err error) {
 	r.add(warning{Problem: Problem{Reason: "Route" + string(outcome.State), Message: outcome.Message}, passing: passing, eventOnly: true})
 }
 
-// AwaitsGateway reports whether all is well, apart from a route that has only just gone to the
-// gateway. A new object's status can wait for the answer, and so be written once instead of twice.
+// AwaitsGateway reports whether the only thing pending is the gateway's acceptance of a route that was just
+// written. A controller can then delay a new object's status, and write it once instead of twice.
 func (r *Report) AwaitsGateway() bool {
 	if r.route.Reason != reason.AwaitingGateway || len(r.warnings) != 1 {
 		return false
@@ -136,7 +137,7 @@ func (r *Report) add(w warning) {
 
 // retry arranges the next attempt, and reports whether the error is worth showing.
 func (r *Report) retry(err error) (shown bool) {
-	// A failure that a retry can mend must not hide behind one that it cannot.
+	// If several errors are joined, a permanent one must not prevent the retry of a temporary one.
 	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, member := range joined.Unwrap() {
 			shown = r.retry(member) || shown

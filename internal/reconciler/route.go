@@ -12,9 +12,9 @@ import (
 // With these reasons the route was not written, so an earlier one is still in place.
 var unwrittenRoute = []string{reason.InvalidRoute, reason.RouteRejected, reason.Retrying}
 
-// Routed reports whether requests reach the object's Service, which may be so while the outcome is
-// not Ready. before says whether they did at the last status. An empty outcome is that of a route
-// that was left as it is.
+// Routed reports whether requests reach the object's Service, which is possible even if the outcome is not
+// Ready. before is the value at the last status write. An empty outcome means that the controller left the
+// route unchanged.
 func (r *Report) Routed(outcome publish.Outcome, before bool) bool {
 	if outcome.State == "" {
 		outcome = r.route

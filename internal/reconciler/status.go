@@ -19,8 +19,8 @@ var statusWrites = promauto.With(metrics.Registry).NewCounterVec(prometheus.Coun
 	Name: "kubeflow_routing_status_writes_total", Help: "Attempts to write the status of the controller's own objects.",
 }, []string{"kind"})
 
-// WriteStatus replaces the status of this very object, not of a successor with its name. Unlike an
-// update it cannot conflict with an edit, and unlike a merge patch it sends required zero values.
+// WriteStatus replaces the status of the object with this UID, never of a newer one with the same name. Unlike
+// an update it cannot conflict with an edit, and unlike a merge patch it sends required zero values.
 func WriteStatus(ctx context.Context, c client.Client, object client.Object, status any) error {
 	type operation struct {
 		Op    string `json:"op"`
@@ -40,7 +40,8 @@ func WriteStatus(ctx context.Context, c client.Client, object client.Object, sta
 	return nil
 }
 
-// metSuccessor knows a patch whose test failed by its naming no object, unlike an invalid status.
+// metSuccessor reports whether the patch's UID test failed. Unlike the error for an invalid status, that error
+// names no object.
 func metSuccessor(err error) bool {
 	refusal, ok := errors.AsType[*apierrors.StatusError](err)
 	return ok && refusal.ErrStatus.Reason == metav1.StatusReasonInvalid && refusal.ErrStatus.Details != nil && refusal.ErrStatus.Details.Kind == ""

@@ -26,7 +26,7 @@ func serviceOf(policyName string) string {
 	return strings.TrimSuffix(policyName, podsSuffix)
 }
 
-// waypointPolicy admits what the rules admit, and with none of them nobody.
+// waypointPolicy allows the requests that match the rules. With no rules, it denies every request.
 func waypointPolicy(service string, rules []any) *unstructured.Unstructured {
 	return allowPolicy(service+waypointSuffix, rules, map[string]any{
 		"targetRefs": []any{map[string]any{"group": "", "kind": "Service", "name": service}},

@@ -27,8 +27,8 @@ const (
 	ztunnel
 )
 
-// dataplaneOf returns a problem with noMesh. It goes by what Istio has left on each pod. Only for
-// pods that have yet to start does the namespace say what they will get.
+// dataplaneOf returns a problem if the result is noMesh. It checks what Istio has added to each pod, and
+// trusts the namespace's labels only for pods that have not started.
 func dataplaneOf(namespace map[string]string, pods []corev1.Pod) (dataplane, *problem) {
 	enrolled := isEnrolled(namespace)
 	injection, labelled := namespace["istio-injection"]

@@ -12,8 +12,8 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/untyped"
 )
 
-// grantedRules copies, whole, the rules of the namespace's grants that say who the caller is. A
-// subset of what a sidecar allows cannot allow more.
+// grantedRules copies, unchanged, those rules of the namespace's grants that identify the caller. They are a
+// subset of the rules that a sidecar enforces, so they cannot allow more.
 func grantedRules(service *corev1.Service, policies []policy) []any {
 	byText := map[string]any{}
 	for _, p := range policies {

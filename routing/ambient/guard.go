@@ -107,7 +107,7 @@ func NewGuard(mgr manager.Manager, owner client.Object, settings routing.Setting
 
 func (g *Guard) isOn() bool { return g.settings.Waypoint != "" }
 
-// reachOf says whose plans a policy can change.
+// reachOf says which owners to requeue when a policy changes.
 func (g *Guard) reachOf(object client.Object) (namespace string, affected bool) {
 	changed, ok := object.(*unstructured.Unstructured)
 	if namespace = object.GetNamespace(); namespace == g.settings.RootNamespace || namespace == waypointFor("", g.settings).namespace {

@@ -11,8 +11,8 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
-// The labels have a list of their own, so that they outlast a write by a builder that knows nothing
-// of them.
+// The waypoint labels are listed in an annotation of their own, so that code that writes the Service's other
+// labels does not remove them.
 const labelsAnnotation = "routing.kubeflow.org/waypoint-labels"
 
 // ServiceLabels maps the name of a Service to the waypoint labels that it must have. An empty entry
@@ -51,8 +51,8 @@ func (l ServiceLabels) CopyTo(service *corev1.Service) bool {
 
 func isLabelled(service *corev1.Service) bool { return service.Annotations[labelsAnnotation] != "" }
 
-// checkLabels says what a missing label means for the route. One that only has to be set need not
-// cost an existing route: until then, the pods' policy turns the gateway away.
+// checkLabels says what a missing label means for the route. If the label only has yet to be set, an existing
+// route can stay: until then, the pods' policy denies the gateway's requests.
 func checkLabels(service *corev1.Service, wanted map[string]string) (Action, *problem) {
 	labelled := service.DeepCopy()
 	ServiceLabels{service.Name: wanted}.CopyTo(labelled)

@@ -10,8 +10,8 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/untyped"
 )
 
-// admitsMore reports whether the stored policy may let in a request that the desired one refuses.
-// In doubt, it does.
+// admitsMore reports whether the stored policy may allow a request that the desired one denies. If it cannot
+// tell, it returns true.
 func admitsMore(stored, desired *unstructured.Unstructured) bool {
 	have, want := policy{stored}, policy{desired}
 	if have.action() != allow || have.isDryRun() || !slices.Equal(have.targets(), want.targets()) || !reflect.DeepEqual(have.selector(), want.selector()) {

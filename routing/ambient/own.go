@@ -33,7 +33,7 @@ func (g *Guard) withRole(name string) string {
 	return strings.TrimPrefix(g.options.Role+"."+name, ".")
 }
 
-// ownsService answers no after a failed read, which leaves the policy alone.
+// ownsService returns false if the read fails, so the guard leaves the policy alone.
 func (g *Guard) ownsService(ctx context.Context, owner client.Object, name string) bool {
 	service, _ := g.readService(ctx, owner, name)
 	return service != nil && (service.UID == owner.GetUID() || metav1.IsControlledBy(service, owner))

@@ -31,8 +31,8 @@ type plan struct {
 	delay *problem
 }
 
-// closed is the plan for pods that the waypoint must not be trusted with. The waypoint's policy is
-// emptied, never deleted: without one, a waypoint may admit everyone.
+// closed is the plan for pods whose authorization the waypoint cannot enforce. It empties the waypoint's
+// policy and never deletes it: without a policy, a waypoint may allow everyone.
 func closed(service string, why *problem) plan {
 	return plan{atWaypoint: waypointPolicy(service, nil), refusal: why}
 }

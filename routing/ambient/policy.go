@@ -64,7 +64,7 @@ func (p policy) isDryRun() bool {
 	return on
 }
 
-// isReliable reports whether the policy is certainly enforced, and is there to stay.
+// isReliable reports whether Istio certainly enforces the policy, and it is not being deleted.
 func (p policy) isReliable() bool {
 	text, found := p.annotation(dryRunAnnotation)
 	on, err := strconv.ParseBool(text)

@@ -21,9 +21,9 @@ type Action int
 const (
 	// Hold means that the route must be neither created nor changed for now.
 	Hold Action = iota
-	// Publish means that requests are checked, or that nobody asked for that.
+	// Publish means that authorization is enforced, or is not configured.
 	Publish
-	// Withdraw means that access control is lost, and the route must go.
+	// Withdraw means that authorization cannot be enforced, so the caller must remove the route.
 	Withdraw
 )
 
@@ -35,12 +35,12 @@ type Verdict struct {
 	// Labels are for the writer of the Services to set, after the action.
 	Labels ServiceLabels
 
-	// released are the Services that need no policies, untrusted those that must lose the pods', and
+	// released are the Services that need no policies, untrusted those whose pods' policy must be deleted, and
 	// dropped those that the route no longer leads to.
 	released, untrusted, dropped []string
 }
 
-// object records a problem, unless a graver or an earlier one is known.
+// object records a problem, unless a more severe or an earlier one is recorded.
 func (v *Verdict) object(action Action, why *problem) {
 	if why != nil && (v.Action == Publish || v.Action == Hold && action == Withdraw) {
 		v.Action, v.Reason, v.Message = action, why.reason, why.message
@@ -65,7 +65,7 @@ type planned struct {
 func (g *Guard) Protect(ctx context.Context, owner client.Object, services []string, probes ...Probe) (Verdict, error) {
 	verdict := Verdict{Action: Publish, Labels: ServiceLabels{}}
 	existing, err := g.policiesOf(ctx, services...).List(ctx, owner)
-	// A kind that is out of reach is found again by the plans that need it.
+	// If the kind is missing or forbidden, the plans that need it report that themselves.
 	if found := fault.Of(err, ""); g.isOn() && err != nil && (found.Retry != nil || !found.Lasting) {
 		return unread(err)
 	}
@@ -142,7 +142,7 @@ func (g *Guard) carryOut(ctx context.Context, owner client.Object, wish planned,
 			trusted = false
 			break
 		}
-		// Those whom the stored policy admits still have a right to their route.
+		// The users whom the stored policy allows are still authorized, so the route stays.
 		verdict.object(Hold, &problem{found.Reason, err.Error()})
 		if stored = applied.Exists; !stored {
 			break
@@ -157,8 +157,8 @@ func (g *Guard) carryOut(ctx context.Context, owner client.Object, wish planned,
 	return errors.Join(errs...)
 }
 
-// apply takes no other name if this one is taken, since a policy that is not ours may well be meant
-// for the same Service.
+// apply uses no fallback name if this one is taken, since someone else's policy of that name may be meant for
+// the same Service.
 func (g *Guard) apply(ctx context.Context, owner client.Object, desired *unstructured.Unstructured) (owned.Applied[*unstructured.Unstructured], error) {
 	desired.SetName(g.withRole(desired.GetName()))
 	return g.policiesOf(ctx, serviceOf(desired.GetName())).Apply(ctx, owner, owned.Child[*unstructured.Unstructured]{

@@ -34,8 +34,8 @@ func (g *Guard) readService(ctx context.Context, owner client.Object, name strin
 	return service, nil
 }
 
-// readPlan gathers the facts for one Service. A kind that is known to be out of reach is such a
-// fact, and no error: access could neither be granted nor revoked.
+// readPlan reads what the plan for one Service depends on. A missing or forbidden kind is part of the plan and
+// not an error: the guard could neither grant nor revoke access.
 func (g *Guard) readPlan(ctx context.Context, service *corev1.Service, hasPolicy bool, probes []Probe) (plan, error) {
 	planned, err := g.tryPlan(ctx, service, hasPolicy, probes)
 	if unavailable, ok := errors.AsType[*kinds.UnavailableError](err); ok {
@@ -49,7 +49,7 @@ func (g *Guard) tryPlan(ctx context.Context, service *corev1.Service, hasPolicy 
 	if err != nil {
 		return plan{}, err
 	}
-	// Sidecars need nothing else, so nothing else can cost them their route.
+	// Pods with sidecars need no further reads, so no failed read can remove their route.
 	if len(pods) > 0 && !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return !hasSidecar(&pod) }) {
 		return plan{}, nil
 	}

@@ -91,7 +91,7 @@ func (w *Watch) discover(ctx context.Context) (*metav1.APIResource, error) {
 	return nil, &UnavailableError{Kind: w.kind}
 }
 
-// errBeingRemoved needs no confirming, and would get none: the kind can still be listed.
+// errBeingRemoved skips [Watch.confirm], which could not confirm it: the kind can still be listed.
 var errBeingRemoved = errors.New("the CRD is being deleted")
 
 // CreateFailed takes the error of creating an object of the kind. Deleting a CRD removes its objects
@@ -112,16 +112,16 @@ func (w *Watch) CreateFailed(err error) error {
 	return unavailable
 }
 
-// confirm returns the state that a refusal stands for. An API server that is starting answers 403
-// until it has read its roles, and 404 until it serves its CRDs, and believing that would withdraw
-// every route. So a refusal counts only if the server repeats it after it has said that it is ready.
+// confirm checks that a 403 or 404 is real, and returns the error to record. An API server that is starting
+// answers 403 until it has loaded RBAC, and 404 until it serves its CRDs, and trusting that would remove every
+// route. So the error counts only if the server repeats it after /readyz succeeds.
 func (w *Watch) confirm(ctx context.Context, refusal error) error {
 	certain := errors.Is(refusal, errBeingRemoved)
 	refusal = w.classify(refusal)
 	if certain || errors.Is(refusal, ErrUnknown) || condition(refusal) == condition(w.state.Load().err) {
 		return refusal
 	}
-	// Asking twice covers a server whose first answer about itself was that very 403.
+	// Ask twice, since a starting server may have answered the first /readyz with that same 403.
 	for range 2 {
 		if err := w.checkReady(ctx); err != nil {
 			return w.classify(err)
@@ -137,7 +137,7 @@ func (w *Watch) confirm(ctx context.Context, refusal error) error {
 	return refusal
 }
 
-// checkReady has no objection to a server that hides its readiness.
+// checkReady treats a server whose /readyz is forbidden or missing as ready.
 func (w *Watch) checkReady(ctx context.Context) error {
 	err := w.discovery.RESTClient().Get().AbsPath("/readyz").Timeout(checkTimeout).Do(ctx).Error()
 	if err == nil || isRefusal(err) {
@@ -158,7 +158,7 @@ func (w *Watch) classify(err error) error {
 	return fmt.Errorf("watch %s: %w: %w", w.kind.Kind, ErrUnknown, err)
 }
 
-// condition is equal for two errors that mean the same to an owner.
+// condition returns the same string for two errors that mean the same to an owner.
 func condition(err error) string {
 	if err == nil {
 		return "available"

@@ -58,7 +58,7 @@ type Options struct {
 	// Affects stands in for a Handler. When an object comes, changes or goes, the owners in the
 	// namespace that it returns are requeued, or all owners if that is empty. Default none.
 	Affects func(client.Object) (namespace string, affected bool)
-	// Prepare runs each time the informer has synced, before readers are let in. Default none.
+	// Prepare runs each time the informer has synced, before [Watch.Reader] returns the cache. Default none.
 	Prepare func(context.Context) error
 	// Unwanted marks a kind that the controller can do without, such as one that is watched only to
 	// clean up: its absence is not logged, and it is looked for less often.
@@ -272,7 +272,7 @@ func unversioned(object client.Object) client.Object {
 	return object
 }
 
-// enter records a state and, if it is news, logs it once and requeues the owners.
+// enter records a state. If the state has changed, it logs that and requeues the owners.
 func (w *Watch) enter(ctx context.Context, q queue, next state) {
 	previous := w.state.Swap(&next)
 	first := errors.Is(previous.err, errUnchecked)
@@ -288,8 +288,9 @@ func (w *Watch) enter(ctx context.Context, q queue, next state) {
 	case !first:
 		w.log.Info("Kind is available")
 	}
-	// A controller that was running already does not wait for the first check, and may have asked too
-	// soon. Any other is about to reconcile its owners, and a requeue would put them ahead of new ones.
+	// A controller that was already running does not wait for the first check, and may have called Reader too
+	// soon. A starting one is about to reconcile every owner anyway, and a requeue would put the existing owners
+	// ahead of new ones.
 	requeue := !first || w.asked.Load()
 	if first {
 		close(w.checked)

@@ -92,8 +92,8 @@ func (r routeObjects[T]) apply(ctx context.Context, owner client.Object, routes 
 	return outcome, applied.Object, nil
 }
 
-// standsInFor is true of the route's object in a namespace that it has left, and of an object that none of
-// the routes is named after and that has one of this route's addresses.
+// standsInFor reports whether old may still serve the route's requests: it is the route's object in a previous
+// namespace, or it matches no route by name and has one of this route's addresses.
 func (r routeObjects[T]) standsInFor(owner client.Object, routes []routing.Route, one desired[T], old T) bool {
 	if len(routes) == 1 || r.isNamedAfter(owner, one.route, old) {
 		return old.GetNamespace() != one.object.GetNamespace()
@@ -107,7 +107,7 @@ func (r routeObjects[T]) standsInFor(owner client.Object, routes []routing.Route
 		sets.New(r.hosts(old)...).HasAny(r.hosts(one.object)...) && slices.ContainsFunc(r.rules(old), samePrefix)
 }
 
-// followMove keeps the route's object in the namespace that it has left up to date, since that one still serves.
+// followMove updates the route's object in its previous namespace, since that object still serves requests.
 func (r routeObjects[T]) followMove(ctx context.Context, owner client.Object, routes []routing.Route, one desired[T], old T) error {
 	if old.GetNamespace() == one.object.GetNamespace() || len(routes) > 1 && !r.isNamedAfter(owner, one.route, old) {
 		return nil

@@ -89,7 +89,7 @@ func (r routeObjects[T]) takingOver(takeover Takeover) backend {
 	return r
 }
 
-// findEarlier has r also find the owner's objects in the namespaces of earlier settings.
+// findEarlier makes r also search the namespaces in which earlier settings put the owner's objects.
 func (r *routeObjects[T]) findEarlier(ctx context.Context, owner client.Object) error {
 	earlier, err := r.grants.routeNamespaces(ctx, owner)
 	if err == nil {

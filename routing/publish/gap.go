@@ -83,7 +83,8 @@ func (g *gatewayReader) addressesOf(ctx context.Context, gateway *gatewayv1.Gate
 	return served, err
 }
 
-// compare does not let a wildcard cover a named host: on one ingress, a named host hides every route for "*".
+// compare does not let a wildcard cover a named host: on one ingress, a route for a named host hides every
+// route for "*".
 func compare(old, served []gateways.Address, gateway string, onOneIngress bool) gap {
 	var causes []string
 	for _, address := range old {

@@ -25,8 +25,8 @@ import (
 // The Gateway API has served v1 only since 1.5.
 type referenceGrant = gatewayv1beta1.ReferenceGrant
 
-// A gateway watches routes and grants separately. If it saw a grant go before the route that needed it,
-// it would answer 500. So a grant outlasts its use by this long.
+// A gateway watches routes and grants separately. If it saw a grant deleted before the route that needed it,
+// it would answer 500. So the publisher keeps an unused grant for this long.
 const grantGrace = 2 * time.Second
 
 // grants keeps the ReferenceGrants that let an owner's HTTPRoutes reach back ends in other namespaces.
@@ -72,7 +72,7 @@ func copyGrant(desired, target *referenceGrant) bool {
 }
 
 // allow writes the grants for a route whose object is in the namespace from, and returns them as
-// "namespace/name". In a namespace that the publisher may not write, the grant is for its owner to give.
+// "namespace/name". It skips a namespace that the publisher may not write, whose owner must create the grant.
 func (g *grants) allow(ctx context.Context, owner client.Object, route routing.Route, from string) (written []string, _ error) {
 	if g == nil {
 		return nil, nil
@@ -132,8 +132,9 @@ func (g *grants) deleteAll(ctx context.Context, owner client.Object) error {
 	return fault.OfCleanUp(g.Prune(ctx, owner), false)
 }
 
-// routeNamespaces returns where the owner's grants say that it has HTTPRoutes. That is how those of
-// earlier settings are found. A tenant who edits a grant finds only objects with his own owner's mark.
+// routeNamespaces returns the namespaces that the owner's grants allow HTTPRoutes from. The publisher uses
+// them to find routes written under earlier settings. If a tenant edits a grant, the search still finds only
+// objects that are marked as this owner's.
 func (g *grants) routeNamespaces(ctx context.Context, owner client.Object) (namespaces []string, _ error) {
 	if g == nil {
 		return nil, nil

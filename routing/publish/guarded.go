@@ -38,7 +38,7 @@ func (p *Publisher) withPolicies(ctx context.Context, owner client.Object, servi
 	}
 	dropsService := slices.ContainsFunc(slices.Collect(maps.Keys(verdict.Labels)), func(name string) bool { return !slices.Contains(services, name) })
 	if dropsService && !published.stored && verdict.Action != ambient.Withdraw {
-		// The earlier route still leads to that Service, so it keeps following the namespace's grants.
+		// The previous route still leads to that Service, so its policies must keep following the namespace's grants.
 		verdict, err = p.guard.Protect(ctx, owner, nil, probes...)
 		errs = append(errs, err)
 	}

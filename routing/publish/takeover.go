@@ -35,8 +35,8 @@ type Takeover struct {
 	Overwrite bool
 }
 
-// takeoverOf is the default. A publisher with a name claims only objects that have the name of one of its
-// routes, since the others may be those of the publisher without one.
+// takeoverOf returns the default [Takeover]. A named publisher takes over only objects that are named after
+// one of its routes, since the others may belong to the unnamed publisher.
 func takeoverOf(routes []routing.Route, publisher string) Takeover {
 	return Takeover{Recognize: func(_ client.Object, found routing.Route, controlled bool) (string, bool) {
 		route := routes[max(0, slices.IndexFunc(routes, func(route routing.Route) bool { return route.Name == found.Name }))]

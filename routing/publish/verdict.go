@@ -37,7 +37,7 @@ func (g *gatewayReader) virtualServiceVerdict(ctx context.Context, namespace str
 	return Outcome{State: Ready, Reason: reason.Published, Message: "VirtualService " + stored.Name + " is stored", Warnings: causes}
 }
 
-// httpRouteVerdict adds what each Gateway's own state says to its verdict on the route.
+// httpRouteVerdict combines each Gateway's own status with the status that it reports for the route.
 func (g *gatewayReader) httpRouteVerdict(ctx context.Context, namespace string, route routing.Route, stored *gatewayv1.HTTPRoute) Outcome {
 	var outcomes []Outcome
 	for _, p := range g.parentsOf(namespace, route) {
@@ -106,7 +106,7 @@ func parentVerdict(route *gatewayv1.HTTPRoute, ours parent) Outcome {
 	return verdict
 }
 
-// is takes any section if we named none, since a gateway may name the listener that it chose.
+// is matches any sectionName if the route named none, since a gateway may report the listener that it chose.
 func (p parent) is(ref gatewayv1.ParentReference, routeNamespace string) bool {
 	return ptr.Deref(ref.Kind, "Gateway") == "Gateway" && string(ref.Name) == p.key.Name &&
 		string(ptr.Deref(ref.Namespace, gatewayv1.Namespace(routeNamespace))) == p.key.Namespace &&

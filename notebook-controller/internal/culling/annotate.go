@@ -32,7 +32,8 @@ type metadataPatch struct {
 // activityAnnotations are kept only while a server runs.
 var activityAnnotations = []string{lastActivityAnnotation, lastCheckAnnotation, activity.ClockAnnotation}
 
-// storeActivity writes only when the clock's record is due, and lets the last activity lag as much.
+// storeActivity writes only when the clock's record has changed or an annotation is missing. So the
+// last-activity annotation may lag as much as the record does.
 func (c *Culler) storeActivity(ctx context.Context, notebook *v1beta1.Notebook, record, last string) error {
 	if record == "" || record == notebook.Annotations[activity.ClockAnnotation] && metav1.HasAnnotation(notebook.ObjectMeta, lastActivityAnnotation) {
 		return nil
@@ -40,7 +41,8 @@ func (c *Culler) storeActivity(ctx context.Context, notebook *v1beta1.Notebook, 
 	return client.IgnoreNotFound(c.patch(ctx, notebook, metadataPatch{Annotations: map[string]*string{activity.ClockAnnotation: &record, lastActivityAnnotation: &last}}))
 }
 
-// remove gives way to an edit, since a stale Notebook may not show the cull that the annotations now belong to.
+// remove does nothing if the Notebook has changed since it was read. A stale copy may not show a recent cull,
+// whose annotation must stay.
 func (c *Culler) remove(ctx context.Context, notebook *v1beta1.Notebook, keys ...string) error {
 	present := removals(notebook, keys)
 	if len(present) == 0 {
@@ -62,7 +64,8 @@ func removals(notebook *v1beta1.Notebook, keys []string) map[string]*string {
 	return present
 }
 
-// stop gives way to any edit since the decision, which may be an exemption. The next check decides again.
+// stop does nothing if the Notebook has changed since it was read, since the edit may exempt it from culling.
+// The next check decides again.
 func (c *Culler) stop(ctx context.Context, notebook *v1beta1.Notebook, cause activity.Cause, why string, report *reconciler.Report) {
 	now, annotations := time.Now().UTC().Format(time.RFC3339), removals(notebook, activityAnnotations)
 	annotations[v1.StopAnnotation], annotations[activity.CulledAnnotation] = &now, new("Culled at "+now+" "+why)

@@ -29,7 +29,8 @@ func (o Options) conditionFor(found finding) v1.NotebookCondition {
 	}
 }
 
-// storedCondition stands until the next answer, also across a restart.
+// storedCondition returns the condition in the status, which stays until the next probe result, even across a
+// restart.
 func storedCondition(notebook *v1beta1.Notebook) v1.NotebookCondition {
 	if i := slices.IndexFunc(notebook.Status.Conditions, func(c v1.NotebookCondition) bool { return c.Type == activityKnown }); i >= 0 {
 		return notebook.Status.Conditions[i]
@@ -45,8 +46,8 @@ func culledCondition(notebook *v1beta1.Notebook) v1.NotebookCondition {
 	return v1.NotebookCondition{}
 }
 
-// unseenSince tells a new process since when the server has not answered. It is zero if it answered
-// the last one, since the heartbeat accounts for the time between the two.
+// unseenSince tells a restarted controller since when the server has been unready or failing its probes. It is
+// zero if the last probe succeeded, since the heartbeat Lease accounts for the restart itself.
 func unseenSince(notebook *v1beta1.Notebook, pod *corev1.Pod) time.Time {
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodReady && condition.Status != corev1.ConditionTrue {

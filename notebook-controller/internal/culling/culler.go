@@ -1,4 +1,4 @@
-// Package culling stops Notebooks that are idle, and none that only might be.
+// Package culling stops idle Notebooks. By default it never stops one whose activity probe fails.
 package culling
 
 import (
@@ -58,7 +58,8 @@ func New(c client.Client, leases coordinationclient.LeaseInterface, writer *even
 	}, err
 }
 
-// Start keeps the heartbeat while culling is on, so that time with culling off is an outage.
+// Start renews the heartbeat Lease only if culling is enabled, so that time with culling disabled never counts
+// as idle.
 func (c *Culler) Start(ctx context.Context) error {
 	if !c.options.enabled {
 		return nil
@@ -75,8 +76,8 @@ func (c *Culler) Forget(notebook types.NamespacedName) {
 	c.counters.forget(notebook)
 }
 
-// Check acts on a server's answer, or arranges to get one; it never waits for the server. It returns
-// a condition for a culled Notebook or while the server's activity is unknown, and otherwise the zero value.
+// Check acts on the latest probe result and queues the next probe; it never waits for the server. It returns a
+// condition for a culled Notebook or while the server's activity is unknown, and otherwise the zero value.
 func (c *Culler) Check(ctx context.Context, notebook *v1beta1.Notebook, server Server, report *reconciler.Report) v1.NotebookCondition {
 	key := client.ObjectKeyFromObject(notebook)
 	idleTime, flaw := c.options.idleTimeFor(notebook.Annotations)
@@ -141,7 +142,7 @@ func (c *Culler) Check(ctx context.Context, notebook *v1beta1.Notebook, server S
 	return current
 }
 
-// queueProbe leaves the waiting to the pool, so that a check costs one reconcile and not two.
+// queueProbe has the pool wait until the probe is due, so that each check costs one reconcile and not two.
 func (c *Culler) queueProbe(notebook types.NamespacedName, plan *schedule, server Server) {
 	if server.Service == nil {
 		c.pool.Forget(notebook) // the name may now be someone else's

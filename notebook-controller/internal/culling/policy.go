@@ -30,7 +30,7 @@ func (o Options) idleTimeFor(annotations map[string]string) (idleTime limit, fla
 	asked, err := parseLimit(text)
 	switch {
 	case err != nil:
-		// The owner meant something else than the default, so the cull that is least likely wrong applies.
+		// The owner did not want the default, so use the longest idle time, which is least likely to cull too early.
 		return longest, fmt.Sprintf("Annotation %s is %.40q, but %v; using %s", idleTimeAnnotation, text, err, longest)
 	case asked > longest:
 		return longest, fmt.Sprintf("Annotation %s asks for %s, but this cluster allows at most %s", idleTimeAnnotation, asked, longest)
@@ -38,7 +38,8 @@ func (o Options) idleTimeFor(annotations map[string]string) (idleTime limit, fla
 	return asked, ""
 }
 
-// rule lets a Notebook in use be written at every fifth check.
+// rule sets the lag so that the culler writes to a busy Notebook at every fifth check, or every five minutes
+// if that is sooner.
 func (o Options) rule(idleTime limit) activity.Rule {
 	return activity.Rule{Interval: o.period, IdleTime: time.Duration(idleTime), Lag: 5 * min(o.period, activity.MaxLag/5)}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
 )
 
-// Server is where a Notebook's server can be asked.
+// Server is what the culler needs to probe a Notebook's server.
 type Server struct {
 	// Pod and Service are nil if there is none.
 	Pod     *corev1.Pod
@@ -26,7 +26,8 @@ type Server struct {
 	NeverReadySince time.Time
 }
 
-// url names the Service, because the mesh admits the controller by it.
+// url uses the Service's name, because the mesh's policies allow the controller's requests only through the
+// Service.
 func (s Server) url(options Options, clusterDomain string) activity.Server {
 	if options.dev {
 		return activity.Server(fmt.Sprintf("http://%s/api/v1/namespaces/%s/services/%s:%s/proxy",
@@ -35,7 +36,7 @@ func (s Server) url(options Options, clusterDomain string) activity.Server {
 	return activity.Server(fmt.Sprintf("http://%s.%s.svc.%s", s.Service.Name, s.Service.Namespace, clusterDomain))
 }
 
-// finding is what a server said of itself.
+// finding is the result of one probe.
 type finding struct {
 	activity.Observation
 	// unknown says why the rest may be incomplete, or is empty.
@@ -52,8 +53,8 @@ func probe(ctx context.Context, server activity.Server, basePath string, codeSer
 	return probeJupyter(ctx, server, strings.TrimSuffix(basePath, "/")+"/api/")
 }
 
-// probeCodeServer asks for the one URL that does not move the heartbeat. In doubt the server counts
-// as code-server, so that it is asked for nothing else.
+// probeCodeServer requests the only URL that code-server does not count as activity. After a transient error
+// it assumes code-server, so that the culler requests no other URL.
 func probeCodeServer(ctx context.Context, server activity.Server) (_ finding, isCodeServer bool) {
 	var health struct {
 		Status        string `json:"status"`
@@ -65,7 +66,7 @@ func probeCodeServer(ctx context.Context, server activity.Server) (_ finding, is
 	case err != nil || health.LastHeartbeat == nil:
 		return finding{}, false
 	}
-	// The heart beats only once a minute, and is alive until then.
+	// code-server updates its heartbeat only once a minute, and reports "alive" in between.
 	return finding{Observation: activity.Observation{Busy: health.Status == "alive", Times: []time.Time{time.UnixMilli(*health.LastHeartbeat)}}}, true
 }
 

@@ -33,7 +33,8 @@ type Culler struct {
 // run is the time in which one pod serves a Workspace.
 type run struct {
 	pod types.UID
-	// These are its lastRunningTime and what its last probe left, kept in case a status write fails.
+	// began is the lastRunningTime, and probed is the activity status after the last probe. They are kept in case
+	// a status write fails.
 	began  int64
 	probed v1beta1.Activity
 	clock  *activity.Clock
@@ -64,8 +65,8 @@ func (c *Culler) Forget(workspace types.NamespacedName) {
 	delete(c.runs, workspace)
 }
 
-// Track updates the activity and lastRunningTime in status. A pause takes a probe that has just
-// succeeded. The target's pod is nil unless it is ready.
+// Track updates the activity and lastRunningTime in status. It asks for a pause only right after a successful
+// probe. The target's pod is nil unless it is ready.
 func (c *Culler) Track(target probe.Target, namespace options.Labels, status *v1beta1.WorkspaceStatus, report *reconciler.Report) Verdict {
 	key, spec := client.ObjectKeyFromObject(target.Workspace), target.Kind.Spec.PodTemplate.ActivityProbe
 	var current *run
@@ -104,14 +105,14 @@ func (c *Culler) Track(target probe.Target, namespace options.Labels, status *v1
 	since := current.clock.Since()
 	eligible := eligibleAfter(config, max(since.UnixMilli(), status.Activity.LastActivity), status.LastRunningTime)
 	status.Activity.Rules = &v1beta1.RulesStatus{PauseWorkspace: &v1beta1.RuleStatus{EligibleAfter: eligible}}
-	// The status has the time of each probe, so the clock has seen every outage.
+	// The status stores the time of the last probe, so the clock detects outages without a heartbeat Lease.
 	if finished && showsIdle(result, eligible, time.Now()) && current.clock.Idle(result.Started, rule, nil) {
 		verdict.Pause = fmt.Sprintf("after an idle time of %s; no activity was seen since %s", rule.IdleTime, since.UTC().Format(time.RFC3339))
 	}
 	return verdict
 }
 
-// stateOf goes by the status, since the next probe after a restart may be an hour away.
+// stateOf uses the stored status, since the first probe after a restart may be an hour away.
 func stateOf(status v1beta1.Activity, rule activity.Rule) activity.State {
 	switch {
 	case status.LastProbe == nil || status.LastProbe.Result != v1beta1.ProbeSuccess:
@@ -169,7 +170,8 @@ func (r *run) record(result activity.Result[probe.Finding], rule activity.Rule, 
 	if finding.LastActivity != nil {
 		seen.Times, reported = []time.Time{*finding.LastActivity}, finding.LastActivity.UnixMilli()
 	}
-	// The web app shows this time, and no pause depends on it. It is the server's own where that can be true.
+	// The web app shows this time, and no pause depends on it. The culler uses the server's own timestamp if that
+	// is plausible.
 	switch active := r.clock.Observe(result.Ended, seen, rule); {
 	case active && (reported <= status.LastUpdate || reported > ended), reported > ended && status.LastActivity == 0:
 		status.LastActivity = ended

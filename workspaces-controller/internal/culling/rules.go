@@ -49,7 +49,7 @@ func eligibleAfter(rule *v1beta1.ActivityConfig, idleSince, lastRunningTime int6
 	return max(max(idleSince, lastRunningTime)+seconds(rule.SecondsSinceActive).Milliseconds(), lastRunningTime+seconds(rule.MinRunningSeconds).Milliseconds())
 }
 
-// showsIdle takes only a fresh result, as a probe knows nothing of the time since it ended.
+// showsIdle accepts only a recent result, since the user may have come back after the probe.
 func showsIdle(result activity.Result[probe.Finding], eligibleAfter int64, now time.Time) bool {
 	return result.Value.Err == nil && result.Started.UnixMilli() >= eligibleAfter && now.Sub(result.Ended) < activity.AnswerLifetime
 }
