@@ -32,6 +32,9 @@ func TestCentralRoutesAreForetold(t *testing.T) {
 
 	r.foretell(t, namespace, harness.Ambient).says(t,
 		"  delete HTTPRoute "+central+"/"+routeOf("lab")+" (waits for the gateway", "  delete ReferenceGrant lab.from."+central+" (waits for the gateway")
+
+	r.foretell(t, namespace, harness.Ambient, setting)
+	r.foretell(t, namespace, harness.Sidecar).says(t, "  delete HTTPRoute "+central+"/"+routeOf("lab")+"\n", "  delete ReferenceGrant lab.from."+central+"\n")
 }
 
 func TestOnlyCentralRoutesNeedTheRightToReferenceGrants(t *testing.T) {

@@ -146,12 +146,16 @@ func (r routeObjects[T]) removeHarmful(ctx context.Context, owner client.Object,
 }
 
 func (r routeObjects[T]) withdraw(ctx context.Context, owner client.Object) error {
-	findErr := r.findEarlier(ctx, owner)
-	// The grants go last, since the routes are found by them.
-	if err := errors.Join(findErr, fault.OfCleanUp(r.Prune(ctx, owner), r.on)); err != nil {
+	if err := r.deleteRoutes(ctx, owner); err != nil {
 		return err
 	}
 	return r.grants.deleteAll(ctx, owner)
+}
+
+// deleteRoutes must succeed before the grants go, since the routes are found by them.
+func (r routeObjects[T]) deleteRoutes(ctx context.Context, owner client.Object) error {
+	findErr := r.findEarlier(ctx, owner)
+	return errors.Join(findErr, fault.OfCleanUp(r.Prune(ctx, owner), r.on))
 }
 
 func (r routeObjects[T]) name() string { return r.kind }

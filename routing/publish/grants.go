@@ -93,6 +93,7 @@ func (g *grants) allow(ctx context.Context, owner client.Object, route routing.R
 		if err != nil {
 			return nil, err
 		}
+		g.unused.Delete(applied.Object.UID)
 		written = append(written, client.ObjectKeyFromObject(applied.Object).String())
 	}
 	return written, nil
@@ -106,8 +107,10 @@ func (g *grants) deleteUnused(ctx context.Context, owner client.Object, used []s
 	existing, err := g.List(ctx, owner)
 	for _, grant := range existing {
 		if slices.Contains(used, client.ObjectKeyFromObject(grant).String()) {
-			g.unused.Delete(grant.UID)
-		} else if left := g.graceLeft(grant); left > 0 {
+			continue
+		}
+		// A queue that is shut down, as in a dry run, would never bring the owner back.
+		if left := g.graceLeft(grant); left > 0 && !g.queue.ShuttingDown() {
 			g.queue.AddAfter(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(owner)}, left)
 		} else {
 			err = errors.Join(err, g.Delete(ctx, owner, grant))

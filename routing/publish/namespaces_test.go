@@ -61,6 +61,13 @@ func routeMovesBetweenNamespaces(f *fixture) {
 	// A gateway may not have seen the route go yet.
 	f.checkHolds(home, "HTTPRoute/lab", "ReferenceGrant/lab.from."+second)
 	f.publishUntilHolds(publisher, home, "HTTPRoute/lab")
+
+	f.publishAll(f.publisherWith(centralIn(first)), f.owner, "Ready/Published", f.route)
+	publisher = f.publisherWith(routing.DefaultSettings())
+	f.publishAll(publisher, f.owner, "Ready/Published", f.route)
+	f.checkHolds(first)
+	f.checkHolds(home, "ReferenceGrant/lab.from."+first, "VirtualService/lab")
+	f.publishUntilHolds(publisher, home, "VirtualService/lab")
 }
 
 func (f *fixture) publishUntilHolds(publisher *publish.Publisher, namespace string, want ...string) {

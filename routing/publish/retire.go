@@ -28,7 +28,10 @@ func (r routeObjects[T]) retire(ctx context.Context, owner client.Object, routes
 		left, existing, err = r.updateUntilReplaced(ctx, owner, routes, existing, outcome.State == Ready)
 	}
 	if r.forced || outcome.State == Ready && left.cause == "" {
-		return r.withdraw(ctx, owner)
+		if err := r.deleteRoutes(ctx, owner); err != nil {
+			return err
+		}
+		return r.grants.deleteUnused(ctx, owner, nil)
 	}
 	for _, object := range existing {
 		outcome.Objects = append(outcome.Objects, r.describe(owner, object, left.cause == ""))

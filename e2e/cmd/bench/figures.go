@@ -30,7 +30,8 @@ func (d *day) figures() ([]figure, error) {
 	for _, p := range []period{d.calm, d.stalled} {
 		scaled, scaledErr := d.waitsFor(d.toggles.during(p), "statefulsets", "")
 		reported, reportedErr := d.waitsFor(d.readied.during(p), "notebooks", "status")
-		if err := errors.Join(scaledErr, reportedErr); err != nil {
+		revoked, revokedErr := d.revocationWaits(p)
+		if err := errors.Join(scaledErr, reportedErr, revokedErr); err != nil {
 			return nil, err
 		}
 		suffix := map[period]string{d.stalled: ", while a webhook hangs"}[p]
@@ -38,7 +39,7 @@ func (d *day) figures() ([]figure, error) {
 			figure{"One bare write" + suffix, spread(d.bareWrites(p))},
 			figure{"Start or Stop, to the StatefulSet written" + suffix, spread(scaled)},
 			figure{"A pod ready, to the status written" + suffix, spread(reported)},
-			figure{"A contributor removed, to the last policy written" + suffix, spread(d.revocationWaits(p))},
+			figure{"A contributor removed, to the last policy written" + suffix, spread(revoked)},
 		)
 	}
 	return append(figures,
@@ -79,19 +80,23 @@ func (d *day) waitsFor(causes []cause, resource, subresource string) (waits []ti
 }
 
 // revocationWaits is empty in sidecar mode, where Istio reads the grants itself.
-func (d *day) revocationWaits(p period) (waits []time.Duration) {
+func (d *day) revocationWaits(p period) (waits []time.Duration, err error) {
+	if !slices.ContainsFunc(d.writes, d.followsContributor) {
+		return nil, nil
+	}
 	for _, c := range d.revocations.during(p) {
-		var last time.Time
+		var written []time.Time
 		for _, write := range d.writes {
-			if d.followsContributor(write) && (period{c.at, c.at.Add(contributorPeriod)}).has(write.StageTimestamp) {
-				last = write.StageTimestamp
+			if d.followsContributor(write) && write.ResponseStatus.Code < 300 && (period{c.at, c.at.Add(contributorPeriod)}).has(write.StageTimestamp) {
+				written = append(written, write.StageTimestamp)
 			}
 		}
-		if !last.IsZero() {
-			waits = append(waits, last.Sub(c.at))
+		if len(written) < serversPerProfile {
+			return nil, fmt.Errorf("only %d policies were written within %s of the revocation at %s", len(written), contributorPeriod, c.at)
 		}
+		waits = append(waits, slices.MaxFunc(written, time.Time.Compare).Sub(c.at))
 	}
-	return waits
+	return waits, nil
 }
 
 // bareWrites are the users' own patches.

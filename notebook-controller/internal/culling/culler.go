@@ -110,6 +110,10 @@ func (c *Culler) Check(ctx context.Context, notebook *v1beta1.Notebook, server S
 		plan.due = time.Time{}
 		return v1.NotebookCondition{}
 	}
+	if server.Service == nil {
+		c.pool.Forget(key) // the Service's name may now be someone else's
+		return storedCondition(notebook)
+	}
 	answer, answered := c.pool.Take(key, server.Pod.UID)
 	if answered {
 		plan.due = answer.Started.Add(c.options.period)
@@ -144,10 +148,6 @@ func (c *Culler) Check(ctx context.Context, notebook *v1beta1.Notebook, server S
 
 // queueProbe has the pool wait until the probe is due, so that each check costs one reconcile and not two.
 func (c *Culler) queueProbe(notebook types.NamespacedName, plan *schedule, server Server) {
-	if server.Service == nil {
-		c.pool.Forget(notebook) // the name may now be someone else's
-		return
-	}
 	if plan.due.IsZero() {
 		// The wait lets a new server start to listen, and spreads the checks after a restart.
 		plan.due = time.Now().Add(wait.Jitter(min(c.options.period, time.Minute)/2, 1))
