@@ -110,8 +110,7 @@ func (d *day) handOver(ctx context.Context, leader, standby *cluster.Controller)
 		return err
 	}
 	signalled := time.Now()
-	leader.Stop()
-	if err := d.createNotebook(ctx, d.otherProfile(0), "after-handover", false); err != nil {
+	if err := errors.Join(leader.Stop(), d.createNotebook(ctx, d.otherProfile(0), "after-handover", false)); err != nil {
 		return err
 	}
 	return wait.PollUntilContextTimeout(ctx, pollPeriod, runTimeout, false, func(context.Context) (bool, error) {
