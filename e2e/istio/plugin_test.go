@@ -198,6 +198,9 @@ func checkRandomPolicies(t *testing.T, team profile) {
 				request.Method = method
 				answer, err := mesh.Ingress(ingress, request)
 				harness.Must(t, err)
+				if seed == 0 && answer.Status == http.StatusServiceUnavailable {
+					return fmt.Errorf("istiod has no endpoints for %s yet", target)
+				}
 				chain := harness.Trace(t, address, "--for-user", user, "--method", method)
 				if !agree(answer, chain) {
 					t.Fatalf("seed %d: %s %s as %s gets %+v, but the plugin says %+v, under\n%s", seed, method, address, user, answer, chain, manifests)

@@ -71,13 +71,13 @@ func (w *walk) reportNotAllowed(place string, proxy authz.Proxy, request authz.R
 	case !forAnyUser:
 		w.broken(stepPolicies, "UserNotAllowed", status,
 			"Add the user as a contributor of profile "+cmp.Or(proxy.ServiceNamespace, proxy.Namespace)+". The name must be the value of "+w.UserHeader+" exactly, letter case included.",
-			"%s, no policy allows %s. %s name %s", place, w.User, policies, cmp.Or(usersOf(decision.Allows, authz.Header(w.UserHeader)), "no user"))
+			"%s, no policy allows %s. The rules of %s name %s", place, w.User, policies, cmp.Or(usersOf(decision.Allows, authz.Header(w.UserHeader)), "no user"))
 	case proxy.Ztunnel:
 		w.broken(stepPolicies, "NobodyAllowed", status, "ztunnel ignores ALLOW rules about users and paths, so the request has to pass a waypoint that the pod admits. See AMBIENT_WAYPOINT in docs/reference/ambient-authorization.md.",
-			"%s, none of %s allows connections from %s", place, policies, caller)
+			"%s, no rule of %s allows connections from %s", place, policies, caller)
 	default:
 		w.broken(stepPolicies, "NobodyAllowed", status, "Check that the profile's policies exist, and that they name the identity of this gateway.",
-			"%s, none of %s allows this request from %s, whoever the user is", place, policies, caller)
+			"%s, no rule of %s allows this request from %s, whoever the user is", place, policies, caller)
 	}
 }
 
