@@ -38,7 +38,8 @@ func TestALabelledServiceIsPublishedBehindWhatTheClusterRequires(t *testing.T) {
 	c.patch(config, `{"status": {"conditions": [{"type": "Ready", "status": "False", "reason": "HostsNotLinked"}]}}`)
 	c.await("Warning AuthConfigNotReady", func() string {
 		var events corev1.EventList
-		if c.must(c.List(t.Context(), &events, client.InNamespace("team"))); len(events.Items) == 0 {
+		// The API server may have a Warning of its own about a Service that was made just after its start.
+		if c.must(c.List(t.Context(), &events, client.InNamespace("team"), client.MatchingFields{"reason": "AuthConfigNotReady"})); len(events.Items) == 0 {
 			return ""
 		}
 		return events.Items[0].Type + " " + events.Items[0].Reason
