@@ -16,6 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
+// Lifetime is how long the API server keeps an Event by default.
+const Lifetime = time.Hour
+
 const (
 	pageSize    = 250
 	relistPause = 5 * time.Second

@@ -20,11 +20,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
 )
 
-const (
-	maxEventsRead = 500
-	// The API server keeps an Event this long by default.
-	eventLifetime = time.Hour
-)
+const maxEventsRead = 500
 
 type involvedObject struct {
 	kind string
@@ -76,8 +72,8 @@ func (w *warnings) Start(ctx context.Context, queue workqueue.TypedRateLimitingI
 	go wait.UntilWithContext(ctx, func(context.Context) {
 		w.mutex.Lock()
 		defer w.mutex.Unlock()
-		maps.DeleteFunc(w.warned, func(_ involvedObject, entry *lastWarning) bool { return time.Since(entry.at) > eventLifetime })
-	}, eventLifetime/10)
+		maps.DeleteFunc(w.warned, func(_ involvedObject, entry *lastWarning) bool { return time.Since(entry.at) > events.Lifetime })
+	}, events.Lifetime/10)
 	return nil
 }
 

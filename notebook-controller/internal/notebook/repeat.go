@@ -27,9 +27,6 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
 )
 
-// The API server keeps an Event this long by default. Retrying for longer, as under a quota, would only fill the queue.
-const eventLifetime = time.Hour
-
 const repeatWorkers = 2
 
 // repetition is an Event of a StatefulSet or pod, to be repeated on its Notebook.
@@ -128,7 +125,8 @@ func (r repeater) Reconcile(ctx context.Context, next repetition) (reconcile.Res
 		write = r.writer.Refresh
 	}
 	err := write(ctx, notebook, next.note, next.at)
-	if err != nil && time.Since(next.at) > eventLifetime {
+	// Retrying for longer, as under a quota, would only fill the queue.
+	if err != nil && time.Since(next.at) > events.Lifetime {
 		// After a terminal error, the rate limiter would remember the key for ever.
 		log.FromContext(ctx).Error(err, "Giving up on repeating an Event", "notebook", next.notebook)
 		return reconcile.Result{}, nil
