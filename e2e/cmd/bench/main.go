@@ -22,6 +22,7 @@ var (
 	running  = flag.Int("running", 2000, "Running Notebooks in the working day.")
 	runs     = flag.Int("runs", 1, "Runs of each cold start, of which the one with the median ratio is printed.")
 	size     = flag.Int("size", 1000, "Objects that wait for the controller.")
+	padding  = flag.Int("padding", 0, "Bytes to add to each Notebook's spec, in a variable, such as 500000.")
 	crowd    = flag.Int("crowd", 0, "Repeat each cold start among this many Pods of other people, such as 10000, with two Events each.")
 	large    = flag.Int("large", 0, "Repeat notebook/sidecar with this many Notebooks, such as 10000.")
 	profiles = flag.String("profiles", "", "Folder for a CPU and a heap profile of each case, which cost some memory and time.")

@@ -59,7 +59,7 @@ func manifest(file, namespace, name string, more ...string) *strings.Reader {
 	if err != nil {
 		panic(err) // the files are part of the program
 	}
-	return strings.NewReader(strings.NewReplacer(append(more, "NAMESPACE", namespace, "NAME", name)...).Replace(string(text)))
+	return strings.NewReader(strings.NewReplacer(append(more, "VARIABLES", variables(), "NAMESPACE", namespace, "NAME", name)...).Replace(string(text)))
 }
 
 func namespaceOf(prefix string, i int) string { return fmt.Sprintf("%s-%02d", prefix, i%namespaces) }
@@ -85,6 +85,13 @@ func (s *server) createOwner(ctx context.Context, of scenario, namespace, name s
 		return nil, err
 	}
 	return decoded[0], s.Client.Create(ctx, decoded[0])
+}
+
+func variables() string {
+	if *padding <= 0 {
+		return "null"
+	}
+	return fmt.Sprintf("[{name: PADDING, value: %s}]", strings.Repeat("x", *padding))
 }
 
 func (s *server) list(ctx context.Context, kind schema.GroupVersionKind, options ...client.ListOption) ([]unstructured.Unstructured, error) {

@@ -14,6 +14,7 @@ spec:
         - name: NAME
           image: example.test/jupyter-scipy:v1.11.0
           imagePullPolicy: IfNotPresent
+          env: VARIABLES
           resources: {requests: {cpu: 500m, memory: 1Gi}, limits: {cpu: 600m, memory: 1200Mi}}
           volumeMounts: [{name: dshm, mountPath: /dev/shm}, {name: home, mountPath: /home/jovyan}]
       volumes:
