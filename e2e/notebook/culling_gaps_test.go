@@ -165,3 +165,35 @@ func TestAServerInACrashLoopIsNotAskedWhileItsPodIsReadyForAMoment(t *testing.T)
 		t.Error("it is still asked")
 	}
 }
+
+func TestProbesGoOnWithoutReconcilesAndEndWithADeletion(t *testing.T) {
+	namespace := harness.Namespace(t)
+	proxy := &serviceProxy{answers: map[string]http.HandlerFunc{"idle": kernelAt(time.Now()), "unknown": reply(http.StatusNotFound, "")}}
+	controller := harness.Start(t, binary, harness.Sidecar, proxy.start(t)...)
+	serve(t, namespace, "idle")
+	serve(t, namespace, "unknown")
+	harness.Await(t, namespace, "unknown", hasCondition("ActivityKnown", "False", "ActivityUnknown"))
+	awaitServers(t, controller, "idle", 1)
+
+	const checks = 5
+	reconciles := func() float64 {
+		return controller.Metrics(t)[`controller_runtime_reconcile_total{controller="notebook",result="success"}`]
+	}
+	harness.Eventually(t, func() error {
+		before := reconciles()
+		proxy.awaitChecks(t, checks, "idle", "unknown")
+		return harness.Expect(before > 0 && reconciles() == before, "%d checks of each server took %v reconciles after the first %v", checks, reconciles()-before, before)
+	})
+
+	hold := func(finalizers ...string) *v1.Notebook {
+		return harness.Edit(t, namespace, "idle", func(notebook *v1.Notebook) { notebook.Finalizers = finalizers })
+	}
+	harness.Delete(t, hold("example.com/hold"))
+	awaitServers(t, controller, "idle", 0)
+	// One request may have been under way.
+	asked := proxy.count("idle").Load() + 1
+	if proxy.awaitChecks(t, checks, "unknown"); proxy.count("idle").Load() > asked {
+		t.Error("a Notebook that is being deleted is still asked")
+	}
+	hold()
+}

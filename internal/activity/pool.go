@@ -33,6 +33,10 @@ type Result[R any] struct {
 // Pool runs probes outside reconcile, a bounded number at a time and one for each owner. It is a
 // source for the owners' controller, and requeues an owner when its result is in.
 type Pool[R any] struct {
+	// Filter, if set before the start, is called when a result is in, and says whether to requeue the owner.
+	// It may call the pool.
+	Filter func(ctx context.Context, owner types.NamespacedName) bool
+
 	prompt, slow workqueue.TypedDelayingInterface[*job[R]]
 	mutex        sync.Mutex
 	jobs         map[types.NamespacedName]*job[R]
@@ -103,7 +107,7 @@ func (p *Pool[R]) Start(ctx context.Context, owners workqueue.TypedRateLimitingI
 		for range workers {
 			go func() {
 				for next, closed := lane.Get(); !closed && ctx.Err() == nil; next, closed = lane.Get() {
-					if p.run(ctx, next) {
+					if p.run(ctx, next) && (p.Filter == nil || p.Filter(ctx, next.owner)) {
 						owners.Add(reconcile.Request{NamespacedName: next.owner})
 					}
 					lane.Done(next)

@@ -32,10 +32,14 @@ type metadataPatch struct {
 // activityAnnotations are kept only while a server runs.
 var activityAnnotations = []string{lastActivityAnnotation, lastCheckAnnotation, activity.ClockAnnotation}
 
-// storeActivity writes only when the clock's record has changed or an annotation is missing. So the
+// lacksRecord is true only when the clock's record has changed or an annotation is missing. So the
 // last-activity annotation may lag as much as the record does.
+func lacksRecord(notebook *v1beta1.Notebook, record string) bool {
+	return record != "" && (record != notebook.Annotations[activity.ClockAnnotation] || !metav1.HasAnnotation(notebook.ObjectMeta, lastActivityAnnotation))
+}
+
 func (c *Culler) storeActivity(ctx context.Context, notebook *v1beta1.Notebook, record, last string) error {
-	if record == "" || record == notebook.Annotations[activity.ClockAnnotation] && metav1.HasAnnotation(notebook.ObjectMeta, lastActivityAnnotation) {
+	if !lacksRecord(notebook, record) {
 		return nil
 	}
 	return client.IgnoreNotFound(c.patch(ctx, notebook, metadataPatch{Annotations: map[string]*string{activity.ClockAnnotation: &record, lastActivityAnnotation: &last}}))

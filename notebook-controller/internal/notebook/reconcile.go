@@ -30,13 +30,13 @@ type controller struct {
 }
 
 func (c *controller) reconcile(ctx context.Context, notebook *v1beta1.Notebook, report *reconciler.Report) {
+	running := workload.Running{Unknown: true}
 	// The web app uses foreground deletion, which a recreated child would delay.
-	if notebook.DeletionTimestamp != nil {
-		c.exposer.Keep(ctx, notebook, report)
-		return
+	if notebook.DeletionTimestamp == nil {
+		running = c.run(ctx, notebook, report)
 	}
-	running := c.run(ctx, notebook, report)
 	if running.Unknown {
+		c.culler.Pause(client.ObjectKeyFromObject(notebook))
 		c.exposer.Keep(ctx, notebook, report)
 		return
 	}
