@@ -59,7 +59,7 @@ func (c *Culler) Start(ctx context.Context) error {
 func (c *Culler) Source() source.Source { return c.scheduler.pool }
 
 // Pause ends a Notebook's probes until the next [Culler.Check]. It is for a reconcile that cannot tell what to probe.
-func (c *Culler) Pause(notebook types.NamespacedName) { c.scheduler.pause(notebook) }
+func (c *Culler) Pause(notebook types.NamespacedName) { c.scheduler.pause(notebook, false) }
 
 // Forget drops what is known of a Notebook that is gone.
 func (c *Culler) Forget(notebook types.NamespacedName) {
@@ -96,7 +96,7 @@ func (c *Culler) Check(ctx context.Context, notebook *v1beta1.Notebook, server S
 	c.scheduler.follow(notebook, server.Pod)
 	// The pod's own conditions explain an unready server better than a failed request would.
 	if (server.Failing || !workload.IsReady(server.Pod)) && !c.options.cullUnknown {
-		c.Pause(key)
+		c.scheduler.pause(key, true)
 		return v1.NotebookCondition{}
 	}
 	if server.Service == nil {

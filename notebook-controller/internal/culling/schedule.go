@@ -33,6 +33,8 @@ type schedule struct {
 	pod   types.UID
 	probe func(context.Context) finding
 	due   time.Time
+	// unknown is that of the last answer. The cached Notebook may not show it yet.
+	unknown string
 	// news is the latest answer, if it calls for a write and no reconcile has taken it.
 	news *activity.Result[finding]
 }
@@ -104,7 +106,11 @@ func (s *scheduler) observe(ctx context.Context, key types.NamespacedName) (hasN
 		return false
 	}
 	plan.due = answer.Started.Add(s.options.period)
-	s.pool.Submit(key, plan.pod, time.Until(plan.due), plan.probe)
+	// While a reconcile is overdue, the Service's name may have become someone else's.
+	overdue := plan.news != nil
+	if !overdue {
+		s.pool.Submit(key, plan.pod, time.Until(plan.due), plan.probe)
+	}
 
 	idleTime, _ := s.options.idleTimeFor(notebook.Annotations)
 	found, rule, state := answer.Value, s.options.rule(idleTime), activity.Idle
@@ -116,9 +122,9 @@ func (s *scheduler) observe(ctx context.Context, key types.NamespacedName) (hasN
 	}
 	s.metrics.Set(key, state)
 
-	plan.news = nil
-	if v := s.judge(plan.clock, answer, rule); v.idle || lacksRecord(notebook, v.record) || s.options.conditionFor(found).Message != storedCondition(notebook).Message {
-		plan.news = &answer
+	conditionChanges := found.unknown != plan.unknown || s.options.conditionFor(found).Message != storedCondition(notebook).Message
+	if v := s.judge(plan.clock, answer, rule); overdue || conditionChanges || v.idle || lacksRecord(notebook, v.record) {
+		plan.news, plan.unknown = &answer, found.unknown
 	}
 	return plan.news != nil
 }
@@ -132,13 +138,17 @@ func (s *scheduler) judge(clock *activity.Clock, answer activity.Result[finding]
 	}
 }
 
-// pause ends the probes and keeps the clock, for which a missed probe never counts as idle time.
-func (s *scheduler) pause(notebook types.NamespacedName) {
+// pause ends the probes and keeps the clock, for which a missed probe never counts as idle time. A server that
+// is not ready then gets as long to start listening as a new one.
+func (s *scheduler) pause(notebook types.NamespacedName, notReady bool) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.endProbes(notebook)
 	if plan := s.schedules[notebook]; plan != nil {
-		*plan = schedule{clock: plan.clock, pod: plan.pod}
+		plan.probe, plan.news = nil, nil
+		if notReady {
+			plan.due = time.Time{}
+		}
 	}
 }
 
