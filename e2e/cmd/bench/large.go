@@ -42,9 +42,6 @@ func measureLarge(ctx context.Context, small row) error {
 		printRow("CPU time", "%s", times(first.cpu, small.first.cpu))
 		printRow("Anonymous memory", "%.0f MiB", first.anonymousMiB)
 
-		if err := server.measureRestarts(ctx); err != nil {
-			return err
-		}
 		if err := server.createPods(ctx); err != nil {
 			return err
 		}
@@ -52,7 +49,10 @@ func measureLarge(ctx context.Context, small row) error {
 		if err != nil {
 			return err
 		}
-		printRow("Anonymous memory of a start with a running Pod for each", "%.0f MiB", running.anonymousMiB)
+		printRow("Anonymous memory of the first start with a running Pod for each", "%.0f MiB", running.anonymousMiB)
+		if err := server.measureRestarts(ctx); err != nil {
+			return err
+		}
 
 		// The floor goes last, since a controller would reconcile its owners too.
 		sample := owners[:min(*size, *large)]
@@ -88,7 +88,7 @@ func (s *server) measureRestarts(ctx context.Context) error {
 		waits = append(waits, waited...)
 	}
 	slices.Sort(waits)
-	printRow("A restart: caches synced, all re-read", "%.0f s, %.0f s", synced.Seconds(), reread.Seconds())
+	printRow("A restart with all running: caches synced, all re-read", "%.0f s, %.0f s", synced.Seconds(), reread.Seconds())
 	printRow("Its anonymous memory", "%.0f MiB", anonymousMiB)
 	printRow("A new Notebook routed meanwhile", "median %.2f s, p99 %.2f s, of %d", waits[len(waits)/2].Seconds(), waits[len(waits)*99/100].Seconds(), len(waits))
 	return nil
