@@ -31,6 +31,11 @@ func (d *Deployments) chooseVariant(ctx context.Context, owner client.Object, vi
 		return variant
 	}
 	report.RecheckIn(claimRecheck)
+	// Finding the holder lists the namespace's pods, and nothing can be misplaced until the viewer has one.
+	if len(deployed.Pods) == 0 {
+		d.readClaim(ctx, owner, viewer, report)
+		return variant
+	}
 	holder := d.findHolder(ctx, owner, viewer, deployed, report)
 	target, misplaced := deployed.Retarget(variant.Target, holder)
 	for _, pod := range misplaced {
@@ -41,23 +46,32 @@ func (d *Deployments) chooseVariant(ctx context.Context, owner client.Object, vi
 	return variant
 }
 
-// findHolder also reports a claim that is missing, whether or not the pod is to be near it.
+// findHolder reads the claim whether or not the pod is to be near it, so that a missing one is reported.
 func (d *Deployments) findHolder(ctx context.Context, owner client.Object, viewer workload.Viewer, deployed workload.Deployed, report *reconciler.Report) placement.Holder {
-	if viewer.Claim == "" {
+	claim := d.readClaim(ctx, owner, viewer, report)
+	if claim == nil || !viewer.NearClaim {
 		return placement.Holder{}
 	}
-	var holder placement.Holder
+	holder, err := placement.FindHolder(ctx, d.server, claim, deployed.Owns)
+	report.Fail("PlacementFailed", err)
+	return holder
+}
+
+// readClaim returns nil if the viewer has no claim, or after reporting why it cannot be read.
+func (d *Deployments) readClaim(ctx context.Context, owner client.Object, viewer workload.Viewer, report *reconciler.Report) *corev1.PersistentVolumeClaim {
+	if viewer.Claim == "" {
+		return nil
+	}
 	claim := &corev1.PersistentVolumeClaim{}
 	switch err := d.server.Get(ctx, client.ObjectKey{Namespace: owner.GetNamespace(), Name: viewer.Claim}, claim); {
 	case apierrors.IsNotFound(err):
 		report.Warn("ClaimNotFound", fmt.Sprintf("PersistentVolumeClaim %s does not exist, and the pod waits for it", viewer.Claim))
 	case err != nil:
 		report.Fail("PlacementFailed", fmt.Errorf("read PersistentVolumeClaim %s: %w", viewer.Claim, err))
-	case viewer.NearClaim:
-		holder, err = placement.FindHolder(ctx, d.server, claim, deployed.Owns)
-		report.Fail("PlacementFailed", err)
+	default:
+		return claim
 	}
-	return holder
+	return nil
 }
 
 // mustRestrict keeps the Deployment's present choice if the namespace cannot be read.

@@ -51,3 +51,21 @@ func TestAFailedReadIsReportedAndKeepsTheVariant(t *testing.T) {
 		}
 	}
 }
+
+func TestOtherPodsAreListedAgainOnlyOnceTheViewerHasOne(t *testing.T) {
+	claim := &corev1.PersistentVolumeClaim{}
+	claim.Name, claim.Spec.AccessModes = "data", []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
+	deployments := &Deployments{server: fake.NewClientBuilder().WithObjects(claim).WithInterceptorFuncs(interceptor.Funcs{
+		List: func(context.Context, client.WithWatch, client.ObjectList, ...client.ListOption) error {
+			return errors.New("out of order")
+		},
+	}).Build()}
+	viewer := workload.Viewer{Claim: claim.Name, NearClaim: true}
+	for reason, pods := range map[string][]*corev1.Pod{"": nil, "PlacementFailed": {{}}} {
+		deployed, report := workload.Deployed{Deployment: viewer.Desired(workload.Variant{}).New(), Pods: pods}, &reconciler.Report{}
+		deployments.chooseVariant(t.Context(), deployed.Deployment, viewer, deployed, report)
+		if problem, _ := report.Summary(); problem.Reason != reason {
+			t.Errorf("with %d pods, it reports %+v", len(pods), problem)
+		}
+	}
+}
