@@ -33,7 +33,7 @@ type schedule struct {
 	pod   types.UID
 	probe func(context.Context) finding
 	due   time.Time
-	// unknown is that of the last answer. The cached Notebook may not show it yet.
+	// unknown says why the last probe failed, or is empty. The cached Notebook's condition may lag behind it.
 	unknown string
 	// news is the latest answer, if it calls for a write and no reconcile has taken it.
 	news *activity.Result[finding]
