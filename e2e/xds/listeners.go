@@ -10,15 +10,29 @@ import (
 
 	clusterv3 "github.com/envoyproxy/go-control-plane/envoy/config/cluster/v3"
 	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
+	tcpv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/tcp_proxy/v3"
 )
 
 const (
 	httpManager = "envoy.filters.network.http_connection_manager"
 	// tunnelListener gets what arrives in an HBONE tunnel.
 	tunnelListener = "main_internal"
+	// passthrough is the cluster for an address that the proxy knows no Service for.
+	passthrough = "PassthroughCluster"
 )
 
 func isHTTP(chain *listenerv3.FilterChain) bool { return named(chain.Filters, httpManager) != nil }
+
+// tcpCluster returns the cluster of the listener's chain for any port, or "".
+func tcpCluster(listener *listenerv3.Listener) string {
+	proxy := &tcpv3.TcpProxy{}
+	for _, chain := range listener.GetFilterChains() {
+		if filter := named(chain.Filters, "envoy.filters.network.tcp_proxy"); filter != nil && chain.GetFilterChainMatch().GetDestinationPort() == nil {
+			must(filter.GetTypedConfig().UnmarshalTo(proxy))
+		}
+	}
+	return proxy.GetCluster()
+}
 
 // ingressChain picks by TLS and server name.
 func ingressChain(listener *listenerv3.Listener, request Request) *listenerv3.FilterChain {

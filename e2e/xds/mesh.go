@@ -41,6 +41,8 @@ type Answer struct {
 	Port      int
 	Host, URI string
 	Header    http.Header
+	// Caller is the identity with which it reached the last proxy or pod, or empty if that was in plain text.
+	Caller string
 	// Weights are those of each [Request.Choice], if a route splits requests.
 	Weights []int32
 	// Timeout is that of the last route that has one.

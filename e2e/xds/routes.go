@@ -12,6 +12,7 @@ import (
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	jwtv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/jwt_authn/v3"
 	managerv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -26,6 +27,7 @@ var redirectCodes = map[routev3.RedirectAction_RedirectResponseCode]int{
 func (w *walk) serve(proxy *envoy, chain *listenerv3.FilterChain, in call) (cluster string) {
 	manager := &managerv3.HttpConnectionManager{}
 	must(named(chain.Filters, httpManager).GetTypedConfig().UnmarshalTo(manager))
+	w.dropCheckedToken(manager)
 	if !w.authorized(chain, manager, in) {
 		w.answer.Status = http.StatusForbidden
 		return ""
@@ -67,6 +69,21 @@ func (w *walk) serve(proxy *envoy, chain *listenerv3.FilterChain, in call) (clus
 	}
 	w.answer.Status = http.StatusNotFound
 	return ""
+}
+
+// dropCheckedToken takes the request's token for a valid one. Envoy removes that, unless it is told to forward it.
+func (w *walk) dropCheckedToken(manager *managerv3.HttpConnectionManager) {
+	filter := named(manager.HttpFilters, "envoy.filters.http.jwt_authn")
+	if filter == nil {
+		return
+	}
+	config := &jwtv3.JwtAuthentication{}
+	must(filter.GetTypedConfig().UnmarshalTo(config))
+	for _, provider := range config.Providers {
+		if !provider.Forward {
+			w.request.Header.Del("Authorization")
+		}
+	}
 }
 
 func (w *walk) chooseCluster(action *routev3.RouteAction) string {

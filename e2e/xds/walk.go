@@ -86,15 +86,22 @@ func (m *Mesh) follow(request Request, start func(*walk)) (_ Answer, err error) 
 	return w.answer, nil
 }
 
+// leaveSidecar goes in plain text to a pod's address, and to a Service that a Sidecar object hides from the pod.
 func (w *walk) leaveSidecar(pod *corev1.Pod) {
 	w.answer.Hops = append(w.answer.Hops, "caller's sidecar")
 	proxy := w.envoyOf(pod, "sidecar")
 	listener := named(proxy.listeners, fmt.Sprint("0.0.0.0_", w.request.Port))
 	if listener == nil {
-		w.leaveInPlainText()
+		listener = named(proxy.listeners, "virtualOutbound")
+	}
+	if i := slices.IndexFunc(listener.GetFilterChains(), isHTTP); i >= 0 {
+		w.forward(proxy, listener.FilterChains[i], call{port: w.request.Port}, pod)
 		return
 	}
-	w.forward(proxy, listener.FilterChains[slices.IndexFunc(listener.FilterChains, isHTTP)], call{port: w.request.Port}, pod)
+	if cluster := tcpCluster(listener); cluster != passthrough {
+		giveUp("cannot follow listener %s to the TCP cluster %q", listener.GetName(), cluster)
+	}
+	w.leaveInPlainText()
 }
 
 // leaveInPlainText does kube-proxy's part.
@@ -108,7 +115,7 @@ func (w *walk) leaveInPlainText() {
 func (w *walk) forward(proxy *envoy, chain *listenerv3.FilterChain, in call, self *corev1.Pod) {
 	switch cluster := w.serve(proxy, chain, in); cluster {
 	case "":
-	case "PassthroughCluster":
+	case passthrough:
 		w.leaveInPlainText()
 	default:
 		w.answer.Cluster = cluster
@@ -124,6 +131,7 @@ func (w *walk) arrive(in call) {
 	if i < 0 {
 		return
 	}
+	w.answer.Caller = in.identity
 	switch pod := &w.pods[i]; {
 	case isWaypoint(pod):
 		w.answer.Hops = append(w.answer.Hops, "waypoint")

@@ -8,6 +8,32 @@
 ---
 {apiVersion: security.istio.io/v1, kind: AuthorizationPolicy, metadata: {namespace: istio-system, name: global-deny-all}, spec: {}}
 ---
+# A sidecar knows only these Services. It calls any other in plain text, without its identity.
+apiVersion: networking.istio.io/v1
+kind: Sidecar
+metadata: {namespace: istio-system, name: limit-egress}
+spec:
+  egress: [{hosts: [./*, istio-system/*, kubeflow/*]}]
+---
+apiVersion: networking.istio.io/v1
+kind: Sidecar
+metadata: {namespace: kubeflow, name: culler-egress}
+spec:
+  workloadSelector: {labels: {app: notebook-controller}}
+  egress: [{hosts: ["*/*"]}]
+---
+# The ingress checks the login's token, and passes it on. Without inline keys, istiod would fetch the issuer's.
+apiVersion: security.istio.io/v1
+kind: RequestAuthentication
+metadata: {namespace: istio-system, name: login}
+spec:
+  selector: {matchLabels: {istio: ingressgateway}}
+  jwtRules:
+    - issuer: https://login.example.test
+      forwardOriginalToken: true
+      outputClaimToHeaders: [{header: kubeflow-userid, claim: email}, {header: kubeflow-groups, claim: groups}]
+      jwks: '{"keys": [{"kty": "oct", "kid": "unused", "alg": "HS256", "k": "bm8gdGVzdCBzaWducyBhIHRva2VuIHdpdGggdGhpcyBrZXk"}]}'
+---
 apiVersion: networking.istio.io/v1
 kind: Gateway
 metadata: {namespace: kubeflow, name: kubeflow-gateway}
@@ -51,16 +77,20 @@ spec:
   selector: {matchLabels: {app: dashboard}}
   rules: [{from: [{source: {principals: [cluster.local/ns/istio-system/sa/istio-ingressgateway-service-account]}}]}]
 ---
-# What a profile's owner may write. Istio's objects, the Gateway API's, EndpointSlices and statuses are not among it.
+# What a profile's owner may write. Istio's objects are only readable. The Gateway API's, EndpointSlices and
+# statuses are not among it.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: tenant}
 rules:
-  - apiGroups: ["", apps, autoscaling, batch, policy, networking.k8s.io, rbac.authorization.k8s.io, kubeflow.org]
+  - apiGroups: ["", apps, autoscaling, batch, policy, networking.k8s.io, rbac.authorization.k8s.io, kubeflow.org, tensorboard.kubeflow.org]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
     resources: [pods, configmaps, endpoints, persistentvolumeclaims, replicationcontrollers, secrets, serviceaccounts, services,
       daemonsets, deployments, replicasets, statefulsets, horizontalpodautoscalers, cronjobs, jobs, poddisruptionbudgets,
-      ingresses, networkpolicies, roles, rolebindings, notebooks]
+      ingresses, networkpolicies, roles, rolebindings, notebooks, tensorboards, pvcviewers, workspaces]
+  - apiGroups: [networking.istio.io, security.istio.io]
+    verbs: [get, list, watch]
+    resources: ["*"]
 ---
 apiVersion: kubeflow.org/v1beta1
 kind: WorkspaceKind
