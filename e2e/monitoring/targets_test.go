@@ -120,15 +120,11 @@ func TestTheGuidesPoliciesSelectEachTarget(t *testing.T) {
 	for _, policy := range policies {
 		harness.Must(t, harness.Cluster.Client.Create(t.Context(), policy.DeepCopy(), client.DryRunAll, client.FieldValidation("Strict")))
 	}
-	for job, target := range targets {
+	for _, target := range targets {
 		namespace, pod := target.deployment.Namespace, target.deployment.Spec.Template.Labels
 		one(t, policies, "NetworkPolicy", func(policy *networkingv1.NetworkPolicy) bool {
 			return policy.Namespace == namespace && selects(t, policy.Spec.PodSelector, pod) && policy.Spec.Ingress[0].Ports[0].Port.IntVal == target.port
 		})
-		// This pod has no sidecar.
-		if job == "workspaces-controller" {
-			continue
-		}
 		one(t, policies, "AuthorizationPolicy", func(policy *securityv1.AuthorizationPolicy) bool {
 			return policy.Namespace == namespace && selects(t, metav1.LabelSelector{MatchLabels: policy.Spec.GetSelector().GetMatchLabels()}, pod)
 		})
