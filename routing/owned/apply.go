@@ -42,6 +42,8 @@ type Child[T client.Object] struct {
 	Insist func(T) bool
 	// ExactName forbids the hashed name.
 	ExactName bool
+	// Fallback returns the child to create under the hashed name, if the preferred one is taken. Default Desired.
+	Fallback func(name string) T
 }
 
 // Applied is what [Set.Apply] found or made.
@@ -82,6 +84,9 @@ func (s *Set[T]) Apply(ctx context.Context, owner client.Object, child Child[T])
 		names = names[1:]
 	}
 	for i, name := range names {
+		if i > 0 && child.Fallback != nil {
+			child.Desired = child.Fallback(name)
+		}
 		applied, err := s.create(ctx, owner, child, client.ObjectKey{Namespace: namespace, Name: name})
 		if applied.Created && i > 0 {
 			applied.Notice = fmt.Sprintf("%s %s belongs to something else and is left alone; using %s instead", s.kind.Kind, names[0], name)

@@ -2,7 +2,6 @@ package owned
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -24,15 +23,25 @@ func (s *Set[T]) addCollector() error {
 		NewQueue: func(string, workqueue.TypedRateLimiter[orphan]) workqueue.TypedRateLimitingInterface[orphan] {
 			return s.orphans
 		},
-		SkipNameValidation: new(true), // sets may differ only in their role
+		MaxConcurrentReconciles: 1,
+		SkipNameValidation:      new(true), // sets may differ only in their role
 	})
 	return err
 }
 
-func (s *Set[T]) forgetOwner(owner client.ObjectKey) {
-	for _, child := range s.known.forget(owner) {
-		if owner.Namespace != "" && owner.Namespace != child.key.Namespace && slices.Contains(s.options.AlsoIn, child.key.Namespace) {
-			s.orphans.Add(orphan{owner, child.key})
+func (s *Set[T]) forgetOwner(ctx context.Context, owner client.ObjectKey) {
+	known := s.known.forget(owner)
+	if s.orphans == nil || owner.Namespace == "" {
+		return
+	}
+	// Until the cache can be read, each stray that it has seen is among the known children.
+	children, _ := s.cachedStrays(ctx, owner)
+	for _, child := range known {
+		children = append(children, child.key)
+	}
+	for _, child := range children {
+		if child.Namespace != owner.Namespace {
+			s.orphans.Add(orphan{owner, child})
 		}
 	}
 }
@@ -44,9 +53,5 @@ func (s *Set[T]) collect(ctx context.Context, lost orphan) (reconcile.Result, er
 		return reconcile.Result{}, err
 	}
 	owner.Namespace, owner.Name = lost.owner.Namespace, lost.owner.Name
-	child := clone(s.empty)
-	if err = s.manager.GetAPIReader().Get(ctx, lost.child, child); err == nil && s.controls(owner, child) {
-		err = s.deleteIf(ctx, child, client.Preconditions{UID: new(child.GetUID())})
-	}
-	return reconcile.Result{}, client.IgnoreNotFound(err)
+	return reconcile.Result{}, s.deleteRemote(ctx, lost.child, func(found T) bool { return s.controls(owner, found) || s.isStray(lost.owner, found) })
 }

@@ -39,7 +39,10 @@ func (s *Set[T]) deleteIf(ctx context.Context, child T, unchanged client.Precond
 // Prune removes the owner's children, except those to keep, each given as "name" or "namespace/name".
 func (s *Set[T]) Prune(ctx context.Context, owner client.Object, keep ...string) error {
 	children, err := s.listExcept(ctx, owner, keep...)
-	errs := []error{err}
+	if err != nil {
+		return err
+	}
+	errs := []error{s.PruneStrays(ctx, owner)}
 	for _, child := range children {
 		errs = append(errs, s.Delete(ctx, owner, child))
 	}

@@ -30,7 +30,7 @@ type Recognizer func(owner, found client.Object) (name string, hasShape bool)
 func (s *Set[T]) isChild(owner client.Object, found T) bool {
 	label, mark := found.GetLabels()[OwnerKindLabel], found.GetAnnotations()[ChildAnnotation]
 	labelled, marked, controlled := label == s.label, mark != "", s.controls(owner, found)
-	adoptable := len(found.GetOwnerReferences()) == 0 && (labelled || label == "") &&
+	adoptable := len(found.GetOwnerReferences()) == 0 && (labelled || label == "" && !isInstalledByTool(found)) &&
 		found.GetDeletionTimestamp() == nil && owner.GetDeletionTimestamp() == nil &&
 		(found.GetNamespace() == owner.GetNamespace() || owner.GetNamespace() == "" && marked)
 	switch {
@@ -62,12 +62,15 @@ func (s *Set[T]) controls(owner client.Object, child T) bool {
 	if !isRemote(owner, child) {
 		return metav1.IsControlledBy(child, owner)
 	}
-	return slices.Contains(s.options.AlsoIn, child.GetNamespace()) && metav1.GetControllerOfNoCopy(child) == nil &&
-		slices.Contains([]string{s.label, ""}, child.GetLabels()[OwnerKindLabel]) &&
+	return slices.Contains(s.options.AlsoIn, child.GetNamespace()) && s.hasRemoteMark(owner, child)
+}
+
+func (s *Set[T]) hasRemoteMark(owner, child metav1.Object) bool {
+	return metav1.GetControllerOfNoCopy(child) == nil && slices.Contains([]string{s.label, ""}, child.GetLabels()[OwnerKindLabel]) &&
 		child.GetLabels()[ownerNamespaceLabel] == owner.GetNamespace() && child.GetAnnotations()[ChildAnnotation] == s.markFor(owner, child)
 }
 
-func (s *Set[T]) markFor(owner client.Object, child T) string {
+func (s *Set[T]) markFor(owner, child metav1.Object) string {
 	if child.GetNamespace() != owner.GetNamespace() {
 		return path.Join(owner.GetName(), child.GetNamespace(), child.GetName(), s.options.Role)
 	}

@@ -83,8 +83,8 @@ func (s *Set[T]) searchOnce(ctx context.Context, owner client.Object) error {
 }
 
 // AlsoIn returns the same set with more [Options.AlsoIn], for a caller that knows where an owner had
-// children under earlier settings. It asks the API server for those. There the set neither requeues
-// owners nor cleans up after them, and it finds nothing where it may not list.
+// children under earlier settings. It asks the API server for those. There the set cleans up after deleted
+// owners only with [Options.DeleteStrays], and it finds nothing where it may not list.
 func (s *Set[T]) AlsoIn(ctx context.Context, owner client.Object, namespaces ...string) (*Set[T], error) {
 	view := *s
 	for _, namespace := range namespaces {

@@ -36,6 +36,10 @@ type Options struct {
 	// namespaces, so there the set relies on its label and annotation, and itself deletes the children of a
 	// deleted owner. Tenants must not be able to write the kind there. Default none.
 	AlsoIn []string
+	// DeleteStrays also deletes the children that are left in a namespace which is no longer among AlsoIn:
+	// with their owner, and in [Set.Prune] and [Set.PruneStrays]. It is for a set whose children outside
+	// their owner's namespace are named "<that namespace>.<name>". Default false.
+	DeleteStrays bool
 	// Recognize lets every method find the children that are not marked, or have no owner. By default
 	// only [Set.Apply] finds them, by what its [Child] says.
 	Recognize Recognizer
@@ -68,7 +72,7 @@ type Set[T client.Object] struct {
 	ownersAreNamespaced func() bool
 	// sawOwnerless is set once the cache has held a child that names no owner. Until then, List need not look for one.
 	sawOwnerless *atomic.Bool
-	// orphans is nil without [Options.AlsoIn].
+	// orphans is nil without [Options.AlsoIn] and [Options.DeleteStrays].
 	orphans workqueue.TypedRateLimitingInterface[orphan]
 	// recognize may be nil. If partial is set, it recognizes only one child and not the whole set.
 	recognize Recognizer
@@ -102,7 +106,7 @@ func NewSet[T client.Object](mgr manager.Manager, owner client.Object, child T, 
 		Indexes:  map[string]client.IndexerFunc{ownerIndex: s.indexByOwner},
 		Handler:  s.childEvents(), Prepare: s.scanUnlabelled, Unwanted: options.Unwanted, Quiet: options.Quiet,
 	})
-	if err == nil && len(options.AlsoIn) > 0 {
+	if err == nil && (len(options.AlsoIn) > 0 || options.DeleteStrays) {
 		err = s.addCollector()
 	}
 	if err != nil {

@@ -17,8 +17,8 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 // Start watches the children until ctx ends. The controller calls it.
 func (s *Set[T]) Start(ctx context.Context, q queue) error {
 	deletedOwners := source.Kind(s.manager.GetCache(), s.owners.Empty, handler.EventHandler(handler.Funcs{
-		DeleteFunc: func(_ context.Context, e event.DeleteEvent, _ queue) {
-			s.forgetOwner(client.ObjectKeyFromObject(e.Object))
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, _ queue) {
+			s.forgetOwner(ctx, client.ObjectKeyFromObject(e.Object))
 		},
 	}))
 	if err := deletedOwners.Start(ctx, q); err != nil {
@@ -47,7 +47,7 @@ func (s *Set[T]) childEvents() handler.EventHandler {
 
 func (s *Set[T]) possibleOwners(ctx context.Context, child client.Object) []reconcile.Request {
 	switch owner, mayBeChild := s.ownerOf(child); {
-	case !mayBeChild || s.isInForeignNamespace(owner, child.GetNamespace()):
+	case !mayBeChild || s.isInForeignNamespace(owner, child.GetNamespace()) && !s.isStray(owner, child):
 		return nil
 	case owner.Name == "":
 		return s.owners.Requests(ctx, owner.Namespace)
@@ -64,7 +64,7 @@ func (s *Set[T]) remember(ctx context.Context, owner client.ObjectKey, child cli
 	s.known.edit(owner, func(r *ownerRecord) { r.add(client.ObjectKeyFromObject(child), version) })
 	err := s.manager.GetCache().Get(ctx, owner, clone(s.owners.Empty), client.UnsafeDisableDeepCopy)
 	if apierrors.IsNotFound(err) {
-		s.forgetOwner(owner)
+		s.forgetOwner(ctx, owner)
 	} else if err != nil {
 		s.known.forget(owner) // its namespace is another manager's
 	}

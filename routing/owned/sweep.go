@@ -5,7 +5,7 @@ import (
 	"errors"
 )
 
-// Sweep deletes the children in [Options.AlsoIn] whose owners are gone. A running manager does that by
+// Sweep deletes the children in other namespaces whose owners are gone. A running manager does that by
 // itself, so it is only for a program that starts the set and not the manager, such as a dry run.
 func (s *Set[T]) Sweep(ctx context.Context) error {
 	var errs []error

@@ -59,7 +59,12 @@ func (r routeObjects[T]) publish(ctx context.Context, owner client.Object, route
 		}
 		outcomes, errs = append(outcomes, outcome), append(errs, err)
 	}
-	if err = r.deleteExcept(ctx, owner, existing, keep); err == nil && stored {
+	err = r.deleteExcept(ctx, owner, existing, keep)
+	if err == nil && worstOf(outcomes).State == Ready {
+		// A gateway prefers the older of two routes, even if that one has lost its grant and answers 500.
+		err = r.PruneStrays(ctx, owner)
+	}
+	if err == nil && stored {
 		err = r.grants.deleteUnused(ctx, owner, granted)
 	}
 	if err != nil {

@@ -74,7 +74,7 @@ func addBackend[T client.Object](p *Publisher, mgr manager.Manager, owner client
 		r.namespaces = append(slices.Clone(r.namespaces), kind.central)
 	}
 	r.Set, err = owned.NewSet(mgr, owner, kind.empty, owned.Options{
-		Role: p.name, AlsoIn: r.namespaces, Recognize: kind.recognizer(p.takeover), NameLabel: p.takeover.NameLabel, Unwanted: !kind.on,
+		Role: p.name, AlsoIn: r.namespaces, DeleteStrays: true, Recognize: kind.recognizer(p.takeover), NameLabel: p.takeover.NameLabel, Unwanted: !kind.on,
 	})
 	if kind.on {
 		p.on = append(p.on, r)

@@ -41,7 +41,7 @@ type grants struct {
 
 func newGrants(mgr manager.Manager, owner client.Object, settings routing.Settings, chosen options) (*grants, error) {
 	expected := settings.UseGatewayAPI && (settings.HTTPRouteNamespace != "" || len(chosen.namespaces) > 0)
-	set, err := owned.NewSet(mgr, owner, &referenceGrant{}, owned.Options{Role: chosen.name, AlsoIn: chosen.namespaces, Unwanted: !expected})
+	set, err := owned.NewSet(mgr, owner, &referenceGrant{}, owned.Options{Role: chosen.name, AlsoIn: chosen.namespaces, DeleteStrays: true, Unwanted: !expected})
 	return &grants{Set: set, namespaces: chosen.namespaces, unused: cache.NewExpiring()}, err
 }
 

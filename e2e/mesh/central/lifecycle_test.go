@@ -144,3 +144,34 @@ func TestTurningItOnAndOffKeepsEveryURLAndPod(t *testing.T) {
 		t.Error("a pod was restarted")
 	}
 }
+
+// The Gateway admits both namespaces, and prefers the older of two routes.
+func TestNoRouteStaysInAFormerNamespace(t *testing.T) {
+	former := harness.Namespace(t)
+	leaves, returns, leavesLater := newTeam(t), newTeam(t), newTeam(t)
+	count := len(leaves.owners)
+	admit(t, former, returns.name)
+	running := startAll(t, former)
+	for _, m := range []team{leaves, returns, leavesLater} {
+		m.awaitRoutes(t, former, count)
+	}
+	running.stop(t)
+	for _, m := range []team{leaves, returns} {
+		m.deleteOwners(t)
+		m.awaitGrants(t, 0)
+	}
+	returns.create(t, "owners.yaml")
+
+	startAll(t, "")
+	leaves.awaitRoutes(t, former, 0)
+	leaves.awaitUnrouted(t)
+	returns.awaitRoutes(t, former, 0)
+	returns.awaitServed(t)
+
+	t.Log("This team's routes cannot move, since the Gateway does not admit the new ones.")
+	leavesLater.awaitRoutes(t, leavesLater.name, count)
+	leavesLater.awaitServed(t)
+	leavesLater.deleteOwners(t)
+	leavesLater.awaitRoutes(t, former, 0)
+	leavesLater.awaitGrants(t, 0)
+}

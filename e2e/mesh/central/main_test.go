@@ -63,16 +63,20 @@ type team struct {
 
 func newTeam(t *testing.T) team {
 	made := team{name: harness.Namespace(t)}
-	for _, file := range []string{"needs.yaml", "owners.yaml"} {
-		text, err := os.ReadFile("../testdata/" + file)
-		harness.Must(t, err)
-		made.owners, err = cluster.Decode(strings.NewReader(strings.ReplaceAll(string(text), "NAMESPACE", made.name)))
-		harness.Must(t, err)
-		for _, object := range made.owners {
-			harness.Create(t, object)
-		}
-	}
+	made.create(t, "needs.yaml")
+	made.owners = made.create(t, "owners.yaml")
 	return made
+}
+
+func (m team) create(t *testing.T, file string) []*unstructured.Unstructured {
+	text, err := os.ReadFile("../testdata/" + file)
+	harness.Must(t, err)
+	objects, err := cluster.Decode(strings.NewReader(strings.ReplaceAll(string(text), "NAMESPACE", m.name)))
+	harness.Must(t, err)
+	for _, object := range objects {
+		harness.Create(t, object)
+	}
+	return objects
 }
 
 // paths gives a part of the name of the pod that answers each.
