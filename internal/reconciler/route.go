@@ -9,8 +9,8 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
-// With these reasons the route was not written, so an earlier one is still in place.
-var unwrittenRoute = []string{reason.InvalidRoute, reason.RouteRejected, reason.Retrying}
+// With these reasons the route was not written, so an earlier one may still be in place.
+var unwrittenRoute = []string{reason.InvalidRoute, reason.RouteRejected, reason.RouteProtected, reason.Retrying}
 
 // Routed reports whether requests reach the object's Service, which is possible even if the outcome is not
 // Ready. before is the value at the last status write. An empty outcome means that the controller left the
@@ -19,11 +19,10 @@ func (r *Report) Routed(outcome publish.Outcome, before bool) bool {
 	if outcome.State == "" {
 		outcome = r.route
 	}
-	// A VirtualService needs nobody's acceptance, and a superseded route serves until its successor does.
-	serving := func(object publish.Object) bool { return object.Superseded || object.Kind == "VirtualService" }
-	// A protected route is an existing one that is left as it is.
-	return outcome.State == "" || outcome.State == publish.Ready || outcome.Reason == reason.RouteProtected || slices.ContainsFunc(outcome.Objects, serving) ||
-		before && (r.RouteIsSettling() || slices.Contains(unwrittenRoute, outcome.Reason))
+	if outcome.State == "" || outcome.State == publish.Ready || outcome.Served == publish.ServedYes {
+		return true
+	}
+	return before && (r.RouteIsSettling() || outcome.Served == publish.ServedUnknown && slices.Contains(unwrittenRoute, outcome.Reason))
 }
 
 // RouteIsSettling reports whether the route is not Ready, but for too short a time to be a Warning.

@@ -7,21 +7,21 @@ import (
 )
 
 func TestARouteThatIsNotReadyMayStillServe(t *testing.T) {
-	refused := func(reason string, objects ...publish.Object) publish.Outcome {
-		return publish.Outcome{State: publish.Refused, Reason: reason, Objects: objects}
+	refused := func(reason string, served publish.Served) publish.Outcome {
+		return publish.Outcome{State: publish.Refused, Reason: reason, Served: served, Objects: []publish.Object{{Kind: "VirtualService"}}}
 	}
 	for name, c := range map[string]struct {
 		outcome          publish.Outcome
 		ifNew, ifServing bool
 	}{
-		"ready":                   {publish.Outcome{State: publish.Ready}, true, true},
-		"just sent":               {publish.Outcome{State: publish.Pending, Reason: "AwaitingGateway"}, false, true},
-		"no CRD":                  {refused("KindNotServed"), false, false},
-		"refused by the gateway":  {refused("NotAllowedByListeners", publish.Object{Kind: "HTTPRoute"}), false, false},
-		"beside a VirtualService": {refused("NotAllowedByListeners", publish.Object{Kind: "HTTPRoute"}, publish.Object{Kind: "VirtualService"}), true, true},
-		"before the old one goes": {refused("KindNotServed", publish.Object{Kind: "HTTPRoute", Superseded: true}), true, true},
-		"an invalid change":       {refused("InvalidRoute"), false, true},
-		"left as it was found":    {refused("RouteProtected"), true, true},
+		"ready":                         {publish.Outcome{State: publish.Ready}, true, true},
+		"just sent":                     {publish.Outcome{State: publish.Pending, Reason: "AwaitingGateway"}, false, true},
+		"its gateway is gone":           {refused("GatewayNotFound", publish.ServedNo), false, false},
+		"beside one that is served":     {refused("NotAllowedByListeners", publish.ServedYes), true, true},
+		"withdrawn":                     {refused("NoGrants", publish.ServedUnknown), false, false},
+		"an invalid change, unchecked":  {refused("InvalidRoute", publish.ServedUnknown), false, true},
+		"an invalid change, not served": {refused("InvalidRoute", publish.ServedNo), false, false},
+		"left as it was found":          {refused("RouteProtected", publish.ServedYes), true, true},
 	} {
 		var report Report
 		report.Route(c.outcome, nil)

@@ -23,6 +23,7 @@ type backend interface {
 	publish(ctx context.Context, owner client.Object, routes []routing.Route) (result, error)
 	withdraw(ctx context.Context, owner client.Object) error
 	retire(ctx context.Context, owner client.Object, routes []routing.Route, outcome *Outcome) error
+	stored(ctx context.Context, owner client.Object, routes []routing.Route) ([]client.Object, error)
 	name() string
 }
 
@@ -108,6 +109,15 @@ func (r *routeObjects[T]) list(ctx context.Context, owner client.Object, routes 
 		return owner.GetNamespace() == "" && !isMarked(found) &&
 			!slices.ContainsFunc(routes, func(route routing.Route) bool { return cmp.Or(route.Namespace, r.central) == found.GetNamespace() })
 	}), err
+}
+
+// stored ignores a missing or forbidden kind, of which we can have written nothing.
+func (r routeObjects[T]) stored(ctx context.Context, owner client.Object, routes []routing.Route) (objects []client.Object, _ error) {
+	existing, err := r.list(ctx, owner, routes)
+	for _, object := range existing {
+		objects = append(objects, object)
+	}
+	return objects, fault.OfCleanUp(err, false)
 }
 
 // checkExisting ignores a missing or forbidden kind, which publish reports.

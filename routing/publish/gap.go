@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/gateways"
@@ -30,57 +28,40 @@ type gap struct {
 // gap compares the addresses at which each kind is served. It finds no gap if RBAC forbids reading a
 // gateway. With an error it also returns a cause, and the caller should retry.
 func (g *gatewayReader) gap(ctx context.Context, namespace string, route routing.Route, service *istiov1.VirtualService) (gap, error) {
-	old := g.istioAttachmentOf(ctx, namespace, service)
-	var served []gateways.Address
+	unknown := gap{cause: "the gateways cannot be read just now"}
+	successor, err := g.buildHTTPRoute(ctx, namespace, route)
+	if err != nil {
+		return gap{cause: "there is no HTTPRoute to replace it"}, nil //nolint:nilerr // the HTTPRoute's outcome has the error
+	}
+	source := g.source(namespace)
+	var old, served []gateways.Address
+	for _, a := range source.attach(ctx, service) {
+		if a.presence == gateways.Unknown {
+			return unknown, nil
+		}
+		old = append(old, a.addresses...)
+	}
+	if len(old) > 0 {
+		source.labelsOf = g.labelsOf
+	}
 	var names []string
-	var outdated gap
+	var unproven gap
 	onOneIngress := false
-	for _, p := range g.parentsOf(namespace, route) {
-		gateway, presence := g.read(ctx, p)
+	for _, a := range source.attach(ctx, successor) {
 		switch {
-		case presence == gateways.Unknown || old.unknown:
-			return gap{cause: "the gateways cannot be read just now"}, nil
-		case presence == gateways.Hidden:
+		case a.presence == gateways.Unknown:
+			return unknown, nil
+		case a.presence == gateways.Hidden:
 			return gap{}, nil
-		// When the CRDs have just been installed, the HTTPRoute CRD may be noticed before the Gateway CRD.
-		case presence != gateways.Found && len(old.addresses) > 0:
-			return gap{cause: p.String() + " does not exist"}, nil
-		case presence == gateways.Found && gateways.NotProgrammed(gateway) != "":
-			return gap{cause: gateways.NotProgrammed(gateway)}, nil
-		case len(old.addresses) == 0:
-			continue
-		case gateways.IsOutdated(gateway):
-			outdated.cause = p.String() + " has not reported on its latest change"
+		case apierrors.IsForbidden(a.unread):
+			return gap{cause: a.unread.Error()}, nil
+		case a.unread != nil:
+			return gap{cause: a.unread.Error()}, a.unread
 		}
-		addresses, err := g.addressesOf(ctx, gateway, p.section, cmp.Or(route.Namespace, g.settings.HTTPRouteNamespace, namespace), service.Spec.GetHosts())
-		if apierrors.IsForbidden(err) {
-			return gap{cause: err.Error()}, nil
-		}
-		if err != nil {
-			return gap{cause: err.Error()}, err
-		}
-		served, names, onOneIngress = append(served, addresses...), append(names, p.String()), onOneIngress || gateways.JoinsIngress(gateway)
+		served, names = append(served, a.addresses...), append(names, "Gateway "+a.gateway.String())
+		unproven.cause, onOneIngress = cmp.Or(unproven.cause, a.unproven), onOneIngress || a.joinsIngress
 	}
-	return cmp.Or(compare(old.addresses, served, strings.Join(names, " or "), onOneIngress), outdated), nil
-}
-
-// addressesOf returns where the Gateway serves an accepted HTTPRoute that has the namespace and hosts.
-func (g *gatewayReader) addressesOf(ctx context.Context, gateway *gatewayv1.Gateway, section, namespace string, hosts []string) (served []gateways.Address, err error) {
-	namespaceLabels := sync.OnceValue(func() (found labels.Set) {
-		found, err = g.labelsOf(ctx, namespace)
-		return found
-	})
-	for _, listener := range gateway.Spec.Listeners {
-		chosen := section == string(listener.Name)
-		if !chosen && section != "" || gateways.IsBroken(gateway, listener) {
-			continue
-		}
-		// If the route could have only this listener, its acceptance shows that the listener admits it.
-		if chosen || len(gateway.Spec.Listeners) == 1 || gateways.Admits(gateway, listener, namespace, namespaceLabels) {
-			served = append(served, gateways.OfListener(listener, hosts)...)
-		}
-	}
-	return served, err
+	return cmp.Or(compare(old, served, strings.Join(names, " or "), onOneIngress), unproven), nil
 }
 
 // compare does not let a wildcard cover a named host: on one ingress, a route for a named host hides every

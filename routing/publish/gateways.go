@@ -11,6 +11,7 @@ import (
 
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -74,6 +75,11 @@ type parent struct {
 
 func (p parent) String() string { return "Gateway " + p.key.String() }
 
+func parentOf(ref gatewayv1.ParentReference, routeNamespace string) parent {
+	namespace := string(ptr.Deref(ref.Namespace, gatewayv1.Namespace(routeNamespace)))
+	return parent{client.ObjectKey{Namespace: namespace, Name: string(ref.Name)}, string(ptr.Deref(ref.SectionName, ""))}
+}
+
 // parentsOf returns the Gateways of the route of an owner in the namespace, and requeues it when they change.
 func (g *gatewayReader) parentsOf(namespace string, route routing.Route) []parent {
 	var parents []parent
@@ -96,9 +102,19 @@ func (g *gatewayReader) follow(ownerNamespace string, gateway client.ObjectKey) 
 	}
 }
 
-func (g *gatewayReader) read(ctx context.Context, p parent) (*gatewayv1.Gateway, gateways.Presence) {
-	gateway := &gatewayv1.Gateway{}
-	return gateway, g.parents.Get(ctx, p.key, gateway)
+// source reads the caches, and requeues the namespace's owners when a gateway that it has read changes.
+func (g *gatewayReader) source(ownerNamespace string) gatewaySource {
+	return gatewaySource{get: func(ctx context.Context, key client.ObjectKey, into client.Object) (gateways.Presence, error) {
+		g.follow(ownerNamespace, key)
+		if _, isIstio := into.(*istiov1.Gateway); isIstio {
+			return g.istio.Get(ctx, key, into), nil
+		}
+		return g.parents.Get(ctx, key, into), nil
+	}}
+}
+
+func (g *gatewayReader) attach(ctx context.Context, ownerNamespace string, route client.Object) []attachment {
+	return g.source(ownerNamespace).attach(ctx, route)
 }
 
 // withFeatures returns the settings without the features that the GatewayClass does not support. What
@@ -107,8 +123,8 @@ func (g *gatewayReader) withFeatures(ctx context.Context, parents []parent) (rou
 	settings := g.settings
 	settings.GatewayFeatures = map[string]bool{}
 	for _, p := range parents {
-		class := &gatewayv1.GatewayClass{}
-		gateway, presence := g.read(ctx, p)
+		gateway, class := &gatewayv1.Gateway{}, &gatewayv1.GatewayClass{}
+		presence := g.parents.Get(ctx, p.key, gateway)
 		if presence == gateways.Found {
 			presence = g.classes.Get(ctx, client.ObjectKey{Name: string(gateway.Spec.GatewayClassName)}, class)
 		}
@@ -123,38 +139,4 @@ func (g *gatewayReader) withFeatures(ctx context.Context, parents []parent) (rou
 	}
 	maps.Copy(settings.GatewayFeatures, g.settings.GatewayFeatures)
 	return settings, nil
-}
-
-// istioAttachment is what a VirtualService's gateways do with it.
-type istioAttachment struct {
-	addresses []gateways.Address
-	// missing and unmatched are the gateways that do not exist, and those that serve none of its hosts.
-	missing, unmatched []string
-	// unread is set if a gateway could not be read, and unknown if that may be temporary.
-	unread, unknown bool
-	// inMesh says that sidecars serve it too.
-	inMesh bool
-}
-
-func (g *gatewayReader) istioAttachmentOf(ctx context.Context, ownerNamespace string, service *istiov1.VirtualService) (found istioAttachment) {
-	for _, entry := range service.Spec.GetGateways() {
-		if entry == "mesh" {
-			found.inMesh = true
-			continue
-		}
-		key, gateway := gateways.IstioKey(entry, service.Namespace), &istiov1.Gateway{}
-		g.follow(ownerNamespace, key)
-		switch presence := g.istio.Get(ctx, key, gateway); presence {
-		case gateways.Found:
-			addresses := gateways.OfIstio(gateway, service.Namespace, service.Spec.GetHosts())
-			if found.addresses = append(found.addresses, addresses...); len(addresses) == 0 {
-				found.unmatched = append(found.unmatched, key.String())
-			}
-		case gateways.Missing:
-			found.missing = append(found.missing, key.String())
-		case gateways.NotServed, gateways.Hidden, gateways.Unknown:
-			found.unread, found.unknown = true, found.unknown || presence == gateways.Unknown
-		}
-	}
-	return found
 }

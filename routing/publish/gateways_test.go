@@ -143,6 +143,61 @@ func virtualServiceWaitsForTheGateway(s *site) {
 	s.awaitRemoval(publisher)
 }
 
+func gatewayWithoutAnAddressStillServes(s *site) {
+	lacks := func(message string) {
+		meta.SetStatusCondition(&s.parent.Status.Conditions,
+			metav1.Condition{Type: "Programmed", Status: metav1.ConditionFalse, Reason: "AddressNotAssigned", Message: message, ObservedGeneration: s.parent.Generation})
+		testbed.Must(s, s.client.Status().Update(s.Context(), s.parent))
+	}
+	s.await(s.start(true, false), "Ready/Published", "")
+	lacks(`Assigned to service(s) a:80, but failed to assign to all requested addresses: address pending for hostname "a"`)
+	publisher := s.start(false, true)
+	outcome := s.await(publisher, "Ready/Published", "VirtualService lab stays")
+	if len(outcome.Warnings) != 2 || !strings.Contains(outcome.Warnings[0], "node port") || outcome.Served != publish.ServedYes {
+		s.Errorf("the outcome is %+v", outcome)
+	}
+	s.checkCounts(1, 1)
+	s.checkInspected(publish.ServedYes)
+
+	lacks(`Failed to assign to any requested addresses: no instances found for hostname "a"`)
+	s.await(publisher, "Pending/GatewayNotProgrammed", "no instances")
+	s.checkInspected(publish.ServedNo)
+	s.programmed(metav1.ConditionTrue)
+	s.awaitRemoval(publisher)
+}
+
+func (s *site) checkInspected(want publish.Served) {
+	s.Helper()
+	testbed.Must(s, testbed.Equal("served", publish.Inspect(s.Context(), s.client, s.httpRoute())[0].Outcome.Served, want))
+}
+
+func routeIsServedWhileAnyOfItsObjectsIs(s *site) {
+	publisher := s.start(true, true)
+	isServed := func(outcome string, want publish.Served) {
+		s.Helper()
+		testbed.Eventually(s, func() error { return testbed.Equal("served", s.await(publisher, outcome, "").Served, want) })
+	}
+	isServed("Ready/Published", publish.ServedYes)
+	testbed.Must(s, s.client.Delete(s.Context(), s.istio))
+	isServed("Refused/GatewayNotFound", publish.ServedYes)
+
+	s.Log("An earlier object counts while the route is invalid, but only as long as a listener works.")
+	prefix := s.route.Rules[0].Prefix
+	s.route.Rules[0].Prefix = "no slash"
+	isServed("Refused/InvalidRoute", publish.ServedYes)
+	s.parent.Status.Listeners = []gatewayv1.ListenerStatus{{Name: "http", SupportedKinds: []gatewayv1.RouteGroupKind{}}}
+	meta.SetStatusCondition(&s.parent.Status.Listeners[0].Conditions, metav1.Condition{Type: "Programmed", Status: metav1.ConditionFalse, Reason: "Invalid"})
+	s.programmed(metav1.ConditionTrue)
+	isServed("Refused/InvalidRoute", publish.ServedNo)
+
+	s.Log("The acceptance that a deleted Gateway leaves behind proves nothing.")
+	s.route.Rules[0].Prefix = prefix
+	testbed.Must(s, s.client.Delete(s.Context(), s.parent))
+	publisher = s.start(false, true)
+	isServed("Refused/GatewayNotFound", publish.ServedNo)
+	s.checkInspected(publish.ServedNo)
+}
+
 func unfitGatewaysAreNamed(s *site) {
 	s.settings.IstioGateways = append(s.settings.IstioGateways, "kubeflow/misspelt")
 	publisher := s.start(true, false)

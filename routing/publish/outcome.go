@@ -12,7 +12,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
-// State says whether a route is being served.
+// State says whether a route is as it was asked for.
 type State string
 
 const (
@@ -24,6 +24,18 @@ const (
 	Refused State = "Refused"
 )
 
+// Served says whether a gateway serves a route. The values are ordered from no to yes.
+type Served int8
+
+const (
+	// ServedNo means that there is no route, or that its gateways are missing, down or refuse it.
+	ServedNo Served = iota - 1
+	// ServedUnknown means that a gateway has not reported yet or cannot be read, or that the call did not look.
+	ServedUnknown
+	// ServedYes means that an Istio Gateway has a server for it, or that a Gateway has accepted it.
+	ServedYes
+)
+
 // Outcome is the result of publishing, for the owner's status.
 type Outcome struct {
 	State State
@@ -31,6 +43,9 @@ type Outcome struct {
 	Reason string
 	// Message is a sentence for people, and is never empty.
 	Message string
+	// Served is about any of the owner's route objects. A route that is not Ready may still be served, by
+	// the other back end or by an earlier object.
+	Served Served
 	// Notices describe what happened in this call and deserves an event, such as a taken name.
 	Notices []string
 	// Warnings describe lasting limits of a route that is Ready, such as a timeout that the gateway does not
@@ -85,6 +100,9 @@ func worstOf(outcomes []Outcome) Outcome {
 	for i, outcome := range outcomes {
 		if i == 0 || outcome.worseThan(worst) {
 			worst.State, worst.Reason, messages = outcome.State, outcome.Reason, nil
+		}
+		if i == 0 || outcome.Served > worst.Served {
+			worst.Served = outcome.Served
 		}
 		if outcome.State == worst.State && !slices.Contains(messages, outcome.Message) {
 			messages = append(messages, outcome.Message)

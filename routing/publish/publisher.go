@@ -53,6 +53,7 @@ type Publisher struct {
 	ownerKind   schema.GroupKind
 	hasWaypoint bool
 	on, off     []backend
+	gateways    *gatewayReader
 	guard       *ambient.Guard
 	routeGauge  *routeGauge
 	sources     sources.Group
@@ -87,6 +88,7 @@ func New(mgr manager.Manager, owner client.Object, settings routing.Settings, wi
 		addBackend(p, mgr, owner, virtualServices(settings, gateways)), addBackend(p, mgr, owner, httpRoutes(settings, gateways, grants))); err != nil {
 		return nil, fmt.Errorf("set up routing (is routing.AddToScheme called?): %w", err)
 	}
+	p.gateways = gateways
 	p.sources = sources.Group{p.guard, gateways.Group, grants, p.routeGauge}
 	for _, backend := range p.backends() {
 		p.sources = append(p.sources, backend)
@@ -182,6 +184,7 @@ func (p *Publisher) publish(ctx context.Context, owner client.Object, routes []r
 	for _, backend := range p.backends() {
 		if err := backend.checkExisting(ctx, owner, routes); err != nil {
 			outcome, err := failure(err)
+			outcome.Served = p.served(ctx, owner, routes)
 			p.countAll(ctx, owner, outcome.State)
 			return result{Outcome: outcome}, err
 		}
@@ -198,8 +201,12 @@ func (p *Publisher) publish(ctx context.Context, owner client.Object, routes []r
 	if len(outcomes) > 0 {
 		outcome = worstOf(outcomes)
 	}
+	wasReady := outcome.State == Ready
 	for _, backend := range p.off {
 		errs = append(errs, backend.retire(ctx, owner, routes, &outcome))
+	}
+	if !wasReady {
+		outcome.Served = p.served(ctx, owner, routes)
 	}
 	if len(p.on) == 1 {
 		each[p.on[0].name()] = outcome.State // which retiring may have changed
@@ -210,6 +217,21 @@ func (p *Publisher) publish(ctx context.Context, owner client.Object, routes []r
 	}
 	outcome.Message = strings.Join(append([]string{outcome.Message}, outcome.Warnings...), "; ")
 	return result{outcome, stored}, errors.Join(errs...)
+}
+
+// served looks at every object that the owner has, including those that this call could not replace.
+func (p *Publisher) served(ctx context.Context, owner client.Object, routes []routing.Route) Served {
+	served := ServedNo
+	for _, backend := range p.backends() {
+		objects, err := backend.stored(ctx, owner, routes)
+		if err != nil {
+			served = max(served, ServedUnknown)
+		}
+		for _, object := range objects {
+			served = max(served, servedByAny(p.gateways.attach(ctx, owner.GetNamespace(), object)))
+		}
+	}
+	return served
 }
 
 func (p *Publisher) withdraw(ctx context.Context, owner client.Object) error {

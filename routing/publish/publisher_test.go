@@ -59,6 +59,8 @@ func TestPublisher(t *testing.T) {
 
 		"a VirtualService waits for every address":   onSite(virtualServiceWaitsForEveryAddress),
 		"a VirtualService waits for the Gateway":     onSite(virtualServiceWaitsForTheGateway),
+		"a Gateway without an address still serves":  onSite(gatewayWithoutAnAddressStillServes),
+		"any object may serve the route":             onSite(routeIsServedWhileAnyOfItsObjectsIs),
 		"unfit gateways are named":                   onSite(unfitGatewaysAreNamed),
 		"forbidden gateways change nothing":          onSite(forbiddenGatewaysChangeNothing),
 		"features follow the class unless set":       onSite(featuresFollowTheClassUnlessSet),

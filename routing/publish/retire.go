@@ -41,7 +41,7 @@ func (r routeObjects[T]) retire(ctx context.Context, owner client.Object, routes
 	case len(existing) > 0:
 		outcome.Warnings = append(outcome.Warnings, fmt.Sprintf("%s %s stays, because %s. Set REMOVE_VIRTUAL_SERVICES=true to remove it anyway", r.kind, existing[0].GetName(), left.cause))
 	case left.onOneIngress:
-		outcome.State, outcome.Reason = Refused, reason.HostNotServed
+		outcome.State, outcome.Reason, outcome.Served = Refused, reason.HostNotServed, ServedNo
 		outcome.Message = "There is no VirtualService, and " + left.cause + ". Set USE_ISTIO=true, or REMOVE_VIRTUAL_SERVICES=true if nobody uses that address"
 	}
 	return err

@@ -17,43 +17,42 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
-// virtualServiceVerdict checks the gateways' specs, since Istio writes no reliable status.
+// virtualServiceVerdict needs one gateway that may serve the route, and warns of the others.
 func (g *gatewayReader) virtualServiceVerdict(ctx context.Context, namespace string, route routing.Route, stored *istiov1.VirtualService) Outcome {
-	served := g.istioAttachmentOf(ctx, namespace, stored)
+	all := g.attach(ctx, namespace, stored)
 	why, causes, source := reason.GatewayNotFound, []string{}, "ISTIO_GATEWAY"
 	if len(route.Gateways) > 0 {
 		source = "the route"
 	}
-	for _, name := range served.missing {
-		causes = append(causes, source+" names the Istio Gateway "+name+", which does not exist")
+	for _, a := range all {
+		if a.presence == gateways.Missing {
+			causes = append(causes, source+" names the Istio Gateway "+a.gateway.String()+", which does not exist")
+		} else if a.Served == ServedNo {
+			why, causes = a.Reason, append(causes, a.Message)
+		}
 	}
-	for _, name := range served.unmatched {
-		why = reason.NoMatchingHost
-		causes = append(causes, noServerFor(name, stored))
+	served := servedByAny(all)
+	if served == ServedNo && !slices.Contains(stored.Spec.GetGateways(), "mesh") {
+		return notServed(Refused, why, "No gateway serves VirtualService "+stored.Name+": "+strings.Join(causes, "; "))
 	}
-	if len(served.addresses) == 0 && !served.unread && !served.inMesh {
-		return Outcome{State: Refused, Reason: why, Message: "No gateway serves VirtualService " + stored.Name + ": " + strings.Join(causes, "; ")}
-	}
-	return Outcome{State: Ready, Reason: reason.Published, Message: "VirtualService " + stored.Name + " is stored", Warnings: causes}
+	return Outcome{State: Ready, Reason: reason.Published, Message: "VirtualService " + stored.Name + " is stored", Warnings: causes, Served: served}
 }
 
-// httpRouteVerdict combines each Gateway's own status with the status that it reports for the route.
+// httpRouteVerdict needs every Gateway to serve the route.
 func (g *gatewayReader) httpRouteVerdict(ctx context.Context, namespace string, route routing.Route, stored *gatewayv1.HTTPRoute) Outcome {
 	var outcomes []Outcome
-	for _, p := range g.parentsOf(namespace, route) {
-		outcome := parentVerdict(stored, p)
-		switch gateway, presence := g.read(ctx, p); {
-		case presence == gateways.Missing && outcome.Reason == reason.AwaitingGateway:
-			if outcome.Message += ", and does not exist"; len(route.Gateways) == 0 {
-				outcome.Message += "; see K8S_GATEWAY_NAME and K8S_GATEWAY_NAMESPACE"
-			}
-		case outcome.State != Ready:
-		case meta.IsStatusConditionFalse(gateway.Status.Conditions, string(gatewayv1.GatewayConditionProgrammed)):
-			outcome = Outcome{State: Pending, Reason: reason.GatewayNotProgrammed, Message: gateways.NotProgrammed(gateway)}
-		case dropsTimeout(route, stored):
-			outcome.Warnings = []string{"The route's timeout is not written, since the gateway lacks HTTPRouteRequestTimeout; the gateway's own default applies"}
+	for _, a := range g.attach(ctx, namespace, stored) {
+		// A Gateway that has never seen the route may be installed together with it.
+		if a.presence == gateways.Missing && len(stored.Status.Parents) == 0 {
+			a.State, a.Reason = Pending, reason.AwaitingGateway
 		}
-		outcomes = append(outcomes, outcome)
+		if a.presence == gateways.Missing && len(route.Gateways) == 0 {
+			a.Message += "; see K8S_GATEWAY_NAME and K8S_GATEWAY_NAMESPACE"
+		}
+		if a.State == Ready && dropsTimeout(route, stored) {
+			a.Warnings = append(a.Warnings, "The route's timeout is not written, since the gateway lacks HTTPRouteRequestTimeout; the gateway's own default applies")
+		}
+		outcomes = append(outcomes, a.Outcome)
 	}
 	return worstOf(outcomes)
 }
@@ -63,17 +62,17 @@ func dropsTimeout(route routing.Route, stored *gatewayv1.HTTPRoute) bool {
 		!slices.ContainsFunc(stored.Spec.Rules, func(rule gatewayv1.HTTPRouteRule) bool { return rule.Timeouts != nil })
 }
 
-// parentVerdict reads what our Gateway says of the route's current generation. There may be an entry
+// acceptance reads what our Gateway says of the route's current generation. There may be an entry
 // for each listener, and controllers of other gateway classes may write some too, so one that accepts
 // the route decides.
-func parentVerdict(route *gatewayv1.HTTPRoute, ours parent) Outcome {
+func acceptance(route *gatewayv1.HTTPRoute, ours parent) Outcome {
 	gateway := ours.String()
 	waiting := Outcome{State: Pending, Reason: reason.AwaitingGateway, Message: gateway + " has not accepted HTTPRoute " + route.Name + " yet"}
 	objection := func(condition *metav1.Condition) Outcome {
-		outcome := Outcome{State: Refused, Reason: condition.Reason, Message: strings.TrimSpace(
-			fmt.Sprintf("%s reports %s=%s (%s) for HTTPRoute %s. %s", gateway, condition.Type, condition.Status, condition.Reason, route.Name, condition.Message))}
+		outcome := notServed(Refused, condition.Reason, strings.TrimSpace(
+			fmt.Sprintf("%s reports %s=%s (%s) for HTTPRoute %s. %s", gateway, condition.Type, condition.Status, condition.Reason, route.Name, condition.Message)))
 		if condition.Status == metav1.ConditionUnknown || condition.Reason == string(gatewayv1.RouteReasonPending) {
-			outcome.State = Pending
+			outcome.State, outcome.Served = Pending, ServedUnknown
 		}
 		return outcome
 	}
@@ -100,7 +99,7 @@ func parentVerdict(route *gatewayv1.HTTPRoute, ours parent) Outcome {
 			if accepted.Reason != string(gatewayv1.RouteReasonAccepted) {
 				message = strings.TrimSpace(fmt.Sprintf("%s (%s). %s", message, accepted.Reason, accepted.Message))
 			}
-			return Outcome{State: Ready, Reason: reason.Published, Message: message}
+			return Outcome{State: Ready, Reason: reason.Published, Message: message, Served: ServedYes}
 		}
 	}
 	return verdict
@@ -108,7 +107,6 @@ func parentVerdict(route *gatewayv1.HTTPRoute, ours parent) Outcome {
 
 // is matches any sectionName if the route named none, since a gateway may report the listener that it chose.
 func (p parent) is(ref gatewayv1.ParentReference, routeNamespace string) bool {
-	return ptr.Deref(ref.Kind, "Gateway") == "Gateway" && string(ref.Name) == p.key.Name &&
-		string(ptr.Deref(ref.Namespace, gatewayv1.Namespace(routeNamespace))) == p.key.Namespace &&
-		(p.section == "" || string(ptr.Deref(ref.SectionName, "")) == p.section)
+	reported := parentOf(ref, routeNamespace)
+	return ptr.Deref(ref.Kind, "Gateway") == "Gateway" && reported.key == p.key && (p.section == "" || reported.section == p.section)
 }

@@ -40,9 +40,9 @@ const (
 const (
 	// AwaitingGateway means that a Gateway has not accepted the HTTPRoute yet.
 	AwaitingGateway = "AwaitingGateway"
-	// GatewayNotProgrammed means that a Gateway accepted the HTTPRoute, but carries no traffic.
+	// GatewayNotProgrammed means that a Gateway carries no traffic for the HTTPRoute.
 	GatewayNotProgrammed = "GatewayNotProgrammed"
-	// GatewayNotFound means that none of the VirtualService's gateways exists.
+	// GatewayNotFound means that none of the VirtualService's gateways exists, or that the HTTPRoute's is gone.
 	GatewayNotFound = "GatewayNotFound"
 	// NoMatchingHost means that none of the VirtualService's gateways serves its hosts.
 	NoMatchingHost = "NoMatchingHost"

@@ -108,5 +108,8 @@ func (w *walk) checkGateway(ctx context.Context, c candidate) runningGateway {
 	default:
 		w.ok(stepGateway, "%s", e.name)
 	}
+	for _, warning := range c.Outcome.Warnings {
+		w.note("%s.", warning)
+	}
 	return e
 }

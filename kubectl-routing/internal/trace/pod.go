@@ -86,7 +86,7 @@ func (w *walk) checkPods(ctx context.Context, s server, workloads []podOwner, un
 			w.broken(stepPod, cmp.Or(found.Reason, "Stopping"), http.StatusServiceUnavailable, "Wait for the next pod.", "%s is being deleted. %s", subject, found.Message)
 		}
 	case diagnosis.Starting:
-		w.broken(stepPod, "Starting", http.StatusServiceUnavailable, "Wait. If it lasts: kubectl describe "+object, "%s", strings.TrimSuffix(subject+" is not ready yet. "+found.Message, ". "))
+		w.broken(stepPod, cmp.Or(found.Reason, "Starting"), http.StatusServiceUnavailable, "Wait. If it lasts: kubectl describe "+object, "%s", strings.TrimSuffix(subject+" is not ready yet. "+found.Message, ". "))
 	case diagnosis.Failing, diagnosis.Queued, diagnosis.Unknown:
 		w.broken(stepPod, found.Reason, http.StatusServiceUnavailable, remedy(found.Reason)+" For more: kubectl describe "+object, "%s: %s", subject, found.Message)
 	}

@@ -43,7 +43,8 @@ var remedies = map[string]string{
 
 	diagnosis.ReasonNotCreated:      "Raise the quota, or change the spec to what admission asks for.",
 	diagnosis.ReasonOutOfMemory:     "Raise the memory limit.",
-	diagnosis.ReasonEvicted:         "Raise the request for the resource that ran out.",
+	diagnosis.ReasonEvicted:         "If a resource ran out, raise the request for it.",
+	"NodeLost":                      "Bring the node back, or delete its Node object so that the pod starts elsewhere.",
 	corev1.PodReasonUnschedulable:   "Ask for less, or make room on a node.",
 	corev1.PodReasonSchedulingGated: "Wait for the queue, or raise its quota.",
 	"ImagePullBackOff":              "Correct the image's name, or add a pull Secret.",

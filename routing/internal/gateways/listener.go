@@ -26,10 +26,28 @@ func NotProgrammed(gateway *gatewayv1.Gateway) string {
 	return ""
 }
 
-// IsOutdated reports whether the Gateway's status is about an earlier spec, and so perhaps about other listeners.
-func IsOutdated(gateway *gatewayv1.Gateway) bool {
+// IsDown reports whether the Gateway says that it is not programmed.
+func IsDown(gateway *gatewayv1.Gateway) bool {
+	return meta.IsStatusConditionFalse(gateway.Status.Conditions, programmed)
+}
+
+// LacksOnlyAddress reports whether the Gateway runs, and waits for its load balancer. Istio gives the same
+// reason for a Gateway that has no pod, and then says that no address at all was assigned.
+func LacksOnlyAddress(gateway *gatewayv1.Gateway) bool {
 	condition := meta.FindStatusCondition(gateway.Status.Conditions, programmed)
-	return condition != nil && condition.ObservedGeneration != 0 && condition.ObservedGeneration < gateway.Generation
+	if !IsDown(gateway) || condition.Reason != string(gatewayv1.GatewayReasonAddressNotAssigned) {
+		return false
+	}
+	return !strings.Contains(condition.Message, "no instances found") || strings.HasPrefix(condition.Message, "Assigned to")
+}
+
+// Outdated says that the Gateway's status is about an earlier spec, and so perhaps about other listeners, or returns "".
+func Outdated(gateway *gatewayv1.Gateway) string {
+	condition := meta.FindStatusCondition(gateway.Status.Conditions, programmed)
+	if condition == nil || condition.ObservedGeneration == 0 || condition.ObservedGeneration >= gateway.Generation {
+		return ""
+	}
+	return "Gateway " + gateway.Namespace + "/" + gateway.Name + " has not reported on its latest change"
 }
 
 // IsBroken reports whether the Gateway's status shows a problem with the listener.

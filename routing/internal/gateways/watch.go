@@ -44,8 +44,11 @@ func NewWatch(mgr manager.Manager, owner, empty client.Object, options kinds.Opt
 	return Watch{watch}, nil
 }
 
-// Get fills the object if it is found.
+// Get fills the object if it is found. The zero Watch finds everything hidden.
 func (w Watch) Get(ctx context.Context, key client.ObjectKey, object client.Object) Presence {
+	if w.Watch == nil {
+		return Hidden
+	}
 	cached, err := w.Reader()
 	if err == nil {
 		err = cached.Get(ctx, key, object)
