@@ -8,10 +8,17 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 )
 
 const (
-	reasonCrash = "CrashLoopBackOff"
+	reasonCrash      = "CrashLoopBackOff"
+	reasonPull       = "ImagePullBackOff"
+	reasonEnded      = "ContainerEnded"
+	reasonLost       = "ContainerLost"
+	reasonRestartAll = "RestartingAllContainers"
+
+	sigkill, sigterm = 137, 143
 
 	// A container that ran for less than this cannot have been used.
 	shortRun = time.Minute
@@ -21,16 +28,26 @@ const (
 	longestRecovery = 10 * time.Minute
 )
 
+// These are the kubelet's reasons for a waiting container, and for a run whose end is not the container's doing.
+var (
+	pullErrors  = []string{"ErrImagePull", "RegistryUnavailable", "SignatureValidationFailed"}
+	startErrors = []string{
+		"CreateContainerConfigError", "CreateContainerError", "RunContainerError", "PreCreateHookError", "PreStartHookError", "PostStartHookError",
+		"InvalidImageName", "ErrImageNeverPull", "ImageInspectError",
+	}
+	interruptions = []string{"Unknown", "ContainerStatusUnknown", reasonRestartAll}
+)
+
 // ofContainers names every failing container, the likeliest cause first. If none is failing, its result
-// has no state, and may mention an earlier OOM kill.
+// is what else is known of one, such as an earlier OOM kill, or the zero value.
 func (w Workload) ofContainers(pod *corev1.Pod, now time.Time) Diagnosis {
 	var failures []Diagnosis
 	var earlier Diagnosis
 	for i, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 		status := statusOf(pod, container.Name)
-		runsOnce := i < len(pod.Spec.InitContainers) && container.RestartPolicy == nil
-		if ended := status.State.Terminated; runsOnce && ended != nil && ended.ExitCode == 0 {
-			continue
+		// Such a container runs again when the node restarts.
+		if last := lastRun(status); i < len(pod.Spec.InitContainers) && !isSidecar(container) && last != nil && last.ExitCode == 0 {
+			status.State.Terminated, status.LastTerminationState.Terminated = nil, nil
 		}
 		if found := w.ofContainer(pod, container, status, now); found.State == Failing {
 			failures = append(failures, found)
@@ -49,38 +66,25 @@ func (w Workload) ofContainers(pod *corev1.Pod, now time.Time) Diagnosis {
 	all := failures[0]
 	for _, next := range failures[1:] {
 		all.Message += "; " + next.Message
-		if all.Until.IsZero() || !next.Until.IsZero() && next.Until.Before(all.Until) {
-			all.Until = next.Until
-		}
+		all.Until = earliest(all.Until, next.Until)
 	}
 	return all
 }
 
 func (w Workload) ofContainer(pod *corev1.Pod, container corev1.Container, status corev1.ContainerStatus, now time.Time) Diagnosis {
-	name, last := "Container "+container.Name, cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
-	if waiting := status.State.Waiting; waiting != nil {
-		switch waiting.Reason {
-		case "", "ContainerCreating", "PodInitializing":
-			return Diagnosis{}
-		case "ErrImagePull", "ImagePullBackOff":
-			// The two alternate, and the back-off quotes the error.
-			_, cause, _ := strings.Cut(waiting.Message, "ErrImagePull: ")
-			return failing("ImagePullBackOff", name+" is in ImagePullBackOff", cmp.Or(cause, waiting.Message))
-		case reasonCrash:
-			if last == nil {
-				return failing(reasonCrash, name+" is in "+reasonCrash)
-			}
-		default:
-			return failing(waiting.Reason, name+" cannot start", waiting.Message)
-		}
+	last, waiting, running := lastRun(status), status.State.Waiting, status.State.Running
+	if waiting != nil && (waiting.Reason != reasonCrash || last == nil) {
+		return w.ofWaiting(pod, container.Name, waiting)
 	}
 	if last == nil {
 		return Diagnosis{}
 	}
-	found := w.ofExit(pod, container, last)
-	running := status.State.Running
+	found := w.ofExit(pod, container, status)
 	if running == nil {
 		return found
+	}
+	if !found.Failure {
+		return Diagnosis{}
 	}
 	// Without a readiness probe, a container in a crash loop is ready at each restart. It has
 	// recovered once it clearly outlives its last run.
@@ -95,20 +99,96 @@ func (w Workload) ofContainer(pod *corev1.Pod, container corev1.Container, statu
 	return Diagnosis{}
 }
 
-func (w Workload) ofExit(pod *corev1.Pod, container corev1.Container, exit *corev1.ContainerStateTerminated) Diagnosis {
-	name := "Container " + container.Name
-	switch limit, limited := container.Resources.Limits[corev1.ResourceMemory]; {
-	case exit.Reason == ReasonOutOfMemory && limited:
-		return failing(ReasonOutOfMemory, fmt.Sprintf("%s ran out of memory; its limit is %s", name, &limit))
+func (w Workload) ofWaiting(pod *corev1.Pod, container string, waiting *corev1.ContainerStateWaiting) Diagnosis {
+	name := "Container " + container
+	switch why := waiting.Reason; {
+	case why == "" || why == "ContainerCreating" || why == "PodInitializing":
+		return Diagnosis{}
+	case why == reasonRestartAll:
+		return starting(why, "A container's restart rule is restarting all the containers")
+	case why == reasonCrash:
+		return failing(why, name+" is in "+why)
+	case why == reasonPull || slices.Contains(pullErrors, why):
+		// The error and the back-off alternate, and newer kubelets quote the one in the other.
+		cause := waiting.Message
+		if why == reasonPull {
+			cause = cmp.Or(quotedPullError(cause), w.pullError(pod, container), cause)
+		}
+		return failing(reasonPull, name+" is in "+reasonPull, cause)
+	case slices.Contains(startErrors, why):
+		return failing(why, name+" cannot start", waiting.Message)
+	}
+	return unknown(reasonUnknown, name+" is waiting", waiting.Reason, waiting.Message)
+}
+
+func quotedPullError(backOff string) string {
+	for _, why := range pullErrors {
+		if _, cause, found := strings.Cut(backOff, why+": "); found {
+			return cause
+		}
+	}
+	return ""
+}
+
+func (w Workload) ofExit(pod *corev1.Pod, container corev1.Container, status corev1.ContainerStatus) Diagnosis {
+	name, exit := "Container "+container.Name, lastRun(status)
+	exited := fmt.Sprintf("%s exited with code %d", name, exit.ExitCode)
+	switch probe := w.failedProbe(pod, container.Name, exit); {
 	case exit.Reason == ReasonOutOfMemory:
-		return failing(ReasonOutOfMemory, name+" ran out of memory; it has no limit of its own")
+		return failing(ReasonOutOfMemory, name+" ran out of memory; "+memoryLimit(pod, container, status))
 	case exit.Reason == "StartError":
 		return failing("RunContainerError", name+" cannot start", exit.Message)
-	}
-	if probe := w.failedProbe(pod, container.Name, exit); probe != "" {
+	case exit.Reason == reasonRestartAll:
+		return Diagnosis{}
+	case slices.Contains(interruptions, exit.Reason):
+		return starting(reasonLost, name+" was lost, as when "+nodeOf(pod.Spec.NodeName)+" restarts")
+	case status.State.Terminated != nil && !restarts(container, exit):
+		return failing(reasonEnded, exited+", and its restartPolicy keeps it from running again, so the pod cannot be ready")
+	case probe != "":
 		return failing(reasonCrash, fmt.Sprintf("%s was restarted because its %s probe failed", name, probe))
+	case !wasShort(exit) && (exit.ExitCode == 0 || exit.ExitCode == sigterm):
+		// Its user shut it down, or the kubelet did for a resize.
+		return starting(ReasonStarting, exited+", and is restarting")
 	}
-	return failing(reasonCrash, fmt.Sprintf("%s exited with code %d", name, exit.ExitCode))
+	return failing(reasonCrash, exited)
+}
+
+// memoryLimit prefers the limit in force, since the spec may ask for a resize that has not happened.
+func memoryLimit(pod *corev1.Pod, container corev1.Container, status corev1.ContainerStatus) string {
+	if limit, limited := ptr.Deref(status.Resources, container.Resources).Limits[corev1.ResourceMemory]; limited {
+		return "its limit is " + limit.String()
+	}
+	if limit, limited := ptr.Deref(pod.Spec.Resources, corev1.ResourceRequirements{}).Limits[corev1.ResourceMemory]; limited {
+		return "the pod's limit is " + limit.String()
+	}
+	return "it has no limit of its own"
+}
+
+// restarts reports whether the kubelet may run the container again. A workload's pod always has the policy Always.
+func restarts(container corev1.Container, exit *corev1.ContainerStateTerminated) bool {
+	policy := ptr.Deref(container.RestartPolicy, corev1.ContainerRestartPolicyAlways)
+	return len(container.RestartPolicyRules) > 0 || policy == corev1.ContainerRestartPolicyAlways ||
+		policy == corev1.ContainerRestartPolicyOnFailure && exit.ExitCode != 0
+}
+
+func isSidecar(initContainer corev1.Container) bool {
+	return ptr.Deref(initContainer.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways
+}
+
+// lastingContainers are those that must run for the pod to be ready.
+func lastingContainers(pod *corev1.Pod) []corev1.Container {
+	sidecars := slices.DeleteFunc(slices.Clone(pod.Spec.InitContainers), func(c corev1.Container) bool { return !isSidecar(c) })
+	return append(sidecars, pod.Spec.Containers...)
+}
+
+// lastRun returns the newest run that has ended, or nil.
+func lastRun(status corev1.ContainerStatus) *corev1.ContainerStateTerminated {
+	return cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
+}
+
+// wasShort reports whether the run is known to have been too short to be used. An interrupted run has no times.
+func wasShort(run *corev1.ContainerStateTerminated) bool {
+	return run != nil && !slices.Contains(interruptions, run.Reason) && runDuration(run) < shortRun
 }
 
 // runDuration is zero for a container that never started, whose start is given as 1970.
@@ -120,10 +200,5 @@ func runDuration(run *corev1.ContainerStateTerminated) time.Duration {
 }
 
 func statusOf(pod *corev1.Pod, container string) corev1.ContainerStatus {
-	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if status.Name == container {
-			return status
-		}
-	}
-	return corev1.ContainerStatus{}
+	return first(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(c corev1.ContainerStatus) bool { return c.Name == container })
 }

@@ -16,7 +16,7 @@ import (
 // State sums up a workload.
 type State string
 
-// The states. Only Failing needs someone to act.
+// The states. Ready and Failing each need evidence, and what cannot be judged is Unknown.
 const (
 	Ready    State = "Ready"
 	Starting State = "Starting"
@@ -33,6 +33,20 @@ const (
 	ReasonNotCreated  = "PodNotCreated"
 	ReasonEvicted     = "Evicted"
 	ReasonOutOfMemory = "OOMKilled"
+	// ReasonStarting is a usual step of a start, which needs no Warning.
+	ReasonStarting = "Starting"
+)
+
+// These causes are not failures of the pod.
+const (
+	reasonAwaitingNode  = "AwaitingNode"
+	reasonNotScheduled  = "NotScheduled"
+	reasonNotListening  = "NotListening"
+	reasonReadinessGate = "ReadinessGatesNotReady"
+	reasonPreempted     = "Preempted"
+	reasonShutdown      = "NodeShutdown"
+	reasonNodeLost      = "NodeLost"
+	reasonUnknown       = "PodUnknown"
 )
 
 // QueueLabel names the queue of a workload that Kueue manages.
@@ -52,91 +66,144 @@ type Workload struct {
 // Diagnosis is a workload's state with its cause.
 type Diagnosis struct {
 	State State
-	// Reason and Message give the cause of Failing, Queued and Unknown. In another state they tell of
-	// a recent eviction or OOM kill, or of a second pod that fails, or are empty.
+	// Reason and Message give the cause of the state, if one is known. In another state than Failing they
+	// may instead tell of a recent eviction or OOM kill, or of a second pod that fails.
 	Reason, Message string
+	// Failure says that the cause is a failure, whatever the state.
+	Failure bool
 	// Until, if set, is when the diagnosis changes with time alone.
 	Until time.Time
 }
 
 // Of returns the state of the pod that is doing best, with the first cause that any has.
 func Of(w Workload, now time.Time) Diagnosis {
-	switch {
-	case w.Stopped && len(w.Pods) == 0:
+	if w.Stopped && len(w.Pods) == 0 {
 		return Diagnosis{State: Stopped}
-	case w.Stopped:
-		return Diagnosis{State: Stopping}
 	}
 	var all []Diagnosis
-	if refused := w.refusal(now); refused.State == Failing {
-		all = append(all, refused)
+	for _, pod := range w.currentPods() {
+		all = append(all, w.ofPod(pod, now))
 	}
-	for _, pod := range w.Pods {
-		// A Deployment keeps an evicted pod beside its successor.
-		if pod.Status.Reason != ReasonEvicted || len(w.Pods) == 1 {
-			all = append(all, w.ofPod(pod, now))
-		}
+	if w.Stopped {
+		return cmp.Or(first(all, func(d Diagnosis) bool { return d.State == Stopping }), Diagnosis{State: Stopping})
 	}
+	all = slices.DeleteFunc(append([]Diagnosis{w.refusal(now), w.lastRejection(now)}, all...), func(d Diagnosis) bool { return d.State == "" })
 	order := []State{Ready, Failing, Queued, Starting, Unknown, Stopping}
 	slices.SortStableFunc(all, func(a, b Diagnosis) int { return slices.Index(order, a.State) - slices.Index(order, b.State) })
 	all = append(all, Diagnosis{State: Starting}, w.lastEviction(now))
-	// In a rollout, the old pod may be ready while the new one fails.
-	found := all[max(0, slices.IndexFunc(all, func(d Diagnosis) bool { return d.Reason != "" }))]
-	found.State = all[0].State
+	// In a rollout, the old pod may be ready while the new one fails. Nothing else matters beside a ready pod.
+	best := all[0]
+	found := cmp.Or(first(all, func(d Diagnosis) bool {
+		return d.Failure || best.State != Ready && d.Reason != "" && d.Reason != ReasonStarting
+	}), best)
+	found.State, found.Until = best.State, earliest(found.Until, best.Until)
 	return found
+}
+
+// currentPods leaves out the finished pods that a Deployment keeps beside their successor.
+func (w Workload) currentPods() []*corev1.Pod {
+	live := slices.DeleteFunc(slices.Clone(w.Pods), func(pod *corev1.Pod) bool { return IsFinished(pod) && pod.DeletionTimestamp == nil })
+	if len(live) > 0 || len(w.Pods) == 0 {
+		return live
+	}
+	return []*corev1.Pod{slices.MaxFunc(w.Pods, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })}
 }
 
 func (w Workload) ofPod(pod *corev1.Pod, now time.Time) Diagnosis {
-	scheduled, disrupted := condition(pod, corev1.PodScheduled), condition(pod, corev1.DisruptionTarget)
-	switch {
-	case pod.Status.Reason == ReasonEvicted:
+	switch phase := pod.Status.Phase; {
+	case pod.Status.Reason == ReasonEvicted && len(pod.Finalizers) == 0:
 		return eviction(pod.Status.Message)
-	case pod.DeletionTimestamp != nil && disrupted.Status == corev1.ConditionTrue:
-		return Diagnosis{State: Stopping, Reason: ReasonEvicted, Message: eviction(cmp.Or(disrupted.Message, disrupted.Reason)).Message}
 	case pod.DeletionTimestamp != nil:
-		// It stays ready until it ends, but has left its Service.
-		return Diagnosis{State: Stopping}
+		return ofDeleted(pod, now)
+	case nodeIsLost(pod):
+		return lostNode(pod)
 	case w.Outdated:
 		return Diagnosis{State: Starting}
-	case pod.Status.Phase == corev1.PodFailed && pod.Status.Reason != "":
-		return failing(pod.Status.Reason, "The pod failed", pod.Status.Reason, pod.Status.Message)
-	case IsQueued(pod):
-		message := "The pod is queued until its scheduling gates are lifted"
-		if queue := pod.Labels[QueueLabel]; queue != "" {
-			message = "The pod is queued in " + queue + " until Kueue admits it"
-		}
-		return Diagnosis{State: Queued, Reason: corev1.PodReasonSchedulingGated, Message: message}
-	case scheduled.Reason == corev1.PodReasonSchedulingGated:
-		// The gates are lifted, and the scheduler has yet to look at the pod.
-		return Diagnosis{State: Starting}
-	case scheduled.Status == corev1.ConditionFalse && scheduled.Reason != "":
-		return failing(scheduled.Reason, "The pod fits no node", scheduled.Message)
+	case IsFinished(pod):
+		return w.ofFinished(pod, now)
+	case phase != corev1.PodPending && phase != corev1.PodRunning:
+		return unknown(reasonUnknown, fmt.Sprintf("The pod's phase is %q", phase))
+	}
+	if held := w.ofScheduling(pod, now); held.State != "" {
+		return held
 	}
 	found := w.ofContainers(pod, now)
 	switch {
-	case found.State == Failing:
+	case found.State == Failing || found.State == Unknown:
 	case pod.Status.Phase == corev1.PodRunning && condition(pod, corev1.PodReady).Status == corev1.ConditionTrue:
 		found.State = Ready
-	case pod.Status.Phase != corev1.PodPending && pod.Status.Phase != corev1.PodRunning:
-		return Diagnosis{State: Unknown, Reason: "PodUnknown", Message: fmt.Sprintf("The pod's phase is %q", pod.Status.Phase)}
 	default:
-		found.State = Starting
-		return cmp.Or(w.startFailure(pod, now), found)
+		found = cmp.Or(w.startFailure(pod, now), found, awaited(pod, now))
+		found.State = cmp.Or(found.State, Starting)
 	}
 	return found
 }
 
-// IsQueued reports whether a scheduling gate, such as Kueue's, holds the pod back.
-func IsQueued(pod *corev1.Pod) bool { return len(pod.Spec.SchedulingGates) > 0 }
+// awaited says what keeps a pod from being ready, if nothing fails.
+func awaited(pod *corev1.Pod, now time.Time) Diagnosis {
+	switch ready := condition(pod, corev1.PodReady); {
+	case ready.Reason == reasonReadinessGate:
+		return starting(reasonReadinessGate, "The containers are ready, but a readiness gate is not", ready.Message)
+	case FailsOnlyDefaultProbe(pod):
+		return notListening(pod, now)
+	case pod.Status.Phase == corev1.PodPending && pod.Status.StartTime == nil:
+		return unanswered(pod, now)
+	}
+	return Diagnosis{}
+}
+
+// WarningReason is the reason of the Warning event that carries the diagnosis, or empty for none.
+func (d Diagnosis) WarningReason() string {
+	switch {
+	case d.Reason == ReasonStarting:
+		return ""
+	case !d.Failure || d.Reason == ReasonNotCreated || d.Reason == ReasonEvicted || d.Reason == ReasonOutOfMemory:
+		return d.Reason
+	}
+	return "PodNotStarted"
+}
 
 func failing(reason string, parts ...string) Diagnosis {
-	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
-	return Diagnosis{State: Failing, Reason: reason, Message: strings.TrimSpace(strings.Join(parts, ": "))}
+	return Diagnosis{State: Failing, Reason: reason, Message: sentence(parts), Failure: true}
+}
+
+func starting(reason string, parts ...string) Diagnosis {
+	return Diagnosis{State: Starting, Reason: reason, Message: sentence(parts)}
+}
+
+func unknown(reason string, parts ...string) Diagnosis {
+	return Diagnosis{State: Unknown, Reason: reason, Message: sentence(parts)}
+}
+
+func sentence(parts []string) string {
+	return strings.TrimSpace(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": "))
+}
+
+// after returns early until the deadline, and then late.
+func after(deadline, now time.Time, early, late Diagnosis) Diagnosis {
+	if !now.Before(deadline) {
+		return late
+	}
+	early.Until = deadline
+	return early
+}
+
+// earliest takes the zero time for never.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// first returns the zero value if nothing matches.
+func first[T any](items []T, matches func(T) bool) (found T) {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return items[i]
+	}
+	return found
 }
 
 func condition(pod *corev1.Pod, conditionType corev1.PodConditionType) corev1.PodCondition {
-	if i := slices.IndexFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == conditionType }); i >= 0 {
-		return pod.Status.Conditions[i]
-	}
-	return corev1.PodCondition{}
+	return first(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == conditionType })
 }

@@ -12,6 +12,7 @@ import (
 
 const (
 	reasonFailedCreate = "FailedCreate"
+	failedScheduling   = "FailedScheduling"
 
 	// A failure that lasts is reported again within this time: the slowest retry, a StatefulSet's, takes
 	// 1000 seconds.
@@ -22,26 +23,41 @@ const (
 
 // These Warnings keep a pod from starting, and its status does not show them. Most others are
 // harmless, or say what the status says.
-var obstacles = []string{"FailedMount", "FailedAttachVolume", "FailedMapVolume", "FailedCreatePodSandBox", "FailedCreatePodContainer", "NetworkNotReady"}
+var obstacles = []string{
+	"FailedMount", "FailedAttachVolume", "FailedMapVolume", "FailedPrepareDynamicResources", "FailedCreatePodSandBox", "FailedCreatePodContainer", "NetworkNotReady",
+}
 
 // Matters reports whether a Warning can change a diagnosis. The Events of an object that has had no
 // such Warning need not be read.
 func Matters(warning *corev1.Event) bool {
+	return mayBeFollowed(warning) || warning.Reason == failedScheduling || isRejection(warning.Reason) || isFailedPull(warning)
+}
+
+// AwaitsNormalEvent reports whether a Normal Event may follow the Warning, and change the diagnosis.
+func AwaitsNormalEvent(warning *corev1.Event, now time.Time) bool {
+	return mayBeFollowed(warning) || warning.Reason == failedScheduling && now.Sub(warning.CreationTimestamp.Time) < responseTime
+}
+
+func mayBeFollowed(warning *corev1.Event) bool {
 	return slices.Contains(obstacles, warning.Reason) || warning.Reason == ReasonEvicted || warning.Reason == reasonFailedCreate ||
 		warning.Reason == "Unhealthy" && !strings.HasPrefix(warning.Message, "Readiness")
 }
 
+func isFailedPull(event *corev1.Event) bool {
+	return event.Reason == "Failed" && strings.HasPrefix(event.Message, "Failed to pull image ")
+}
+
 func (w Workload) refusal(now time.Time) Diagnosis {
-	const sentence = "The pod cannot be created"
+	const cannot = "The pod cannot be created"
 	if w.Refusal != "" {
-		return failing(ReasonNotCreated, sentence, w.Refusal)
+		return failing(ReasonNotCreated, cannot, w.Refusal)
 	}
 	about := func(event *corev1.Event) bool { return event.InvolvedObject.Kind != "Pod" }
 	warning, until := w.currentWarning(about, []string{reasonFailedCreate}, time.Time{}, now)
 	if warning == nil || len(w.Pods) > 0 {
 		return Diagnosis{}
 	}
-	found := failing(ReasonNotCreated, sentence, warning.Message)
+	found := failing(ReasonNotCreated, cannot, warning.Message)
 	found.Until = until
 	return found
 }
@@ -55,7 +71,10 @@ func (w Workload) startFailure(pod *corev1.Pod, now time.Time) Diagnosis {
 	if sandbox := condition(pod, corev1.PodReadyToStartContainers); sandbox.Status == corev1.ConditionTrue {
 		progress = sandbox.LastTransitionTime.Time
 	}
-	about := func(event *corev1.Event) bool { return event.InvolvedObject.UID == pod.UID }
+	// A kubelet that is slow to fill its cache of Secrets and ConfigMaps succeeds at the next attempt.
+	about := func(event *corev1.Event) bool {
+		return event.InvolvedObject.UID == pod.UID && (event.Count > 1 || !strings.HasSuffix(event.Message, " cache: timed out waiting for the condition"))
+	}
 	warning, until := w.currentWarning(about, obstacles, progress, now)
 	if warning == nil {
 		return Diagnosis{}
@@ -96,36 +115,34 @@ func (w Workload) currentWarning(about func(*corev1.Event) bool, reasons []strin
 // The kubelet retries a mount at least this often.
 const mountRetry = 2*time.Minute + 10*time.Second
 
-// lastEviction also reads Events, since a StatefulSet deletes an evicted pod at once.
-func (w Workload) lastEviction(now time.Time) (found Diagnosis) {
-	note := func(why string, at time.Time) {
-		if until := at.Add(remembered); until.After(now) && until.After(found.Until) {
-			found = eviction(why)
-			found.Until = until
-		}
-	}
-	for _, pod := range w.Pods {
-		if pod.Status.Reason == ReasonEvicted {
-			note(pod.Status.Message, condition(pod, corev1.PodReady).LastTransitionTime.Time)
-		}
-	}
+// lastEvent returns the newest Event that matches, or nil.
+func (w Workload) lastEvent(matches func(*corev1.Event) bool) (last *corev1.Event) {
 	for i := range w.Events {
-		if event := &w.Events[i]; event.Reason == ReasonEvicted {
-			note(event.Message, events.LastSeen(event))
+		if event := &w.Events[i]; matches(event) && (last == nil || events.LastSeen(event).After(events.LastSeen(last))) {
+			last = event
 		}
 	}
-	return found
+	return last
 }
 
-func eviction(why string) Diagnosis { return failing(ReasonEvicted, "The pod was evicted", why) }
+// pullError returns the registry's last error, which older kubelets leave out of the back-off's message.
+func (w Workload) pullError(pod *corev1.Pod, container string) string {
+	event := w.lastEvent(func(event *corev1.Event) bool {
+		return isFailedPull(event) && event.InvolvedObject.UID == pod.UID && strings.HasSuffix(event.InvolvedObject.FieldPath, "{"+container+"}")
+	})
+	if event == nil {
+		return ""
+	}
+	_, cause, _ := strings.Cut(event.Message, `": `)
+	return cause
+}
 
 // failedProbe returns the probe for which the kubelet ended this run, if any. The kubelet drops
 // Events that repeat often, so an earlier one counts too if the exit code is that of a signal.
 func (w Workload) failedProbe(pod *corev1.Pod, container string, exit *corev1.ContainerStateTerminated) string {
-	const sigkill, sigterm = 137, 143
 	for i := range w.Events {
 		event := &w.Events[i]
-		rest, killed := strings.CutPrefix(event.Message, "Container "+container+" failed ")
+		rest, killed := strings.CutPrefix(strings.Replace(event.Message, "Init container", "Container", 1), "Container "+container+" failed ")
 		if killed && event.Reason == "Killing" && event.InvolvedObject.UID == pod.UID &&
 			(exit.ExitCode == sigkill || exit.ExitCode == sigterm || events.LastSeen(event).After(exit.StartedAt.Time)) {
 			probe, _, _ := strings.Cut(rest, " ")

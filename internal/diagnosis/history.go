@@ -13,8 +13,9 @@ const falseReadiness = 5 * time.Second
 
 // History tracks which pods hold no work. A pod's status often proves that, but the proof is lost once
 // the pod is ready for even a moment. So History tracks such a pod until it stays ready. A pod that only
-// fails a probe counts as holding work, and so does any pod for which there is no proof. The zero value
-// is ready to use.
+// fails a probe counts as holding work, and so does any pod for which there is no proof. With the default
+// probe, a pod that never was ready may be in use, so the length of its server's runs counts too. The zero
+// value is ready to use.
 type History struct {
 	mutex  sync.Mutex
 	unused map[types.UID]unusedPod
@@ -25,6 +26,8 @@ type unusedPod struct {
 	since time.Time
 	// ready is the Ready condition as it was first seen with its present status.
 	ready corev1.PodCondition
+	// runs are all known to have been short, if the pod has the default probe.
+	runs endedRuns
 }
 
 // Observe takes each version of a pod, in order.
@@ -52,6 +55,9 @@ func (h *History) Forget(pod *corev1.Pod) {
 func (h *History) Unused(pod *corev1.Pod, now time.Time) (since time.Time, unused bool) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
+	if server, _ := defaultProbe(pod); server.State.Running != nil && probeHidesUse(pod) {
+		return time.Time{}, false
+	}
 	if known, unused := h.with(pod, now); unused && known.ready.Status != corev1.ConditionTrue {
 		return known.since, true
 	}
@@ -77,7 +83,11 @@ func (h *History) with(pod *corev1.Pod, now time.Time) (_ unusedPod, unused bool
 		brief := sinceTransition > 0 && sinceTransition < shortRun && serverCrashed(pod)
 		tracked = tracked && (sinceTransition == 0 || brief) && !ready.LastTransitionTime.IsZero()
 	}
-	switch never := neverReady(pod); {
+	never := neverReady(pod)
+	if probeHidesUse(pod) && !onlyShortRunsSince(known.runs, pod) {
+		never, tracked = false, false
+	}
+	switch {
 	case IsQueued(pod):
 		known.since = time.Time{}
 	case never && !seen:
@@ -87,7 +97,7 @@ func (h *History) with(pod *corev1.Pod, now time.Time) (_ unusedPod, unused bool
 	case known.since.IsZero() || !never && !tracked:
 		known.since = now
 	}
-	known.ready = ready
+	known.ready, known.runs = ready, endedRunsOf(pod)
 	return known, true
 }
 

@@ -36,11 +36,7 @@ func neverReady(pod *corev1.Pod) bool {
 // serverCrashed reports whether the server is down after a short run.
 func serverCrashed(pod *corev1.Pod) bool {
 	server := statusOf(pod, ServerContainer(pod))
-	last := server.State.Terminated
-	if server.State.Waiting != nil {
-		last = server.LastTerminationState.Terminated
-	}
-	return last != nil && runDuration(last) < shortRun
+	return server.State.Running == nil && wasShort(lastRun(server))
 }
 
 // crashLoopsWithoutState reports whether the pod is in a crash loop, and has nowhere to keep what an earlier

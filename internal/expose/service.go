@@ -13,6 +13,9 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
 )
 
+// notReadyAnnotation says that we set publishNotReadyAddresses, and so may clear it.
+const notReadyAnnotation = "routing.kubeflow.org/publish-not-ready"
+
 // Service describes a ClusterIP Service.
 type Service struct {
 	// Name is the preferred name.
@@ -20,6 +23,8 @@ type Service struct {
 	Labels   map[string]string
 	Selector map[string]string
 	Ports    []corev1.ServicePort
+	// DefaultProbe says that the pod's readiness probe is the controller's, and is only about the first port.
+	DefaultProbe bool
 	// Probes are let through the Service's waypoint, if it has one. Their Service is filled in.
 	Probes []ambient.Probe
 }
@@ -46,12 +51,22 @@ func (s Service) build() *corev1.Service {
 		ObjectMeta: metav1.ObjectMeta{Name: s.Name},
 		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeClusterIP, Selector: s.Selector, Ports: s.Ports},
 	}
-	routing.CopyMetadata(&metav1.ObjectMeta{Labels: s.Labels}, service)
+	meta := metav1.ObjectMeta{Labels: s.Labels}
+	// The other ports must keep working while nothing listens on the first.
+	if s.DefaultProbe && len(s.Ports) > 1 {
+		service.Spec.PublishNotReadyAddresses = true
+		meta.Annotations = map[string]string{notReadyAnnotation: "true"}
+	}
+	routing.CopyMetadata(&meta, service)
 	return service
 }
 
 func copyService(desired, target *corev1.Service) bool {
-	changed := routing.CopyMetadata(desired, target)
+	publishes := target.Spec.PublishNotReadyAddresses
+	if desired.Spec.PublishNotReadyAddresses || metav1.HasAnnotation(target.ObjectMeta, notReadyAnnotation) {
+		target.Spec.PublishNotReadyAddresses = desired.Spec.PublishNotReadyAddresses
+	}
+	changed := routing.CopyMetadata(desired, target) || publishes != target.Spec.PublishNotReadyAddresses
 	if target.Spec.Type == desired.Spec.Type && maps.Equal(target.Spec.Selector, desired.Spec.Selector) &&
 		equality.Semantic.DeepEqual(target.Spec.Ports, desired.Spec.Ports) {
 		return changed

@@ -19,6 +19,8 @@ type Manager struct {
 	CachedPods labels.Selector
 	// LeaseNamespace is where the controller may keep Leases, or empty if it has no such namespace.
 	LeaseNamespace string
+	// DefaultProbe is the operator's choice to give servers without a readiness probe one.
+	DefaultProbe bool
 	// DryRun is nil in a real run.
 	DryRun *preview.Run
 }
@@ -30,6 +32,12 @@ func (m Manager) Preview() *preview.Run { return m.DryRun }
 func CachesPods(mgr manager.Manager, podLabels map[string]string) bool {
 	ours, ok := mgr.(Manager)
 	return ok && ours.CachedPods.Matches(labels.Set(podLabels))
+}
+
+// AddsDefaultProbe returns the manager's DefaultProbe.
+func AddsDefaultProbe(mgr manager.Manager) bool {
+	ours, _ := mgr.(Manager)
+	return ours.DefaultProbe
 }
 
 // Leases returns a client for the Leases in the manager's LeaseNamespace, or nil if it has none.

@@ -23,6 +23,7 @@ type options struct {
 
 	metricsAddress, probeAddress, pprofAddress, leaseNamespace   string
 	metricsSecure, http2, leaderElect, webhooks, version, dryRun bool
+	defaultProbe                                                 bool
 	workers, qps, burst                                          int
 }
 
@@ -40,7 +41,7 @@ func readOptions(flags *flag.FlagSet, args []string, program Program) (*options,
 		return nil, err
 	}
 	o := &options{
-		routing: program.Routing, metricsAddress: ":8080", probeAddress: ":8081", workers: 10,
+		routing: program.Routing, metricsAddress: ":8080", probeAddress: ":8081", workers: 10, defaultProbe: true,
 		webhooks: program.SetupWebhooks != nil, webhook: webhook.Options{Port: webhook.DefaultPort},
 	}
 	o.log.StacktraceLevel = zapcore.PanicLevel // an error's stack shows only the reconcile loop
@@ -62,6 +63,8 @@ func readOptions(flags *flag.FlagSet, args []string, program Program) (*options,
 		envflag.Var(flags, &o.leaderElect, envflag.Bool, "leader-elect", "Act only while holding the lease."),
 		envflag.Var(flags, &o.leaseNamespace, envflag.String, "leader-election-namespace", "Namespace of the lease; the pod's if unset."),
 		envflag.Var(flags, &o.workers, envflag.Positive[int], "max-concurrent-reconciles", "Objects reconciled at once.", "MAX_CONCURRENT_RECONCILES"),
+		envflag.Var(flags, &o.defaultProbe, envflag.Bool, "default-readiness-probe",
+			"Give a server that has no readiness probe a TCP one, at its next start.", "DEFAULT_READINESS_PROBE"),
 		envflag.Var(flags, &o.qps, count, "qps", "Most requests a second to the API server; 0 leaves the limit to the server."),
 		envflag.Var(flags, &o.burst, count, "burst", "Requests allowed at once above --qps; 0 means 30."),
 	}

@@ -116,7 +116,7 @@ func newManager(program Program, options *options) (*host.Manager, error) {
 		return nil, fmt.Errorf("find the API server: %w", err)
 	}
 	server.UserAgent = program.Name
-	mgr := host.Manager{CachedPods: pods}
+	mgr := host.Manager{CachedPods: pods, DefaultProbe: options.defaultProbe}
 	if !options.dryRun {
 		mgr.LeaseNamespace = cmp.Or(options.leaseNamespace, podNamespace())
 	} else if mgr.DryRun, err = preview.New(server); err != nil {

@@ -18,8 +18,8 @@ type Deployed struct {
 	Unknown bool
 	// Deployment is nil if there is none.
 	Deployment *appsv1.Deployment
-	// Pods leaves out those that are being deleted.
-	Pods []*corev1.Pod
+	// Pods leaves out those that have finished or are being deleted, which are in EndedPods.
+	Pods, EndedPods []*corev1.Pod
 	// Diagnosis is empty unless the Deployment exists.
 	Diagnosis diagnosis.Diagnosis
 
@@ -31,12 +31,18 @@ type Deployed struct {
 func NewDeployed(live *appsv1.Deployment, selected []corev1.Pod, holdsNoWork func(*corev1.Pod) bool) Deployed {
 	deployed := Deployed{Deployment: live, podsHoldNoWork: true}
 	for i := range selected {
-		if pod := &selected[i]; pod.DeletionTimestamp == nil && deployed.Owns(pod) {
+		switch pod := &selected[i]; {
+		case !deployed.Owns(pod):
+		case pod.DeletionTimestamp != nil || diagnosis.IsFinished(pod):
+			deployed.EndedPods = append(deployed.EndedPods, pod)
+		default:
 			deployed.Pods = append(deployed.Pods, pod)
 			deployed.podsHoldNoWork = deployed.podsHoldNoWork && holdsNoWork(pod)
 		}
 	}
-	slices.SortFunc(deployed.Pods, func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
+	byName := func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) }
+	slices.SortFunc(deployed.Pods, byName)
+	slices.SortFunc(deployed.EndedPods, byName)
 	return deployed
 }
 
@@ -103,14 +109,4 @@ func (d Deployed) hasRunningPod() bool {
 
 func (d Deployed) hasPodOn(node string) bool {
 	return slices.ContainsFunc(d.Pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node })
-}
-
-// WarningReason is the reason of the Warning event that carries the diagnosis, or empty for none.
-// Without that event, Kubeflow's web apps show a failing pod as an endless wait.
-func (d Deployed) WarningReason() string {
-	switch d.Diagnosis.Reason {
-	case "", diagnosis.ReasonNotCreated, diagnosis.ReasonEvicted, diagnosis.ReasonOutOfMemory, corev1.PodReasonSchedulingGated:
-		return d.Diagnosis.Reason
-	}
-	return "PodNotStarted"
 }

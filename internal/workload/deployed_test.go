@@ -70,12 +70,12 @@ func TestWhatADiagnosisMeansForAViewer(t *testing.T) {
 	}{
 		{diagnosis.Diagnosis{State: diagnosis.Ready}, 1, ""},
 		{diagnosis.Diagnosis{State: diagnosis.Ready, Reason: diagnosis.ReasonOutOfMemory}, 1, "OOMKilled"},
-		{diagnosis.Diagnosis{State: diagnosis.Failing, Reason: "CrashLoopBackOff"}, 0, "PodNotStarted"},
+		{diagnosis.Diagnosis{State: diagnosis.Failing, Reason: "CrashLoopBackOff", Failure: true}, 0, "PodNotStarted"},
 		{diagnosis.Diagnosis{State: diagnosis.Failing, Reason: diagnosis.ReasonNotCreated}, 0, "PodNotCreated"},
 		{diagnosis.Diagnosis{State: diagnosis.Queued, Reason: corev1.PodReasonSchedulingGated}, 0, "SchedulingGated"},
 	} {
 		deployed := Deployed{Deployment: fromYAML[appsv1.Deployment](t, "status: {readyReplicas: 1}"), Diagnosis: test.found}
-		if ready, warning := deployed.ReadyReplicas(), deployed.WarningReason(); ready != test.ready || warning != test.warning {
+		if ready, warning := deployed.ReadyReplicas(), test.found.WarningReason(); ready != test.ready || warning != test.warning {
 			t.Errorf("%+v gives %d ready and the warning %q", test.found, ready, warning)
 		}
 	}

@@ -18,7 +18,7 @@ func TrimPod(object any) (any, error) {
 	var scratch []corev1.Volume
 	trim := func(containers []corev1.Container) []corev1.Container {
 		for i, container := range containers {
-			kept := corev1.Container{Name: container.Name, RestartPolicy: container.RestartPolicy, Ports: container.Ports}
+			kept := corev1.Container{Name: container.Name, RestartPolicy: container.RestartPolicy, RestartPolicyRules: container.RestartPolicyRules, Ports: container.Ports}
 			if limit, limited := container.Resources.Limits[corev1.ResourceMemory]; limited {
 				kept.Resources.Limits = corev1.ResourceList{corev1.ResourceMemory: limit}
 			}
@@ -38,13 +38,17 @@ func TrimPod(object any) (any, error) {
 				Name: status.Name, Ready: status.Ready, Started: status.Started, RestartCount: status.RestartCount,
 				State: status.State, LastTerminationState: status.LastTerminationState,
 			}
+			// Only the report of an OOM kill reads the limit in force.
+			if status.State.Terminated != nil || status.LastTerminationState.Terminated != nil {
+				statuses[i].Resources = status.Resources
+			}
 		}
 	}
 	containers, initContainers := trim(pod.Spec.Containers), trim(pod.Spec.InitContainers)
 	pod.ManagedFields = nil
 	pod.Spec = corev1.PodSpec{
 		NodeName: pod.Spec.NodeName, HostNetwork: pod.Spec.HostNetwork, SchedulingGates: pod.Spec.SchedulingGates,
-		Containers: containers, InitContainers: initContainers, Volumes: scratch,
+		Containers: containers, InitContainers: initContainers, Volumes: scratch, Resources: pod.Spec.Resources,
 	}
 	return pod, nil
 }

@@ -24,9 +24,11 @@ func restrictedPod() *corev1.PodSecurityContext {
 // restrict makes a pod pass the restricted level of Pod Security.
 func restrict(spec *corev1.PodSpec) {
 	spec.SecurityContext = restrictedPod()
-	for i := range spec.Containers {
-		spec.Containers[i].SecurityContext = &corev1.SecurityContext{
-			AllowPrivilegeEscalation: new(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			containers[i].SecurityContext = &corev1.SecurityContext{
+				AllowPrivilegeEscalation: new(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+			}
 		}
 	}
 }

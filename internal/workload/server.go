@@ -28,6 +28,10 @@ type Server struct {
 	// Path is the URL path that the pod should serve. The owner is warned if it was made for another.
 	Path    string
 	Stopped bool
+	// StartAnnotations describe the pod that starts next. They go on the StatefulSet only while no pod holds work.
+	StartAnnotations map[string]string
+	// DefaultProbe gives a server without a readiness probe one of its first port, at its next start.
+	DefaultProbe bool
 }
 
 // DesiredStatefulSet is a [Server] with its template hashed, ready to be compared and copied.
@@ -38,7 +42,11 @@ type DesiredStatefulSet struct {
 
 // Desired hashes the server's template.
 func (s Server) Desired() DesiredStatefulSet {
-	return DesiredStatefulSet{server: s, template: newTemplate(s.Template, s.Inputs)}
+	desired := newTemplate(s.Template, s.Inputs)
+	if s.DefaultProbe {
+		desired = desired.withDefaultProbe(serverPort(s.Template.Spec))
+	}
+	return DesiredStatefulSet{server: s, template: desired}
 }
 
 // New returns the StatefulSet to create.
@@ -71,6 +79,11 @@ func (d DesiredStatefulSet) CopyTo(target *appsv1.StatefulSet, options CopyOptio
 	}
 	if d.server.Stopped {
 		return d.template.sync(&target.ObjectMeta, &target.Spec.Template, options.Replaceable) || changed
+	}
+	if stopped || options.Replaceable || d.template.inputsChanged(&target.ObjectMeta, &target.Spec.Template) {
+		merged := labels.Merge(target.Annotations, d.server.StartAnnotations)
+		changed = changed || !maps.Equal(merged, target.Annotations)
+		target.Annotations = merged
 	}
 	if stopped {
 		// A start gets the exact template, which also drops what was added to it by hand.

@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/placement"
@@ -31,6 +32,8 @@ type Viewer struct {
 	NearClaim bool
 	// Generated means that the controller wrote the pod spec, so it may be adapted to the namespace's Pod Security level.
 	Generated bool
+	// ProbePort, if set, is where a pod without a readiness probe gets one, at its next start.
+	ProbePort intstr.IntOrString
 	// Scalable leaves the number of replicas to others. Otherwise it is held at one.
 	Scalable bool
 }
@@ -50,11 +53,15 @@ func (v Viewer) Desired(variant Variant) DesiredDeployment {
 	if v.Generated && variant.Restricted {
 		restrict(&desired.Spec)
 	}
-	return DesiredDeployment{viewer: v, template: newTemplate(desired, v.Inputs)}
+	return DesiredDeployment{viewer: v, template: newTemplate(desired, v.Inputs).withDefaultProbe(v.ProbePort)}
 }
 
 // ownerAsked reports whether the owner wants another pod than the live template gives.
 func (d DesiredDeployment) ownerAsked(live *appsv1.Deployment) bool {
+	// A pod that is probed at a mistaken port would never become ready.
+	if d.template.probesOtherPort(&live.Spec.Template) && live.Status.ReadyReplicas == 0 {
+		return true
+	}
 	if hasHash(&live.ObjectMeta, inputsAnnotation) {
 		return d.template.inputsChanged(&live.ObjectMeta, &live.Spec.Template)
 	}

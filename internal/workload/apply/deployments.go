@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -76,12 +77,13 @@ func (d *Deployments) apply(ctx context.Context, owner client.Object, viewer wor
 	if !applied.Exists {
 		return workload.Deployed{Unknown: before.Deployment != nil}
 	}
-	after := workload.Deployed{Deployment: applied.Object, Pods: before.Pods}
+	after := workload.Deployed{Deployment: applied.Object, Pods: before.Pods, EndedPods: before.EndedPods}
 	if before.Deployment == nil && !applied.Created {
 		after = d.withPods(ctx, applied.Object, report)
 	}
 	after = d.diagnose(ctx, after, report)
-	if why := after.WarningReason(); why != "" {
+	// Without this event, Kubeflow's web apps show a failing pod as an endless wait.
+	if why := after.Diagnosis.WarningReason(); why != "" {
 		report.Warn(why, after.Diagnosis.Message)
 	}
 	return after
@@ -104,7 +106,8 @@ func (d *Deployments) Observe(ctx context.Context, owner client.Object, report *
 
 func (d *Deployments) diagnose(ctx context.Context, deployed workload.Deployed, report *reconciler.Report) workload.Deployed {
 	if deployed.Deployment != nil && !deployed.Unknown {
-		deployed.Diagnosis = d.pods.Diagnose(ctx, diagnosis.Workload{Stopped: deployed.IsStopped(), Refusal: deployed.Refusal(), Pods: deployed.Pods}, nil, report)
+		observed := diagnosis.Workload{Stopped: deployed.IsStopped(), Refusal: deployed.Refusal(), Pods: slices.Concat(deployed.Pods, deployed.EndedPods)}
+		deployed.Diagnosis = d.pods.Diagnose(ctx, observed, nil, report)
 	}
 	return deployed
 }

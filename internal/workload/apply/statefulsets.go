@@ -14,6 +14,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/children"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/host"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/podwatch"
@@ -26,8 +27,9 @@ const reasonStatefulSet = "StatefulSetFailed"
 // StatefulSets applies the servers of one kind of owner.
 type StatefulSets struct {
 	*owned.Set[*appsv1.StatefulSet]
-	client client.Client
-	pods   *podwatch.Watch
+	client       client.Client
+	pods         *podwatch.Watch
+	defaultProbe bool
 }
 
 // NewStatefulSets needs a manager that caches the servers' pods, which carry their owner's name in podLabel.
@@ -41,7 +43,7 @@ func NewStatefulSets(mgr manager.Manager, owner client.Object, kind children.Kin
 		return nil, err
 	}
 	pods.FollowStatefulSets(set.CachedOwner)
-	return &StatefulSets{Set: set, client: mgr.GetClient(), pods: pods}, nil
+	return &StatefulSets{Set: set, client: mgr.GetClient(), pods: pods, defaultProbe: host.AddsDefaultProbe(mgr)}, nil
 }
 
 // Sources requeue an owner when its StatefulSet or pod changes, or gets a Warning.
@@ -51,6 +53,7 @@ func (s *StatefulSets) Sources() []source.Source {
 
 // Run makes the owner's StatefulSet match server, without restarting a pod unless the owner asked.
 func (s *StatefulSets) Run(ctx context.Context, owner client.Object, server workload.Server, report *reconciler.Report) workload.Running {
+	server.DefaultProbe = s.defaultProbe
 	running := s.diagnose(ctx, s.apply(ctx, owner, server, report), server.Stopped, report)
 	if running.Held {
 		if stale := workload.StalePath(&running.StatefulSet.Spec.Template.Spec, server.Path, owner.GetNamespace(), owner.GetName()); stale != "" {

@@ -5,6 +5,7 @@ package podwatch
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -85,7 +86,7 @@ func (w *Watch) NeverReadySince(pod *corev1.Pod) time.Time {
 
 // HoldsNoWork reports whether replacing the pod, which may be nil, would cost its user nothing.
 func (w *Watch) HoldsNoWork(pod *corev1.Pod) bool {
-	if pod == nil || pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
+	if pod == nil || pod.DeletionTimestamp != nil || diagnosis.IsFinished(pod) {
 		return true
 	}
 	_, unused := w.history.Unused(pod, time.Now())
@@ -99,7 +100,8 @@ func (w *Watch) Diagnose(ctx context.Context, observed diagnosis.Workload, serve
 		if err != nil {
 			report.Notice("EventsUnknown", err.Error())
 		}
-		if err != nil || version == "" && len(found) > 0 {
+		awaits := slices.ContainsFunc(found, func(event corev1.Event) bool { return diagnosis.AwaitsNormalEvent(&event, time.Now()) })
+		if err != nil || version == "" && awaits {
 			report.RecheckIn(eventsRecheck)
 		}
 		for _, event := range found {
@@ -117,7 +119,7 @@ func (w *Watch) Diagnose(ctx context.Context, observed diagnosis.Workload, serve
 	default:
 		for _, pod := range observed.Pods {
 			var version string
-			if workload.IsReady(pod) {
+			if workload.IsReady(pod) || diagnosis.IsFinished(pod) || diagnosis.FailsOnlyDefaultProbe(pod) {
 				version = pod.ResourceVersion
 			}
 			read("Pod", pod.Namespace, pod.Name, version)

@@ -30,7 +30,7 @@ type involvedObject struct {
 // lastWarning records when an object last had a Warning that can explain a failure.
 type lastWarning struct {
 	at time.Time
-	// events were read for this version of a ready pod, and need not be read at every reconcile.
+	// events were read for this version of a pod that has started, and need not be read at every reconcile.
 	version string
 	events  []corev1.Event
 }

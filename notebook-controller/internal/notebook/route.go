@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
@@ -39,6 +40,8 @@ func desiredService(notebook *v1beta1.Notebook, live *corev1.PodTemplateSpec) ex
 		// Notebook could give NameLabel another value.
 		Selector: map[string]string{selectorLabel: notebook.Name, NameLabel: cmp.Or(live.Labels[NameLabel], notebook.Name)},
 		Ports:    []corev1.ServicePort{expose.HTTPPort(notebook.Name, servicePort, intstr.FromInt32(target))},
+
+		DefaultProbe: diagnosis.HasDefaultProbe(live),
 	}
 }
 

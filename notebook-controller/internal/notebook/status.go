@@ -54,7 +54,7 @@ func desiredStatus(notebook *v1beta1.Notebook, found findings, now time.Time) v1
 		conditions = append(conditions, v1.NotebookCondition{Type: "PendingRestart", Status: string(metav1.ConditionTrue), Message: workload.HeldMessage})
 	}
 	if found.Diagnosis.State == diagnosis.Starting && !slices.ContainsFunc(conditions, func(c v1.NotebookCondition) bool { return c.Reason != "" }) {
-		conditions[0] = falseCondition(healthy, "Starting", "The Notebook is waiting for its pod to become ready")
+		conditions[0] = falseCondition(healthy, diagnosis.ReasonStarting, "The Notebook is waiting for its pod to become ready")
 	}
 	for _, condition := range append(conditions, found.culling) {
 		if condition.Type != "" {
@@ -65,7 +65,7 @@ func desiredStatus(notebook *v1beta1.Notebook, found findings, now time.Time) v1
 }
 
 func (f findings) nothingToReport() bool {
-	return f.Diagnosis == diagnosis.Diagnosis{State: diagnosis.Starting} && f.problem.Reason == "" &&
+	return f.Diagnosis.State == diagnosis.Starting && f.Diagnosis.Reason == "" && f.problem.Reason == "" &&
 		(f.Pod == nil || len(f.Pod.Status.Conditions) == 0) && (f.route.State == publish.Ready || f.routeIsSettling)
 }
 
@@ -77,7 +77,7 @@ func (f findings) cause() v1.NotebookCondition {
 	case state == diagnosis.Stopped:
 	case state == diagnosis.Stopping:
 		return falseCondition(healthy, cmp.Or(f.Diagnosis.Reason, "Stopping"), cmp.Or(f.Diagnosis.Message, "The pod is shutting down"))
-	case state == diagnosis.Failing || f.routed || f.routeIsSettling && state != diagnosis.Ready:
+	case state == diagnosis.Failing || state == diagnosis.Unknown || f.routed || f.routeIsSettling && state != diagnosis.Ready:
 		return falseCondition(healthy, f.Diagnosis.Reason, f.Diagnosis.Message)
 	case f.route.State == publish.Pending && f.problem.Reason != "" && len(f.route.Objects) == 0:
 		// The route only waits for a child that could not be made.

@@ -17,10 +17,11 @@ import (
 )
 
 type controller struct {
-	client      client.Client
-	options     Options
-	deployments *apply.Deployments
-	exposer     *expose.Exposer
+	client       client.Client
+	options      Options
+	deployments  *apply.Deployments
+	exposer      *expose.Exposer
+	defaultProbe bool
 }
 
 func (c *controller) reconcile(ctx context.Context, viewer *v1alpha1.PVCViewer, report *reconciler.Report) {
@@ -34,7 +35,11 @@ func (c *controller) reconcile(ctx context.Context, viewer *v1alpha1.PVCViewer, 
 		if err := podSpecErrors(viewer).ToAggregate(); err != nil {
 			return workload.Viewer{}, err
 		}
-		return desiredViewer(viewer), nil
+		desired := desiredViewer(viewer)
+		if c.defaultProbe {
+			desired.ProbePort = parseNetworking(viewer, c.options.basePrefixes).target
+		}
+		return desired, nil
 	}, report)
 	url, route := c.route(ctx, viewer, report)
 	if len(viewer.Status.Conditions) == 0 && report.AwaitsGateway() {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/host"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/apply"
 	"github.com/kubeflowrouting/kubeflow-routing/pvcviewer-controller/api/v1alpha1"
@@ -39,7 +40,7 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	if err := errors.Join(writerErr, deploymentsErr, exposerErr); err != nil {
 		return err
 	}
-	c := &controller{client: mgr.GetClient(), options: *o, deployments: deployments, exposer: exposer}
+	c := &controller{client: mgr.GetClient(), options: *o, deployments: deployments, exposer: exposer, defaultProbe: host.AddsDefaultProbe(mgr)}
 	return reconciler.Add(mgr, reconciler.Loop[*v1alpha1.PVCViewer]{
 		Empty: owner, Events: writer, Sources: slices.Concat(exposer.Sources(), deployments.Sources()), Step: c.reconcile, TakeBack: c.takeBack,
 	})

@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
@@ -53,6 +54,7 @@ func (c *controller) expose(ctx context.Context, p plan, running workload.Runnin
 	case route.Serves(ports, rules):
 		name, labels := childName(workspace.Name), childLabels(workspace.Name)
 		service := expose.Service{Name: name, Labels: labels, Selector: podtemplate.Selector(workspace.Name), Ports: ports, Probes: probes}
+		service.DefaultProbe = diagnosis.HasDefaultProbe(&running.StatefulSet.Spec.Template)
 		return c.exposer.Expose(ctx, workspace, service, routing.Route{Name: name, Labels: labels, Rules: rules}, report)
 	}
 	// The kind no longer describes the pod, whose user must still reach it.
