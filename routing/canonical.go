@@ -36,10 +36,11 @@ func (r Route) ownGateways() []string {
 
 // canonicalRules gives each rule one spelling, and puts the rules in the order in which they win,
 // because a VirtualService takes the first match. The namespace is the owner's.
-func (r Route) canonicalRules(namespace string) []Rule {
+func (r Route) canonicalRules(namespace string, settings Settings) []Rule {
 	rules := make([]Rule, len(r.Rules))
 	for i, rule := range r.Rules {
 		rules[i] = rule.canonical(cmp.Or(namespace, r.Namespace))
+		rules[i].Headers = rules[i].Headers.under(settings)
 	}
 	rank := func(rule Rule) []int {
 		narrowness := len(rule.Regex)

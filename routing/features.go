@@ -33,6 +33,7 @@ func (r Rule) unsupportedByGateway(at *field.Path, settings Settings) (errs fiel
 		{r.Rewrite != "", "rewrite", feature.PathRewrite},
 		{r.RewriteHost != "", "rewriteHost", feature.HostRewrite},
 		{!r.Headers.empty(), "headers", feature.RequestHeaderModifier},
+		{r.Headers.empty() && settings.RemoveAuthorization, "headers (ROUTE_REMOVE_AUTHORIZATION)", feature.RequestHeaderModifier},
 		{r.redirects(), "prefix", feature.PathRedirect},
 		{r.redirects() && settings.RedirectScheme != "", "prefix", feature.SchemeRedirect},
 		{r.redirects() && settings.RedirectPort != 0, "prefix", feature.PortRedirect},

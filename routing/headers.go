@@ -1,12 +1,14 @@
 package routing
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/net/http/httpguts"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
@@ -21,6 +23,27 @@ const (
 // A route's headers apply after the gateway authenticates and before the workload authorizes, so a
 // tenant who could set the identity would admit everyone who is logged in.
 var protectedHeaders = []string{"kubeflow-userid", "kubeflow-groups", "host", "content-length", "transfer-encoding"}
+
+const authorizationHeader = "authorization"
+
+// under returns canonical headers with the change that the settings make to every rule. It leaves one
+// action for that header, which is all that an HTTPRoute allows.
+func (h Headers) under(settings Settings) Headers {
+	if !settings.RemoveAuthorization {
+		return h
+	}
+	set, add := maps.Clone(h.Set), maps.Clone(h.Add)
+	delete(set, authorizationHeader)
+	delete(add, authorizationHeader)
+	remove := sets.New(h.Remove...).Insert(authorizationHeader)
+	// An added value would follow the visitor's, and Envoy skips an empty one instead of setting it.
+	own := strings.Trim(h.Set[authorizationHeader]+","+h.Add[authorizationHeader], ",")
+	if own != "" {
+		set = labels.Merge(set, labels.Set{authorizationHeader: own})
+		remove.Delete(authorizationHeader)
+	}
+	return Headers{Set: set, Add: add, Remove: sets.List(remove)}.canonical()
+}
 
 func (h Headers) validate(at *field.Path, settings Settings) field.ErrorList {
 	protected := slices.Concat(protectedHeaders, settings.IdentityHeaders)

@@ -42,7 +42,7 @@ func BuildHTTPRoute(namespace string, route Route, settings Settings) (*gatewayv
 			httpRoute.Spec.Hostnames = append(httpRoute.Spec.Hostnames, gatewayv1.Hostname(host))
 		}
 	}
-	httpRoute.Spec.Rules = gatewayRules(route.canonicalRules(namespace), httpRoute.Namespace, settings)
+	httpRoute.Spec.Rules = gatewayRules(route.canonicalRules(namespace, settings), httpRoute.Namespace, settings)
 	return httpRoute, nil
 }
 

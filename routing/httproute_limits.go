@@ -8,11 +8,14 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
 // The limits of the HTTPRoute CRD.
 const (
 	httpRouteMaxItems       = 16 // rules, hostnames, and headers in one list
+	httpRouteMaxMatches     = 128
+	httpRouteMaxRuleMatches = 64
 	httpRouteMaxValueLength = 4096
 	httpRouteTimeoutBound   = 100000 * time.Hour
 )
@@ -35,8 +38,9 @@ func (r Route) unsupportedByHTTPRoute(settings Settings) field.ErrorList {
 	}
 	rules := field.NewPath("rules")
 	if i := r.firstOverRuleLimit(settings); i >= 0 {
-		return append(errs, field.Forbidden(rules.Index(i),
-			fmt.Sprintf("an HTTPRoute holds %d rules, and a prefix that redirects its bare path takes two", httpRouteMaxItems)))
+		return append(errs, field.Forbidden(rules.Index(i), fmt.Sprintf(
+			"an HTTPRoute holds %d rules, and a prefix that redirects its bare path takes two; exact paths share one, up to %d in a rule and %d in all",
+			httpRouteMaxItems, httpRouteMaxRuleMatches, httpRouteMaxMatches)))
 	}
 	// Istio ranks an expression below every prefix, also those of other routes, and other gateways do not.
 	meetsPrefix := func() bool { return r.sharesHost(settings) || slices.ContainsFunc(r.Rules, Rule.hasBarePath) }
@@ -74,12 +78,23 @@ const regexBeyondHTTPRoute = `gateways rank an HTTPRoute's expression differentl
 // firstOverRuleLimit returns -1 if all rules fit.
 func (r Route) firstOverRuleLimit(settings Settings) int {
 	fit := func(count int) bool {
-		return 2*count <= httpRouteMaxItems || len(gatewayRules(Route{Rules: r.Rules[:count]}.canonicalRules(""), "", settings)) <= httpRouteMaxItems
+		return 2*count <= httpRouteMaxItems || fitsHTTPRoute(gatewayRules(Route{Rules: r.Rules[:count]}.canonicalRules("", settings), "", settings))
 	}
 	if fit(len(r.Rules)) {
 		return -1
 	}
 	return sort.Search(len(r.Rules), func(i int) bool { return !fit(i + 1) })
+}
+
+func fitsHTTPRoute(rules []gatewayv1.HTTPRouteRule) bool {
+	var matches int
+	for _, rule := range rules {
+		if len(rule.Matches) > httpRouteMaxRuleMatches {
+			return false
+		}
+		matches += len(rule.Matches)
+	}
+	return len(rules) <= httpRouteMaxItems && matches <= httpRouteMaxMatches
 }
 
 func (r Rule) unsupportedByHTTPRoute(at *field.Path, settings Settings) (errs field.ErrorList) {
@@ -98,7 +113,7 @@ func (r Rule) unsupportedByHTTPRoute(at *field.Path, settings Settings) (errs fi
 			errs = append(errs, field.TooLong(at.Child("matchHeaders").Key(name), "", httpRouteMaxValueLength))
 		}
 	}
-	return slices.Concat(errs, headersUnsupportedByHTTPRoute(at.Child("headers"), r.Headers), r.unsupportedByGateway(at, settings))
+	return slices.Concat(errs, headersUnsupportedByHTTPRoute(at.Child("headers"), r.Headers.under(settings)), r.unsupportedByGateway(at, settings))
 }
 
 func headersUnsupportedByHTTPRoute(at *field.Path, headers Headers) field.ErrorList {

@@ -49,6 +49,12 @@ type Settings struct {
 	ClusterDomain string
 	// IdentityHeaders cannot be changed by a route, besides kubeflow-userid and kubeflow-groups.
 	IdentityHeaders []string
+	// RemoveAuthorization has every rule remove the visitor's Authorization header, which behind Kubeflow's
+	// gateway is a login token. A value that the rule itself sets or adds is still sent. Default false.
+	RemoveAuthorization bool
+	// RequireMeshAuthorization has a publisher give no route to a Service in a Kubeflow profile unless
+	// Istio checks the requests to each of its ports. Package ambient lists the RBAC permissions. Default false.
+	RequireMeshAuthorization bool
 	// Waypoint turns on ambient authorization. It is "namespace/name", or "./name" for a waypoint of
 	// that name in each route's own namespace. Default none.
 	Waypoint string
@@ -101,6 +107,10 @@ func (s *Settings) BindFlags(flags *flag.FlagSet) error {
 		envflag.Var(flags, &s.ClusterDomain, domainName, "cluster-domain", "DNS domain of the cluster.", "CLUSTER_DOMAIN"),
 		envflag.Var(flags, &s.IdentityHeaders, envflag.List, "route-identity-headers",
 			"Headers that no route may change, besides Kubeflow's, comma-separated.", "ROUTE_IDENTITY_HEADERS"),
+		envflag.Var(flags, &s.RemoveAuthorization, envflag.Bool, "route-remove-authorization",
+			"Remove the visitor's Authorization header from each request.", "ROUTE_REMOVE_AUTHORIZATION"),
+		envflag.Var(flags, &s.RequireMeshAuthorization, envflag.Bool, "require-mesh-authorization",
+			"In a Kubeflow profile, give no route to a pod whose requests Istio does not check.", "REQUIRE_MESH_AUTHORIZATION"),
 		envflag.Var(flags, &s.Waypoint, qualifiedName, "ambient-waypoint",
 			"Waypoint that authorizes requests, as namespace/name, or ./name for one in each namespace; off if unset.", "AMBIENT_WAYPOINT"),
 		envflag.Var(flags, &s.WaypointServiceAccount, lowerCase, "ambient-waypoint-service-account",

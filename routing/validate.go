@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	maxRules    = 64
+	maxRules    = 256
 	maxHosts    = 64
 	maxGateways = 16
 	// The Gateway API's limit on a path, which counts the final slash.

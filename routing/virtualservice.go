@@ -36,7 +36,7 @@ func BuildVirtualService(namespace string, route Route, settings Settings) (*ist
 	if len(errs) > 0 {
 		return nil, errs.ToAggregate()
 	}
-	for _, rule := range route.canonicalRules(namespace) {
+	for _, rule := range route.canonicalRules(namespace, settings) {
 		service.Spec.Http = append(service.Spec.Http, istioForward(rule, settings))
 		if rule.redirects() {
 			service.Spec.Http = append(service.Spec.Http, istioRedirect(rule, settings))

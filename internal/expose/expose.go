@@ -43,6 +43,7 @@ func IsRouting(settings routing.Settings) bool { return settings.UseIstio || set
 type Exposer struct {
 	Services  *owned.Set[*corev1.Service]
 	publisher *publish.Publisher
+	settings  routing.Settings
 }
 
 // Exposed is the result of [Exposer.Expose].
@@ -54,8 +55,14 @@ type Exposed struct {
 	BehindWaypoint bool
 }
 
+// Workloads are the StatefulSets or Deployments that an [Exposer]'s Services lead to.
+type Workloads interface {
+	// Template returns nil if the owner has no workload.
+	Template(ctx context.Context, owner client.Object) (*corev1.PodTemplateSpec, error)
+}
+
 // New returns the exposer for owners of the same kind as the empty object owner.
-func New(mgr manager.Manager, owner client.Object, kind children.Kind, settings routing.Settings) (*Exposer, error) {
+func New(mgr manager.Manager, owner client.Object, kind children.Kind, workloads Workloads, settings routing.Settings) (*Exposer, error) {
 	services, servicesErr := owned.NewSet(mgr, owner, &corev1.Service{}, owned.Options{
 		Recognize: kind.Service, NameLabel: kind.NameLabel,
 		ValidName: func(name string) bool { return len(validation.IsDNS1035Label(name)) == 0 },
@@ -63,8 +70,8 @@ func New(mgr manager.Manager, owner client.Object, kind children.Kind, settings 
 	takeover := publish.Takeover{NameLabel: kind.NameLabel, Recognize: func(owner client.Object, found routing.Route, controlled bool) (string, bool) {
 		return kind.Route(owner, found, controlled, services.FallbackName(owner, kind.Of(client.ObjectKeyFromObject(owner)).Name))
 	}}
-	publisher, publisherErr := publish.New(mgr, owner, settings, publish.WithAmbient(ambientReaders(mgr, services)), publish.WithTakeover(takeover))
-	return &Exposer{Services: services, publisher: publisher}, errors.Join(servicesErr, publisherErr)
+	publisher, publisherErr := publish.New(mgr, owner, settings, publish.WithAmbient(ambientReaders(mgr, services, workloads)), publish.WithTakeover(takeover))
+	return &Exposer{Services: services, publisher: publisher, settings: settings}, errors.Join(servicesErr, publisherErr)
 }
 
 // Sources requeue an owner when its Service or route changes.
@@ -91,6 +98,7 @@ func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Servi
 		rules[i] = rule
 	}
 	route.Rules = rules
+	route = ClosePathsOpenToAnyone(route, e.settings)
 	exposed, err := e.withWaypointLabels(ctx, owner, applied.Object, report, func() (publish.Outcome, error) {
 		return e.publisher.Publish(ctx, owner, route, probesFor(applied.Object, service.Probes)...)
 	})

@@ -16,8 +16,9 @@ import (
 )
 
 // ambientReaders lets ambient authorization use the caches that the controller has anyway.
-func ambientReaders(mgr manager.Manager, services *owned.Set[*corev1.Service]) ambient.Options {
+func ambientReaders(mgr manager.Manager, services *owned.Set[*corev1.Service], workloads Workloads) ambient.Options {
 	return ambient.Options{
+		Template: workloads.Template,
 		Service: func(ctx context.Context, owner client.Object, name string) (*corev1.Service, error) {
 			own, err := services.List(ctx, owner)
 			if err != nil {

@@ -44,6 +44,9 @@ func readOptions(flags *flag.FlagSet, args []string, program Program) (*options,
 		routing: program.Routing, metricsAddress: ":8080", probeAddress: ":8081", workers: 10, defaultProbe: true,
 		webhooks: program.SetupWebhooks != nil, webhook: webhook.Options{Port: webhook.DefaultPort},
 	}
+	// Every controller routes to pods that tenants control, and that trust the mesh to keep strangers out.
+	o.routing.RemoveAuthorization = true
+	o.routing.RequireMeshAuthorization = true
 	o.log.StacktraceLevel = zapcore.PanicLevel // an error's stack shows only the reconcile loop
 	o.log.BindFlags(flags)
 	settingsFrom := flags.String(settingsFromFlag, "",

@@ -10,7 +10,7 @@ import (
 )
 
 // With these reasons the route was not written, so an earlier one may still be in place.
-var unwrittenRoute = []string{reason.InvalidRoute, reason.RouteRejected, reason.RouteProtected, reason.Retrying}
+var unwrittenRoute = []string{reason.InvalidRoute, reason.RouteRejected, reason.RouteProtected, reason.Retrying, reason.EnforcementUnknown}
 
 // Routed reports whether requests reach the object's Service, which is possible even if the outcome is not
 // Ready. before is the value at the last status write. An empty outcome means that the controller left the

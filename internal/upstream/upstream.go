@@ -1,4 +1,4 @@
-// Package upstream knows the variables of Kubeflow's Gateway API proposals, which some distributions
+// Package upstream knows the variables of Kubeflow's proposals for routing, which some distributions
 // already set. Our controllers either give one the meaning that it has there, or refuse to start.
 package upstream
 
@@ -30,11 +30,19 @@ func Refuse(name, value string) error {
 	if ours, found := replacements[name]; found {
 		return fmt.Errorf("%s is not supported: remove it, and set %s instead", name, ours)
 	}
+	if name == "ISTIO_USE_NOTEBOOK_SUBDOMAINS" && !isFalse(value) {
+		return fmt.Errorf("%s is not supported: each Notebook would move from its own host to the shared one. Remove the variable to accept that", name)
+	}
 	fromService := serviceLink.MatchString(name) || strings.HasSuffix(name, "_PORT") && serviceAddress.MatchString(value)
 	if strings.HasPrefix(name, "EXTERNAL_AUTH_") && !fromService {
 		return fmt.Errorf("%s is not supported, and no setting adds external authorization to a route: enforce it at the gateway, then remove the variable", name)
 	}
 	return nil
+}
+
+func isFalse(value string) bool {
+	on, err := strconv.ParseBool(strings.ToLower(strings.TrimSpace(value)))
+	return err == nil && !on
 }
 
 // HTTPRoutesOnly reports whether the variables ask for HTTPRoutes in place of VirtualServices, as

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/untyped"
 )
@@ -66,29 +65,9 @@ func ruleFor(principal string, operation map[string]any) any {
 	}
 }
 
-// targetPorts leaves out a named port until a pod gives it a number.
 func targetPorts(service *corev1.Service, pods []corev1.Pod) []any {
-	numbers := sets.New[int32]()
-	for _, port := range service.Spec.Ports {
-		if port.Protocol != corev1.ProtocolTCP {
-			continue
-		}
-		if port.TargetPort.StrVal == "" {
-			numbers.Insert(port.TargetPort.IntVal)
-			continue
-		}
-		for i := range pods {
-			for _, container := range containersOf(&pods[i]) {
-				for _, declared := range container.Ports {
-					if declared.Name == port.TargetPort.StrVal {
-						numbers.Insert(declared.ContainerPort)
-					}
-				}
-			}
-		}
-	}
 	var ports []any
-	for _, number := range sets.List(numbers) {
+	for _, number := range portsBehind(service, pods...) {
 		ports = append(ports, strconv.Itoa(int(number)))
 	}
 	return ports

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
@@ -15,7 +16,12 @@ const (
 	injectKey          = "sidecar.istio.io/inject"
 	sidecarStatusKey   = "sidecar.istio.io/status"
 	redirectionKey     = "ambient.istio.io/redirection"
+	revisionLabel      = "istio.io/rev"
 	sidecarName        = "istio-proxy"
+
+	neitherMode  = "neither " + dataplaneModeLabel + "=ambient nor istio-injection=enabled"
+	removeOptOut = "Remove that, and restart the server. To keep other traffic, such as Spark's, out of the sidecar, " +
+		"list only its ports in the annotations " + excludedPortsKey + " and excludeOutboundPorts"
 )
 
 // dataplane is what checks the requests to a Service's pods.
@@ -31,9 +37,6 @@ const (
 // trusts the namespace's labels only for pods that have not started.
 func dataplaneOf(namespace map[string]string, pods []corev1.Pod) (dataplane, *problem) {
 	enrolled := isEnrolled(namespace)
-	injection, labelled := namespace["istio-injection"]
-	injects := injection == "enabled" || !labelled && namespace["istio.io/rev"] != ""
-
 	var anySidecar bool
 	for i := range pods {
 		pod := &pods[i]
@@ -43,22 +46,49 @@ func dataplaneOf(namespace map[string]string, pods []corev1.Pod) (dataplane, *pr
 			anySidecar = true
 		case enrolled:
 			cause = escapesZtunnel(pod)
-		case pod.Labels[injectKey] == "false" || pod.Annotations[injectKey] == "false":
-			cause = "it sets " + injectKey + " to false"
+		case refusesSidecar(pod):
+			cause = "it sets " + injectKey + " to false. " + removeOptOut
+		case pod.Spec.HostNetwork:
+			cause = "it uses the host's network"
+		case injects(namespace):
+			cause = "Istio gave it none, though its namespace asks for one. Restart the server"
 		default:
-			cause = "its namespace is not labelled " + dataplaneModeLabel + "=ambient"
+			cause = "its namespace is labelled " + neitherMode
 		}
 		if cause != "" {
-			return noMesh, problemf(reason.OutsideMesh, "Nothing would check requests to pod %s: it has no sidecar, and %s", pod.Name, cause)
+			return noMesh, problemf(reason.OutsideMesh, "Nothing would check requests to %s: it has no sidecar, and %s", nameOf(pod), cause)
 		}
 	}
 	switch {
-	case anySidecar || injects && !enrolled:
+	case anySidecar || injects(namespace) && !enrolled:
 		return sidecars, nil
 	case enrolled:
 		return ztunnel, nil
 	}
-	return noMesh, problemf(reason.OutsideMesh, "Nothing would check requests: the namespace is labelled neither %s=ambient nor istio-injection=enabled", dataplaneModeLabel)
+	return noMesh, problemf(reason.OutsideMesh, "Nothing would check requests: the namespace is labelled %s", neitherMode)
+}
+
+// nameOf also takes a pod that stands for a template, and has no name.
+func nameOf(pod *corev1.Pod) string {
+	if pod.Name == "" {
+		return "the next pod"
+	}
+	return "pod " + pod.Name
+}
+
+func injects(namespace map[string]string) bool {
+	injection, labelled := namespace["istio-injection"]
+	return injection == "enabled" || !labelled && namespace[revisionLabel] != ""
+}
+
+// refusesSidecar reads the key as Istio's CNI plugin does, which takes more spellings of false than the injector.
+func refusesSidecar(pod *corev1.Pod) bool {
+	value, labelled := pod.Labels[injectKey]
+	if !labelled {
+		value = pod.Annotations[injectKey]
+	}
+	inject, err := strconv.ParseBool(value)
+	return err == nil && !inject
 }
 
 func isEnrolled(namespace map[string]string) bool { return namespace[dataplaneModeLabel] == "ambient" }
@@ -93,6 +123,31 @@ func escapesZtunnel(pod *corev1.Pod) string {
 		return "Istio has not captured it: it lacks the annotation " + redirectionKey + "=enabled. Do ztunnel and Istio's CNI agent run on its node?"
 	}
 	return ""
+}
+
+// portsBehind returns the TCP ports that the Service leads to, in order. It leaves out a named port until
+// a pod gives it a number.
+func portsBehind(service *corev1.Service, pods ...corev1.Pod) []int32 {
+	numbers := sets.New[int32]()
+	for _, port := range service.Spec.Ports {
+		if port.Protocol != corev1.ProtocolTCP {
+			continue
+		}
+		if port.TargetPort.StrVal == "" {
+			numbers.Insert(port.TargetPort.IntVal)
+			continue
+		}
+		for i := range pods {
+			for _, container := range containersOf(&pods[i]) {
+				for _, declared := range container.Ports {
+					if declared.Name == port.TargetPort.StrVal {
+						numbers.Insert(declared.ContainerPort)
+					}
+				}
+			}
+		}
+	}
+	return sets.List(numbers)
 }
 
 // containersOf includes init containers, since a native sidecar is one.

@@ -11,5 +11,9 @@
 // on authorizationpolicies, list and watch on namespaces, get on services and list on pods. With
 // list and watch on gateways too, it reports a waypoint that is missing.
 //
+// With [routing.Settings.RequireMeshAuthorization], a Guard also refuses a route to a pod in a profile that
+// has no sidecar, or keeps a port of the Service from it. That needs list and watch on authorizationpolicies
+// and namespaces, get on services and list on pods.
+//
 // Deciding who has access, authenticating users and installing a waypoint are not goals.
 package ambient

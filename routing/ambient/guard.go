@@ -34,6 +34,9 @@ type Options struct {
 	// Pods returns the pods that a Service selects, with at least their metadata, phase, IP, hostNetwork,
 	// and their containers' names and ports. Default a request to the API server.
 	Pods func(ctx context.Context, service *corev1.Service) ([]corev1.Pod, error)
+	// Template returns the template of the owner's next pod, or nil. [routing.Settings.RequireMeshAuthorization]
+	// goes by it while there is no pod. Default a template without labels or annotations.
+	Template func(ctx context.Context, owner client.Object) (*corev1.PodTemplateSpec, error)
 }
 
 // PodsFrom returns an [Options.Pods] that lists them from a reader, such as a manager's cache.
@@ -48,12 +51,13 @@ func PodsFrom(reader client.Reader) func(context.Context, *corev1.Service) ([]co
 // Guard keeps the policies of one kind of owner. It is a source for that owner's controller. In each
 // reconcile, call [Guard.Protect], do to the route what the verdict says, and call [Guard.Prune].
 //
-// With no waypoint in its settings, it watches only its own policies, in order to remove them.
+// With neither a waypoint nor RequireMeshAuthorization in its settings, it watches only its own policies,
+// in order to remove them.
 type Guard struct {
 	settings routing.Settings
 	options  Options
 	own      *policySet
-	// These three are unset if there is no waypoint.
+	// These three are unset if no setting needs them.
 	policies, namespaces *kinds.Watch
 	waypoints            gateways.Watch
 	sources              sources.Group
@@ -77,17 +81,21 @@ func NewGuard(mgr manager.Manager, owner client.Object, settings routing.Setting
 	var ownErr, policiesErr, namespacesErr, waypointsErr error
 	g.own, ownErr = owned.NewSet(mgr, owner, untyped.Empty(policyKind), owned.Options{Role: options.Role, Unwanted: !g.isOn()})
 	g.sources = sources.Group{g.own}
-	if g.isOn() {
-		via := waypointFor("", settings)
-		home := slices.DeleteFunc([]string{via.namespace}, func(name string) bool { return name == "" })
+	via := waypointFor("", settings)
+	home := slices.DeleteFunc([]string{via.namespace}, func(name string) bool { return name == "" })
+	if g.isOn() || g.checksProfiles() {
 		g.policies, policiesErr = kinds.NewWatch(mgr, owner, untyped.Empty(policyKind), kinds.Options{
 			Transform: trimPolicy, Affects: g.reachOf,
-			AlsoIn: append([]string{settings.RootNamespace}, home...),
-			Quiet:  true, // the other watch of this kind logs
+			AlsoIn:   append([]string{settings.RootNamespace}, home...),
+			Quiet:    true, // the other watch of this kind logs
+			Unwanted: !g.isOn(),
 		})
 		g.namespaces, namespacesErr = kinds.NewWatch(mgr, owner, emptyNamespace(), kinds.Options{
 			Affects: func(namespace client.Object) (string, bool) { return namespace.GetName(), true },
 		})
+		g.sources = append(g.sources, g.policies, g.namespaces)
+	}
+	if g.isOn() {
 		g.waypoints, waypointsErr = gateways.NewWatch(mgr, owner, &gatewayv1.Gateway{}, kinds.Options{
 			AlsoIn: home,
 			Affects: func(gateway client.Object) (string, bool) {
@@ -97,7 +105,7 @@ func NewGuard(mgr manager.Manager, owner client.Object, settings routing.Setting
 				return metav1.NamespaceAll, gateway.GetName() == via.name && gateway.GetNamespace() == via.namespace
 			},
 		})
-		g.sources = append(g.sources, g.policies, g.namespaces, g.waypoints)
+		g.sources = append(g.sources, g.waypoints)
 	}
 	if err := errors.Join(ownErr, policiesErr, namespacesErr, waypointsErr); err != nil {
 		return nil, err
@@ -106,6 +114,11 @@ func NewGuard(mgr manager.Manager, owner client.Object, settings routing.Setting
 }
 
 func (g *Guard) isOn() bool { return g.settings.Waypoint != "" }
+
+// checksProfiles is false with no back end on, since there is then no route to refuse.
+func (g *Guard) checksProfiles() bool {
+	return g.settings.RequireMeshAuthorization && (g.settings.UseIstio || g.settings.UseGatewayAPI)
+}
 
 // reachOf says which owners to requeue when a policy changes.
 func (g *Guard) reachOf(object client.Object) (namespace string, affected bool) {

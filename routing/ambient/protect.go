@@ -77,7 +77,7 @@ func (g *Guard) Protect(ctx context.Context, owner client.Object, services []str
 		for service := range hasPolicy.Union(wanted) {
 			verdict.release(service)
 		}
-		return verdict, fault.OfCleanUp(err, false)
+		return verdict, errors.Join(fault.OfCleanUp(err, false), g.checkProfile(ctx, owner, wanted, &verdict))
 	}
 	for service := range hasPolicy.Difference(wanted) {
 		verdict.Labels[service], verdict.dropped = nil, append(verdict.dropped, service)
@@ -103,6 +103,7 @@ func (g *Guard) Protect(ctx context.Context, owner client.Object, services []str
 	for _, wish := range plans {
 		errs = append(errs, g.carryOut(ctx, owner, wish, &verdict))
 	}
+	errs = append(errs, g.checkProfile(ctx, owner, wanted, &verdict))
 	return verdict, errors.Join(errs...)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -53,10 +54,11 @@ func (g *Guard) tryPlan(ctx context.Context, service *corev1.Service, hasPolicy 
 	if len(pods) > 0 && !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return !hasSidecar(&pod) }) {
 		return plan{}, nil
 	}
-	namespace, err := g.readNamespaceLabels(ctx, service.Namespace)
+	found, err := g.readNamespace(ctx, service.Namespace)
 	if err != nil {
 		return plan{}, err
 	}
+	namespace := found.Labels
 	wasProtected := hasPolicy || isLabelled(service)
 	switch plane, why := dataplaneOf(namespace, pods); {
 	case plane == sidecars:
@@ -91,7 +93,7 @@ func (g *Guard) readPods(ctx context.Context, service *corev1.Service) ([]corev1
 	return pods, nil
 }
 
-func (g *Guard) readNamespaceLabels(ctx context.Context, name string) (map[string]string, error) {
+func (g *Guard) readNamespace(ctx context.Context, name string) (*metav1.PartialObjectMetadata, error) {
 	namespace := emptyNamespace()
 	cached, err := g.namespaces.Reader()
 	if err == nil {
@@ -100,7 +102,7 @@ func (g *Guard) readNamespaceLabels(ctx context.Context, name string) (map[strin
 	if err != nil {
 		return nil, fmt.Errorf("read Namespace %s: %w", name, err)
 	}
-	return namespace.Labels, nil
+	return namespace, nil
 }
 
 // readPolicies returns objects that the cache shares, in a stable order so that messages are stable.

@@ -24,6 +24,7 @@ type backend interface {
 	withdraw(ctx context.Context, owner client.Object) error
 	retire(ctx context.Context, owner client.Object, routes []routing.Route, outcome *Outcome) error
 	stored(ctx context.Context, owner client.Object, routes []routing.Route) ([]client.Object, error)
+	removeAuthorization(ctx context.Context, owner client.Object) error
 	name() string
 }
 
@@ -48,6 +49,8 @@ type routeKind[T client.Object] struct {
 	copyGateways func(from, to T)
 	// unsupported names what the object has that may restrict requests, and that a takeover would remove.
 	unsupported func(T) []string
+	// withoutAuthorization makes each rule of a stored object remove that header, and reports whether that changed it.
+	withoutAuthorization func(T) bool
 	// verdict says whether the gateways serve the stored object.
 	verdict func(ctx context.Context, namespace string, route routing.Route, stored T) Outcome
 	// harmful, if set, finds a stored object that must be deleted even if its replacement is refused.
@@ -67,10 +70,12 @@ type routeObjects[T client.Object] struct {
 	// namespaces are those besides the owner's in which it may write.
 	namespaces []string
 	overwrite  bool
+	// removesAuthorization is [routing.Settings.RemoveAuthorization].
+	removesAuthorization bool
 }
 
 func addBackend[T client.Object](p *Publisher, mgr manager.Manager, owner client.Object, kind routeKind[T]) (err error) {
-	r := routeObjects[T]{routeKind: kind, namespaces: p.namespaces, overwrite: p.takeover.Overwrite}
+	r := routeObjects[T]{routeKind: kind, namespaces: p.namespaces, overwrite: p.takeover.Overwrite, removesAuthorization: p.removesAuthorization}
 	if kind.central != "" {
 		r.namespaces = append(slices.Clone(r.namespaces), kind.central)
 	}

@@ -47,6 +47,11 @@ func (p *Publisher) withPolicies(ctx context.Context, owner client.Object, servi
 		outcome = Outcome{State: Refused, Reason: verdict.Reason, Message: verdict.Message}
 		errs = append(errs, p.withdraw(ctx, owner))
 		p.countAll(ctx, owner, Refused)
+	} else if p.removesAuthorization && (!published.stored || outcome.Reason == reason.Kept) {
+		// Otherwise a tenant could keep an earlier route, and so his visitors' tokens, by making the new one invalid.
+		for _, backend := range p.backends() {
+			errs = append(errs, backend.removeAuthorization(ctx, owner))
+		}
 	}
 	outcome.ServiceLabels = verdict.Labels
 	return outcome, errors.Join(append(errs, p.guard.Prune(ctx, owner, verdict))...)

@@ -14,20 +14,21 @@ import (
 
 func httpRoutes(settings routing.Settings, gateways *gatewayReader, grants *grants) routeKind[*gatewayv1.HTTPRoute] {
 	return routeKind[*gatewayv1.HTTPRoute]{
-		kind:         "HTTPRoute",
-		on:           settings.UseGatewayAPI,
-		empty:        &gatewayv1.HTTPRoute{},
-		central:      settings.HTTPRouteNamespace,
-		grants:       grants,
-		build:        gateways.buildHTTPRoute,
-		copy:         routing.CopyHTTPRouteFields,
-		spec:         func(route *gatewayv1.HTTPRoute) any { return &route.Spec },
-		rules:        httpRouteRules,
-		hosts:        httpRouteHosts,
-		copyGateways: func(from, to *gatewayv1.HTTPRoute) { from.Spec.CommonRouteSpec.DeepCopyInto(&to.Spec.CommonRouteSpec) },
-		unsupported:  httpRouteRestrictions,
-		verdict:      gateways.httpRouteVerdict,
-		harmful:      func(stored *gatewayv1.HTTPRoute) bool { return blocksGateway(stored, settings.GatewayFeatures) },
+		kind:                 "HTTPRoute",
+		on:                   settings.UseGatewayAPI,
+		empty:                &gatewayv1.HTTPRoute{},
+		central:              settings.HTTPRouteNamespace,
+		grants:               grants,
+		build:                gateways.buildHTTPRoute,
+		copy:                 routing.CopyHTTPRouteFields,
+		spec:                 func(route *gatewayv1.HTTPRoute) any { return &route.Spec },
+		rules:                httpRouteRules,
+		hosts:                httpRouteHosts,
+		copyGateways:         func(from, to *gatewayv1.HTTPRoute) { from.Spec.CommonRouteSpec.DeepCopyInto(&to.Spec.CommonRouteSpec) },
+		unsupported:          httpRouteRestrictions,
+		verdict:              gateways.httpRouteVerdict,
+		withoutAuthorization: httpRouteWithoutAuthorization,
+		harmful:              func(stored *gatewayv1.HTTPRoute) bool { return blocksGateway(stored, settings.GatewayFeatures) },
 	}
 }
 
@@ -66,7 +67,8 @@ func httpRouteRules(route *gatewayv1.HTTPRoute) (rules []routing.Rule) {
 		for _, match := range rule.Matches {
 			prefix := ptr.Deref(ptr.Deref(match.Path, gatewayv1.HTTPPathMatch{}).Value, "/")
 			for _, backend := range rule.BackendRefs {
-				rules = append(rules, routing.Rule{Prefix: strings.TrimSuffix(prefix, "/") + "/", Service: string(backend.Name)})
+				headers := routing.Headers{Remove: ptr.Deref(headerFilterOf(rule), gatewayv1.HTTPHeaderFilter{}).Remove}
+				rules = append(rules, routing.Rule{Prefix: strings.TrimSuffix(prefix, "/") + "/", Service: string(backend.Name), Headers: headers})
 			}
 		}
 	}

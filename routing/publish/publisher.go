@@ -52,12 +52,14 @@ type Publisher struct {
 	client      client.Client
 	ownerKind   schema.GroupKind
 	hasWaypoint bool
-	on, off     []backend
-	gateways    *gatewayReader
-	guard       *ambient.Guard
-	routeGauge  *routeGauge
-	sources     sources.Group
-	started     *atomic.Bool
+	// removesAuthorization is [routing.Settings.RemoveAuthorization].
+	removesAuthorization bool
+	on, off              []backend
+	gateways             *gatewayReader
+	guard                *ambient.Guard
+	routeGauge           *routeGauge
+	sources              sources.Group
+	started              *atomic.Bool
 }
 
 var (
@@ -68,7 +70,7 @@ var (
 // New returns a publisher for owners of the same kind as the empty object owner. The manager's
 // scheme needs that kind and [routing.AddToScheme].
 func New(mgr manager.Manager, owner client.Object, settings routing.Settings, with ...Option) (*Publisher, error) {
-	p := &Publisher{client: mgr.GetClient(), hasWaypoint: settings.Waypoint != "", started: &atomic.Bool{}}
+	p := &Publisher{client: mgr.GetClient(), hasWaypoint: settings.Waypoint != "", removesAuthorization: settings.RemoveAuthorization, started: &atomic.Bool{}}
 	for _, option := range with {
 		option(&p.options)
 	}

@@ -26,7 +26,7 @@ var ErrProtected = errors.New("taking it over would remove that, so the route is
 // given, and [Publisher.Withdraw] and [Publisher.Keep] find only objects that a publisher has marked.
 type Takeover struct {
 	// Recognize returns the name that the found object would have if it were the owner's, and whether
-	// it has that route's shape. Only the name, the labels, and each rule's prefix and Service are set.
+	// it has that route's shape. Only the name, the labels, and each rule's prefix, Service and removed headers are set.
 	Recognize func(owner client.Object, found routing.Route, controlled bool) (name string, hasShape bool)
 	// NameLabel holds the owner's name on routes whose names were generated. Default none.
 	NameLabel string
@@ -92,6 +92,9 @@ func (r routeObjects[T]) checkTakeover(owner client.Object, routes []routing.Rou
 		for _, service := range sets.List(services.Difference(servicesOf(routes...))) {
 			unsupported = append(unsupported, "a rule for Service "+service)
 		}
+	}
+	for _, name := range lostRemovals(r.rules(found), routes, r.removesAuthorization) {
+		unsupported = append(unsupported, "a removal of the header "+name)
 	}
 	if len(unsupported) == 0 {
 		return nil

@@ -30,14 +30,15 @@ func virtualServices(settings routing.Settings, gateways *gatewayReader) routeKi
 		checkWithSiblings: func(route routing.Route, earlier []routing.Route) error {
 			return siblings.CheckIstioOrder(route, earlier, settings)
 		},
-		copy:         routing.CopyVirtualServiceFields,
-		spec:         func(service *istiov1.VirtualService) any { return &service.Spec },
-		rules:        virtualServiceRules,
-		hosts:        func(service *istiov1.VirtualService) []string { return service.Spec.GetHosts() },
-		copyGateways: func(from, to *istiov1.VirtualService) { to.Spec.Gateways = slices.Clone(from.Spec.GetGateways()) },
-		unsupported:  virtualServiceRestrictions,
-		verdict:      gateways.virtualServiceVerdict,
-		forced:       settings.RemoveVirtualServices,
+		copy:                 routing.CopyVirtualServiceFields,
+		spec:                 func(service *istiov1.VirtualService) any { return &service.Spec },
+		rules:                virtualServiceRules,
+		hosts:                func(service *istiov1.VirtualService) []string { return service.Spec.GetHosts() },
+		copyGateways:         func(from, to *istiov1.VirtualService) { to.Spec.Gateways = slices.Clone(from.Spec.GetGateways()) },
+		unsupported:          virtualServiceRestrictions,
+		verdict:              gateways.virtualServiceVerdict,
+		withoutAuthorization: virtualServiceWithoutAuthorization,
+		forced:               settings.RemoveVirtualServices,
 	}
 	if settings.UseGatewayAPI {
 		kind.gap = gateways.gap
@@ -60,7 +61,7 @@ func virtualServiceRules(service *istiov1.VirtualService) (rules []routing.Rule)
 				if parts := strings.Split(host, "."); len(parts) > 2 && parts[2] == "svc" {
 					host = parts[0]
 				}
-				rules = append(rules, routing.Rule{Prefix: prefix, Service: host})
+				rules = append(rules, routing.Rule{Prefix: prefix, Service: host, Headers: routing.Headers{Remove: rule.GetHeaders().GetRequest().GetRemove()}})
 			}
 		}
 	}

@@ -50,7 +50,7 @@ const (
 	HostNotServed = "HostNotServed"
 )
 
-// These are about authorization at a waypoint.
+// These are about authorization in the mesh.
 const (
 	// NoService means that a Service of the route does not exist yet.
 	NoService = "NoService"
@@ -60,8 +60,10 @@ const (
 	LabelTaken = "LabelTaken"
 	// WaypointNotReady means that the waypoint is missing, does not run, or does not admit the namespace.
 	WaypointNotReady = "WaypointNotReady"
-	// OutsideMesh means that a pod has no sidecar, and is not in ambient mode either.
+	// OutsideMesh means that neither a sidecar nor ztunnel would check the requests to a pod.
 	OutsideMesh = "OutsideMesh"
+	// EnforcementUnknown means that a pod's settings change the mesh in a way that may turn those checks off.
+	EnforcementUnknown = "EnforcementUnknown"
 	// UnsupportedService means that no policy can protect a back end, such as a headless Service.
 	UnsupportedService = "UnsupportedService"
 	// NoDefaultDeny means that the waypoint would admit requests that no policy allows.

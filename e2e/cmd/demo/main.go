@@ -73,7 +73,7 @@ func startControllers(ctx context.Context, local *cluster.Cluster) error {
 	for _, program := range programs {
 		name := filepath.Base(filepath.Dir(program))
 		fmt.Println("Starting", name)
-		controller, err := local.StartController(ctx, name, "USE_ISTIO=false", "USE_GATEWAY_API=true")
+		controller, err := local.StartController(ctx, name, "USE_ISTIO=false", "USE_GATEWAY_API=true", "ROUTE_REMOVE_AUTHORIZATION=false")
 		if err != nil {
 			return err
 		}

@@ -18,15 +18,12 @@ const (
 	// Like any key with "notebook" in it, this one never reaches the pod, so an edit restarts nothing.
 	extraPortsAnnotation = "notebooks.kubeflow.org/extra-ports"
 
-	// An HTTPRoute holds 16 rules, of which the server takes two and each port three. The limit is the same
+	// An HTTPRoute holds 16 rules, of which the server and each port take up to three. The limit is the same
 	// on every back end, so that switching back ends never removes a port.
 	maxExtraPorts = 4
 	// A tenant's annotation can have thousands of items.
 	maxReportedPorts = 5
 )
-
-// Kubeflow's profiles admit anyone to these paths, and a sidecar sees a path after its prefix is stripped.
-var pathsOpenToAnyone = []string{"healthz", "metrics", "wait-for-drain"}
 
 // withExtraPorts adds the annotation's ports to the server's Service and route. It leaves out what is
 // wrong there, with one warning, so that the server stays reachable.
@@ -39,7 +36,7 @@ func withExtraPorts(
 		port, err := parsePort(item)
 		if err == nil && !slices.Contains(served, port) {
 			if err = checkExtraPort(port, service.Ports[0].TargetPort.IntVal, allowed, len(served)); err == nil {
-				err = checkRules(port, extraRules(notebook, port), settings)
+				err = checkRule(extraRule(notebook, port), settings)
 			}
 			if err == nil {
 				served = append(served, port)
@@ -55,7 +52,7 @@ func withExtraPorts(
 	slices.Sort(served) // another order in the annotation is no reason to write
 	for _, port := range served {
 		service.Ports = append(slices.Clip(service.Ports), extraServicePort(notebook.Name, port))
-		route.Rules = slices.Concat(route.Rules, extraRules(notebook, port))
+		route.Rules = append(slices.Clip(route.Rules), extraRule(notebook, port))
 	}
 	return service, route
 }
@@ -74,24 +71,17 @@ func checkExtraPort(port, serverPort int32, allowed portList, alreadyServed int)
 	return nil
 }
 
-// checkRules finds a gateway that cannot strip a prefix, for which the whole route would be refused.
-func checkRules(port int32, rules []routing.Rule, settings routing.Settings) error {
-	for _, rule := range rules {
-		if err := rule.Check(settings); err != nil {
-			return fmt.Errorf("port %d cannot be routed: %w", port, err)
-		}
+// checkRule finds a gateway that cannot strip a prefix, for which the whole route would be refused.
+func checkRule(rule routing.Rule, settings routing.Settings) error {
+	if err := rule.Check(settings); err != nil {
+		return fmt.Errorf("port %d cannot be routed: %w", rule.Port, err)
 	}
 	return nil
 }
 
-// extraRules strip the port's prefix, except where that would give a path that is open to anyone.
-func extraRules(notebook *v1beta1.Notebook, port int32) []routing.Rule {
+func extraRule(notebook *v1beta1.Notebook, port int32) routing.Rule {
 	prefix := fmt.Sprintf("%sports/%d/", routing.NotebookPath(notebook.Namespace, notebook.Name), port)
-	rules := []routing.Rule{{Prefix: prefix, Port: port, Rewrite: "/"}}
-	for _, path := range pathsOpenToAnyone {
-		rules = append(rules, routing.Rule{Prefix: prefix + path, Exact: true, Port: port})
-	}
-	return rules
+	return routing.Rule{Prefix: prefix, Port: port, Rewrite: "/"}
 }
 
 func extraServicePort(notebook string, port int32) corev1.ServicePort {

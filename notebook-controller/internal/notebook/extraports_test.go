@@ -28,7 +28,7 @@ func askFor(notebook *v1beta1.Notebook, ports string, allowed portList, settings
 	for i := range route.Rules {
 		route.Rules[i].Service = "lab"
 	}
-	return service, route, warned
+	return service, expose.ClosePathsOpenToAnyone(route, settings), warned
 }
 
 func numbers(service expose.Service) (ports portList) {

@@ -55,7 +55,7 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1beta1.Notebook{}
 	writer, writerErr := events.NewWriter(mgr, Component, v1.GroupVersion.WithKind("Notebook"))
 	servers, serversErr := apply.NewStatefulSets(mgr, owner, childrenOfNotebooks, selectorLabel)
-	exposer, exposerErr := expose.New(mgr, owner, childrenOfNotebooks, settings)
+	exposer, exposerErr := expose.New(mgr, owner, childrenOfNotebooks, servers, settings)
 	counters, countersErr := registerMetrics(mgr.GetCache())
 	leases, leasesErr := host.Leases(mgr)
 	culler, cullerErr := culling.New(mgr.GetClient(), leases, writer, o.culling, settings.ClusterDomain)

@@ -36,7 +36,7 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1alpha1.PVCViewer{}
 	writer, writerErr := events.NewWriter(mgr, Component)
 	deployments, deploymentsErr := apply.NewDeployments(mgr, owner, childrenOfViewers, nameLabel)
-	exposer, exposerErr := expose.New(mgr, owner, childrenOfViewers, settings)
+	exposer, exposerErr := expose.New(mgr, owner, childrenOfViewers, deployments, settings)
 	if err := errors.Join(writerErr, deploymentsErr, exposerErr); err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1alpha1.Tensorboard{}
 	writer, writerErr := events.NewWriter(mgr, Component)
 	deployments, deploymentsErr := apply.NewDeployments(mgr, owner, childrenOfTensorboards, NameLabel)
-	exposer, exposerErr := expose.New(mgr, owner, childrenOfTensorboards, settings)
+	exposer, exposerErr := expose.New(mgr, owner, childrenOfTensorboards, deployments, settings)
 	if err := errors.Join(o.validate(), writerErr, deploymentsErr, exposerErr); err != nil {
 		return err
 	}

@@ -64,7 +64,7 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1beta1.Workspace{}
 	writer, writerErr := events.NewWriter(mgr, Component)
 	servers, serversErr := apply.NewStatefulSets(mgr, owner, childrenOfWorkspaces, v1beta1.WorkspaceNameLabel)
-	exposer, exposerErr := expose.New(mgr, owner, childrenOfWorkspaces, settings)
+	exposer, exposerErr := expose.New(mgr, owner, childrenOfWorkspaces, servers, settings)
 	accounts, accountsErr := owned.NewSet(mgr, owner, &corev1.ServiceAccount{}, owned.Options{Recognize: recognizeAccount, NameLabel: v1beta1.WorkspaceNameLabel})
 	bindings, bindingsErr := owned.NewSet(mgr, owner, &rbacv1.RoleBinding{}, owned.Options{Recognize: recognizeBinding, NameLabel: v1beta1.WorkspaceNameLabel})
 	executor, executorErr := probe.NewExecutor(mgr.GetConfig())

@@ -7,3 +7,5 @@ configMapGenerator:
     literals:
       - USE_ISTIO=false
       - USE_GATEWAY_API=false
+      # With no login at a gateway, each server checks its own token.
+      - ROUTE_REMOVE_AUTHORIZATION=false
