@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
@@ -22,7 +23,7 @@ func everyBackEnd() routing.Settings {
 }
 
 func askFor(notebook *v1beta1.Notebook, ports string, allowed portList, settings routing.Settings) (service expose.Service, route routing.Route, warned warnings) {
-	notebook.Annotations = map[string]string{extraPortsAnnotation: ports}
+	metav1.SetMetaDataAnnotation(&notebook.ObjectMeta, extraPortsAnnotation, ports)
 	live := desiredServer(notebook, true, warned.add).Template
 	service, route = withExtraPorts(notebook, desiredService(notebook, &live), desiredRoute(notebook, settings, warned.add), allowed, settings, warned.add)
 	for i := range route.Rules {
@@ -83,17 +84,15 @@ func TestWhatIsWrongInExtraPortsIsLeftOutAndNamed(t *testing.T) {
 	}
 }
 
-func TestOneMoreExtraPortWouldNotFit(t *testing.T) {
-	_, route, _ := askFor(lab(), somePorts.String(), somePorts, everyBackEnd())
+func TestTheMostExtraPortsFitBesideAServerThatStripsItsPrefix(t *testing.T) {
+	notebook := lab()
+	notebook.Annotations = map[string]string{"notebooks.kubeflow.org/http-rewrite-uri": "/"}
+	service, route, _ := askFor(notebook, somePorts.String(), somePorts, everyBackEnd())
+	if len(service.Ports) != 1+maxExtraPorts || route.Rules[0].Rewrite != "/" {
+		t.Fatalf("the Service is %+v, and the route %+v", service, route)
+	}
 	if err := route.Check(everyBackEnd()); err != nil {
-		t.Fatal(err)
-	}
-	for _, rule := range extraRules(lab(), 9000) {
-		rule.Service = "lab"
-		route.Rules = append(route.Rules, rule)
-	}
-	if err := route.Check(everyBackEnd()); err == nil {
-		t.Error("maxExtraPorts could be higher")
+		t.Error(err)
 	}
 }
 
