@@ -12,7 +12,10 @@ import (
 )
 
 // storedFormats has one commit for each format in which a release has stored objects.
-var storedFormats = []string{"1ab9e5b"}
+var storedFormats = []string{"1ab9e5b", "111e7fd"}
+
+// The first format has labels on a StatefulSet by which a tool would prune it, and one write takes them off.
+var otherWrites = map[string]int{"1ab9e5b": 1}
 
 func TestAnUpgradeRestartsNoPodAndReplacesNoChild(t *testing.T) {
 	for _, commit := range storedFormats {
@@ -51,12 +54,19 @@ func TestAnUpgradeRestartsNoPodAndReplacesNoChild(t *testing.T) {
 				p.awaitConverged(t, harness.Both)
 				checkSame(t, before[i], p.uids(t, childKinds...))
 			}
+			routeWrites := map[string]int{}
 			written := slices.DeleteFunc(writes(t)[since:], func(r cluster.Request) bool {
-				return r.ObjectRef.Subresource == "status" || r.ObjectRef.Namespace != plain.name && r.ObjectRef.Namespace != awkward.name
+				at := r.ObjectRef
+				if at.Subresource == "status" || at.Namespace != plain.name && at.Namespace != awkward.name {
+					return true
+				}
+				// Each route is patched once, so that it removes the login's token.
+				route := at.Resource + " " + at.Namespace + "/" + at.Name
+				routeWrites[route]++
+				return r.Verb == "patch" && (at.Resource == "virtualservices" || at.Resource == "httproutes") && routeWrites[route] == 1
 			})
-			// The one write takes the labels off by which a tool would prune the StatefulSet.
 			labels := field(awkward.childrenOf(t, awkward.notebook, "StatefulSet")[0], "metadata.labels")
-			if len(written) != 1 || strings.Contains(labels, "tracked") || !strings.Contains(labels, "blue") {
+			if len(written) != otherWrites[commit] || strings.Contains(labels, "tracked") || !strings.Contains(labels, "blue") {
 				t.Errorf("the upgrade wrote %v, and left the labels %s", written, labels)
 			}
 

@@ -47,7 +47,7 @@ func checkExtraPort(t *testing.T, p profile) {
 	pod, base := p.pod(t, notebook), p.pathOf(notebook)
 	spark := base + "ports/4040/"
 	owner := func(path string) visit { return browser(p.owner(), siteURL+path) }
-	stranger := func(path string) visit { return browser("stranger@example.com", siteURL+path) }
+	stranger := func(path string) visit { return browser(stranger, siteURL+path) }
 	p.addContributor(t, "colleague")
 	p.annotate(t, "extra-ports", "4040,8501")
 
@@ -60,7 +60,7 @@ func checkExtraPort(t *testing.T, p profile) {
 		stranger(spark + "api/kernels").isRefused(),
 		browser("", siteURL+spark).isRefused(),
 	}
-	for _, name := range []string{"metrics", "healthz", "wait-for-drain"} {
+	for _, name := range openPaths {
 		checks = append(checks, owner(spark+name).arrivesAt(4040, spark+name))
 		for _, path := range []string{
 			spark + name, spark + name + "?a=1", spark + name + "/", spark + name + ";a", spark + "/" + name, spark + "%2F" + name,
@@ -71,13 +71,9 @@ func checkExtraPort(t *testing.T, p profile) {
 	}
 	eventually(t, checks...)
 
-	// The server's own rewrite has no exact rules, as in Kubeflow. That also shows that the checks above can fail.
 	p.annotate(t, "http-rewrite-uri", "/")
-	atServer := stranger(base + "metrics").isRefused()
-	if hasSidecar(pod) {
-		atServer = stranger(base+"metrics").arrivesAt(8888, "/metrics")
-	}
-	eventually(t, owner(base+"metrics").arrivesAt(8888, "/metrics"), atServer, stranger(base).isRefused(), stranger(spark+"metrics").isRefused())
+	eventually(t, owner(base+"tree").arrivesAt(8888, "/tree"), owner(base+"metrics").arrivesAt(8888, base+"metrics"),
+		stranger(base+"metrics").isRefused(), stranger(base).isRefused(), stranger(spark+"metrics").isRefused())
 
 	p.annotate(t, "extra-ports", "")
 	eventually(t, owner(spark).arrivesAt(8888, "/ports/4040/"))

@@ -139,6 +139,11 @@ func (w *walk) arrive(in call) {
 		if chain := w.waypointChain(proxy, in); chain != nil {
 			w.forward(proxy, chain, in, pod)
 		}
+	case hasSidecar(pod) && !in.hbone && !intercepts(pod, in.port):
+		// The server itself does not speak mutual TLS.
+		if in.identity == "" {
+			w.receive(pod, in)
+		}
 	case hasSidecar(pod):
 		w.answer.Hops = append(w.answer.Hops, "sidecar")
 		proxy := w.envoyOf(pod, "sidecar")

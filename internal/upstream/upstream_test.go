@@ -14,6 +14,9 @@ func TestWhichVariablesAreRefused(t *testing.T) {
 		{"ROUTING_PROVIDER", "istio", true},
 		{"ROUTING_PROVIDER", " ", false},
 		{"K8S_GATEWAY_NAME", "ingress", false},
+		{"ISTIO_USE_NOTEBOOK_SUBDOMAINS", "true", true},
+		{"ISTIO_USE_NOTEBOOK_SUBDOMAINS", "yes", true},
+		{"ISTIO_USE_NOTEBOOK_SUBDOMAINS", " False", false},
 		{"EXTERNAL_AUTH_URL", "http://login", true},
 		{"EXTERNAL_AUTH_PORT", "8080", true},
 		// The kubelet sets these for a Service named external-auth.
