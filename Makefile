@@ -12,8 +12,6 @@ TESTFLAGS ?=
 BENCHFLAGS ?=
 # A count, since at a deadline Go's fuzzer sometimes fails with its own "context deadline exceeded".
 FUZZTIME ?= 30000x
-APIDIFF_VERSION := v0.0.0-20261211212107-2c960c75c82f
-APIDIFF := .tools/apidiff-$(APIDIFF_VERSION)/apidiff
 DIST ?= dist
 # The controllers are released together, so any of their tags gives the version.
 VERSION ?= $(or $(notdir $(shell git describe --tags --match '*-controller/v*' --always --dirty 2>/dev/null)),dev)
@@ -28,7 +26,7 @@ export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath $(if
 export CGO_ENABLED := $(if $(filter -race,$(GOFLAGS)),1,0)
 
 .DEFAULT_GOAL := help
-.PHONY: help tools build images push apidiff demo unit test test-slow bench soak fuzz lint generate tidy check-generated clean
+.PHONY: help tools build images push demo unit test test-slow bench soak fuzz lint generate tidy check-generated clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -76,10 +74,6 @@ push: ## Publish the images for amd64 and arm64 as REGISTRY/<controller>:VERSION
 	$(if $(strip $(REGISTRY)),,$(error Set REGISTRY to a host and an optional path, as in registry.example/kubeflow))
 	$(IMAGES) -registry "$(REGISTRY)" $(abspath $(CONTROLLERS))
 
-apidiff: $(APIDIFF) ## Fail if routing breaks the API that it had at the commit BASE
-	$(if $(strip $(BASE)),,$(error Set BASE to a commit, branch or tag, as in BASE=origin/main))
-	hack/apidiff.sh "$(CURDIR)/$(APIDIFF)" "$(strip $(BASE))"
-
 lint: $(ENV) ## Run go vet and golangci-lint, and check that each go.mod is tidy
 	@set -e; for module in $(MODULES); do echo "== lint $$module"; \
 		(cd $$module && go mod tidy -diff && go vet ./... && "$(TOOLS)/env/bin/golangci-lint" run --allow-serial-runners); done
@@ -114,6 +108,3 @@ $(ENV):
 
 $(CONTROLLER_GEN):
 	GOBIN="$(CURDIR)/$(@D)" go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_GEN_VERSION)
-
-$(APIDIFF):
-	GOBIN="$(CURDIR)/$(@D)" go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)

@@ -154,7 +154,7 @@ func TestNeitherBackEndTakesAnInvalidRoute(t *testing.T) {
 		{func(r *routing.Route, _ *routing.Rule) { r.Name = "Lab" }, "name: Invalid"},
 		{func(r *routing.Route, _ *routing.Rule) { r.Labels = map[string]string{"a": "b c"} }, "labels: Invalid"},
 		{func(r *routing.Route, _ *routing.Rule) { r.Rules = nil }, "rules: Required"},
-		{func(r *routing.Route, _ *routing.Rule) { r.Rules = rules(65) }, "rules: Too many"},
+		{func(r *routing.Route, _ *routing.Rule) { r.Rules = rules(257) }, "rules: Too many"},
 		{func(r *routing.Route, _ *routing.Rule) { r.Rules = rules(2); r.Rules[1].Prefix = "/n0/" }, "rules[1].prefix: Duplicate"},
 		{hosts("*"), "hosts[0]: Invalid"},
 		{hosts("a.example", "b.example:80"), "hosts[1]: Invalid"},

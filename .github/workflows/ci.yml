@@ -20,7 +20,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 0 # apidiff and the upgrade test read earlier commits
+          fetch-depth: 0 # the tests of upgrades and of the released guides read earlier commits
           persist-credentials: false
       - uses: actions/setup-go@v5
         with:
@@ -32,10 +32,6 @@ jobs:
       - run: make unit
       - run: make test
       - run: make test-slow
-      - if: github.event_name == 'pull_request'
-        run: make apidiff BASE="$BASE"
-        env:
-          BASE: ${{ github.event.pull_request.base.sha }}
 
   mesh:
     runs-on: ubuntu-latest

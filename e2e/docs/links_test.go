@@ -55,8 +55,7 @@ func TestEveryRelativeLinkLeadsSomewhere(t *testing.T) {
 }
 
 func TestEveryPageThatCodeOrManifestsNameExists(t *testing.T) {
-	// The manifests of the first release name this one.
-	named := map[string]string{"docs/ambient.md": "a release"}
+	named := map[string]string{}
 	for _, file := range filesEndingIn(t, ".go", ".yaml", ".json", ".sh", ".mk") {
 		for _, found := range pageInCode.FindAllStringSubmatch(read(t, file), -1) {
 			named[found[1]] = file

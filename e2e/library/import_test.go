@@ -14,8 +14,15 @@ import (
 
 const repository = "github.com/kubeflowrouting/kubeflow-routing"
 
+var (
+	// A program and its output.
+	readmeExample = regexp.MustCompile("(?s)```go\n(package main\n.*?)```.*?```text\n(.*?)```")
+	// A file's name and its text.
+	guideFile = regexp.MustCompile("(?s)```go\n// (\\w+\\.go)\n(.*?)```")
+)
+
 func TestAnEmptyModuleCanGetTheLibraryAndRunTheREADMEsExample(t *testing.T) {
-	example := regexp.MustCompile("(?s)```go\n(package main\n.*?)```.*?```text\n(.*?)```").FindStringSubmatch(read(t, "README.md"))
+	example := readmeExample.FindStringSubmatch(read(t, "README.md"))
 	if example == nil {
 		t.Fatal("the README has no program followed by its output")
 	}
@@ -29,7 +36,7 @@ func TestAnEmptyModuleCanGetTheLibraryAndRunTheREADMEsExample(t *testing.T) {
 func TestTheGuidesControllerPassesItsTestsVendoredAtTheMinimumVersions(t *testing.T) {
 	guide, module := read(t, "docs", "guides/library.md"), newImporter(t)
 	module.runGo("mod", "init", "example.test/importer")
-	for _, file := range regexp.MustCompile("(?s)```go\n// (\\w+\\.go)\n(.*?)```").FindAllStringSubmatch(guide, -1) {
+	for _, file := range guideFile.FindAllStringSubmatch(guide, -1) {
 		module.write(file[1], file[2])
 	}
 	minimums := regexp.MustCompile("(?m)^\\| `(\\S+)` \\| ([0-9.]+) \\|$").FindAllStringSubmatch(guide, -1)
@@ -84,7 +91,9 @@ func newImporter(t *testing.T) *importer {
 }
 
 func (i *importer) write(name, text string) {
-	harness.Must(i, os.WriteFile(filepath.Join(i.folder, name), []byte(text), 0o600))
+	path := filepath.Join(i.folder, name)
+	harness.Must(i, os.MkdirAll(filepath.Dir(path), 0o700))
+	harness.Must(i, os.WriteFile(path, []byte(text), 0o600))
 }
 
 func (i *importer) runGo(args ...string) string {
