@@ -1,8 +1,12 @@
 // Package children recognizes an owner's workload, Service and route by the names and shapes that
 // Kubeflow's controllers and ours give them. That is how they are found at a takeover and after a restore.
+//
+// Anyone may have made an object that has no owner, so that needs more: a label or a pod that only these
+// controllers give it. A Service or route that has neither is known by the child that it leads to.
 package children
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
 // Kind describes the children of one kind of owner.
@@ -31,13 +36,17 @@ type Description struct {
 	IsGenerated func(name string) bool
 	// Labels are on every child, and Selector is part of the workload's and the Service's.
 	Labels, Selector map[string]string
+	// NameKey is the key in Selector that holds a Deployment's name, which may be the hashed one. Default none.
+	NameKey string
+	// OwnKey is a key by which our Services select, and neither Kubeflow's nor a user's would. Default none.
+	OwnKey string
 	// Path is part of the route's prefixes.
 	Path string
 	// IsPort matches the Service's ports.
 	IsPort func(corev1.ServicePort) bool
 	// IsExtraPort matches optional ports, which alone do not make a Service ours. Default none.
 	IsExtraPort func(corev1.ServicePort) bool
-	// IsPod matches the pod template of a workload without an owner, if the selector is not enough. Default any.
+	// IsPod matches only the pod templates that these controllers make. A kind without Labels needs it.
 	IsPod func(*corev1.PodTemplateSpec) bool
 }
 
@@ -45,45 +54,80 @@ type Description struct {
 func (k Kind) Workload(owner, found client.Object) (name string, hasShape bool) {
 	var selector *metav1.LabelSelector
 	var pod *corev1.PodTemplateSpec
+	var serviceName string
 	switch found := found.(type) {
 	case *appsv1.StatefulSet:
-		selector, pod = found.Spec.Selector, &found.Spec.Template
+		selector, pod, serviceName = found.Spec.Selector, &found.Spec.Template, found.Spec.ServiceName
 	case *appsv1.Deployment:
 		selector, pod = found.Spec.Selector, &found.Spec.Template
 	default:
 		return "", false
 	}
 	d, controlled := k.Of(client.ObjectKeyFromObject(owner)), metav1.IsControlledBy(found, owner)
-	hasShape = has(selector.MatchLabels, d.Selector) && len(selector.MatchExpressions) == 0 && (controlled || d.IsPod == nil || d.IsPod(pod))
+	generated := serviceName == "" && (d.IsPod == nil || d.IsPod(pod))
+	hasShape = d.isSelector(selector.MatchLabels, found) && len(selector.MatchExpressions) == 0 && (controlled || hasOurLabel(found.GetLabels()) || generated)
 	return d.identify(d.Name, found.GetName(), found.GetLabels(), controlled, hasShape)
 }
 
-// Service recognizes a Service. One that the owner controls may have been edited, and is repaired.
+// Service is [Kind.ServiceOf] for a caller that does not know the owner's workload.
 func (k Kind) Service(owner, found client.Object) (name string, hasShape bool) {
-	service, ok := found.(*corev1.Service)
-	if !ok {
-		return "", false
-	}
-	d, controlled, spec := k.Of(client.ObjectKeyFromObject(owner)), metav1.IsControlledBy(found, owner), &service.Spec
-	exact := spec.Type == corev1.ServiceTypeClusterIP && !slices.ContainsFunc(spec.Ports, d.isForeignPort)
-	hasShape = has(spec.Selector, d.Selector) && slices.ContainsFunc(spec.Ports, d.IsPort) && (controlled || exact)
-	return d.identify(d.Name, found.GetName(), found.GetLabels(), controlled, hasShape)
+	return k.ServiceOf(nil)(owner, found)
 }
 
-// Route recognizes a route by a rule from the owner's path to its Service, whose name may be the fallback.
-func (k Kind) Route(owner client.Object, found routing.Route, controlled bool, fallbackService string) (name string, hasShape bool) {
-	for _, rule := range found.Rules {
-		// A route that was restored under another namespace name has the old one in its name and path.
-		for _, namespace := range append([]string{owner.GetNamespace()}, strings.Split(rule.Prefix, "/")...) {
-			d := k.Of(client.ObjectKey{Namespace: namespace, Name: owner.GetName()})
-			if strings.Contains(rule.Prefix, d.Path) && (rule.Service == d.Name || rule.Service == fallbackService || d.isGenerated(rule.Service)) {
-				return d.identify(d.RouteName, found.Name, found.Labels, controlled, true)
+// ServiceOf recognizes the Service of an owner whose workload has its usual name and that selector. A
+// Service that the owner controls may have been edited, and is repaired.
+func (k Kind) ServiceOf(workloadSelector map[string]string) owned.Recognizer {
+	return func(owner, found client.Object) (name string, hasShape bool) {
+		service, ok := found.(*corev1.Service)
+		if !ok {
+			return "", false
+		}
+		d, controlled, spec := k.Of(client.ObjectKeyFromObject(owner)), metav1.IsControlledBy(found, owner), &service.Spec
+		exact := spec.Type == corev1.ServiceTypeClusterIP && !slices.ContainsFunc(spec.Ports, d.isForeignPort)
+		proven := d.showsMaker(service.Labels) || spec.Selector[d.OwnKey] != "" || maps.Equal(spec.Selector, workloadSelector)
+		hasShape = d.isSelector(spec.Selector, found) && slices.ContainsFunc(spec.Ports, d.IsPort) && (controlled || exact && proven)
+		return d.identify(d.Name, found.GetName(), found.GetLabels(), controlled, hasShape)
+	}
+}
+
+// Namer gives the hashed names of an owner's Services, as their [owned.Set] does.
+type Namer interface {
+	FallbackName(owner client.Object, preferred string) string
+}
+
+// RouteTo recognizes a route by a rule from the owner's path to its Service. ownService names the one that
+// the owner is known to have, if any.
+func (k Kind) RouteTo(services Namer, ownService string) func(owner client.Object, found routing.Route, controlled bool) (name string, hasShape bool) {
+	return func(owner client.Object, found routing.Route, controlled bool) (string, bool) {
+		usual := k.Of(client.ObjectKeyFromObject(owner))
+		fallback := services.FallbackName(owner, usual.Name)
+		for _, rule := range found.Rules {
+			// A route that was restored under another namespace name has the old one in its name and path.
+			for _, namespace := range append([]string{owner.GetNamespace()}, strings.Split(rule.Prefix, "/")...) {
+				d := k.Of(client.ObjectKey{Namespace: namespace, Name: owner.GetName()})
+				if strings.Contains(rule.Prefix, d.Path) && (rule.Service == d.Name || rule.Service == fallback || d.isGenerated(rule.Service)) {
+					proven := controlled || d.showsMaker(found.Labels) || rule.Service == ownService
+					return d.identify(d.RouteName, found.Name, found.Labels, controlled, proven)
+				}
 			}
 		}
+		return usual.identify(usual.RouteName, found.Name, found.Labels, controlled, false)
 	}
-	d := k.Of(client.ObjectKeyFromObject(owner))
-	return d.identify(d.RouteName, found.Name, found.Labels, controlled, false)
 }
+
+func (d Description) isSelector(selector map[string]string, of client.Object) bool {
+	if hasOurLabel(of.GetLabels()) && selector[d.NameKey] != "" {
+		selector = labels.Merge(selector, labels.Set{d.NameKey: d.Selector[d.NameKey]})
+	}
+	return has(selector, d.Selector)
+}
+
+// showsMaker reports whether an object has labels that only Kubeflow's controller or ours sets.
+func (d Description) showsMaker(objectLabels map[string]string) bool {
+	return hasOurLabel(objectLabels) || len(d.Labels) > 0 && has(objectLabels, d.Labels)
+}
+
+func hasOurLabel(objectLabels map[string]string) bool { return objectLabels[owned.OwnerKindLabel] != "" }
 
 // identify accepts the labels in place of a generated name, and the owner reference in place of the labels.
 func (d Description) identify(usual, name string, objectLabels map[string]string, controlled, hasShape bool) (string, bool) {

@@ -59,6 +59,7 @@ func TestAWorkloadIsKnownByItsSelectorLabelsAndPod(t *testing.T) {
 		"no labels, but controlled":   {[]string{unlabelled, controlled}, true},
 		"another pod and no owner":    {[]string{otherPod}, false},
 		"another pod, but controlled": {[]string{otherPod, controlled}, true},
+		"another pod, but our label":  {[]string{otherPod, "metadata: {labels: {routing.kubeflow.org/owner-kind: app}}"}, true},
 	} {
 		for _, empty := range []client.Object{&appsv1.StatefulSet{}, &appsv1.Deployment{}} {
 			if usualName, got := kind(nil).Workload(owner, decode(t, empty, append([]string{usual}, test.edits...)...)); got != test.want || usualName != "lab" {
@@ -104,6 +105,10 @@ func TestLabelsStandInForANameOnlyWhereNamesAreGenerated(t *testing.T) {
 	}
 }
 
+type fallback struct{}
+
+func (fallback) FallbackName(client.Object, string) string { return "fallback" }
+
 func TestARouteIsKnownByARuleFromTheOwnersPathToItsService(t *testing.T) {
 	for _, test := range []struct {
 		prefix, service, name string
@@ -117,7 +122,7 @@ func TestARouteIsKnownByARuleFromTheOwnersPathToItsService(t *testing.T) {
 		{"/app/team/lab-2/", "lab", "team-lab", false},
 	} {
 		route := routing.Route{Rules: []routing.Rule{{Prefix: "/elsewhere/", Service: "other"}, {Prefix: test.prefix, Service: test.service}}}
-		if name, got := kind(nil).Route(owner, route, true, "fallback"); name != test.name || got != test.want {
+		if name, got := kind(nil).RouteTo(fallback{}, "")(owner, route, true); name != test.name || got != test.want {
 			t.Errorf("%+v gives %q, %t", test, name, got)
 		}
 	}

@@ -42,6 +42,7 @@ func IsRouting(settings routing.Settings) bool { return settings.UseIstio || set
 // Exposer keeps the Services and routes of one kind of owner.
 type Exposer struct {
 	Services  *owned.Set[*corev1.Service]
+	kind      children.Kind
 	publisher *publish.Publisher
 	settings  routing.Settings
 }
@@ -67,11 +68,9 @@ func New(mgr manager.Manager, owner client.Object, kind children.Kind, workloads
 		Recognize: kind.Service, NameLabel: kind.NameLabel,
 		ValidName: func(name string) bool { return len(validation.IsDNS1035Label(name)) == 0 },
 	})
-	takeover := publish.Takeover{NameLabel: kind.NameLabel, Recognize: func(owner client.Object, found routing.Route, controlled bool) (string, bool) {
-		return kind.Route(owner, found, controlled, services.FallbackName(owner, kind.Of(client.ObjectKeyFromObject(owner)).Name))
-	}}
+	takeover := publish.Takeover{NameLabel: kind.NameLabel, Recognize: kind.RouteTo(services, "")}
 	publisher, publisherErr := publish.New(mgr, owner, settings, publish.WithAmbient(ambientReaders(mgr, services, workloads)), publish.WithTakeover(takeover))
-	return &Exposer{Services: services, publisher: publisher, settings: settings}, errors.Join(servicesErr, publisherErr)
+	return &Exposer{Services: services, kind: kind, publisher: publisher, settings: settings}, errors.Join(servicesErr, publisherErr)
 }
 
 // Sources requeue an owner when its Service or route changes.
@@ -80,7 +79,8 @@ func (e *Exposer) Sources() []source.Source { return []source.Source{e.Services,
 // Expose applies the Service, and then publishes the route with each rule pointed at it, whatever
 // name it got.
 func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Service, route routing.Route, report *reconciler.Report) Exposed {
-	applied, err := e.Services.Apply(ctx, owner, owned.Child[*corev1.Service]{Desired: service.build(), Copy: copyService})
+	services := e.Services.Recognizing(e.kind.ServiceOf(service.workloadSelector))
+	applied, err := services.Apply(ctx, owner, owned.Child[*corev1.Service]{Desired: service.build(), Copy: copyService})
 	report.Fail(reasonService, err)
 	if applied.Notice != "" {
 		report.Notice(reason.NameTaken, applied.Notice)
@@ -100,7 +100,7 @@ func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Servi
 	route.Rules = rules
 	route = ClosePathsOpenToAnyone(route, e.settings)
 	exposed, err := e.withWaypointLabels(ctx, owner, applied.Object, report, func() (publish.Outcome, error) {
-		return e.publisher.Publish(ctx, owner, route, probesFor(applied.Object, service.Probes)...)
+		return e.publisherFor(applied.Object).Publish(ctx, owner, route, probesFor(applied.Object, service.Probes)...)
 	})
 	report.Route(exposed.Route, err)
 	return exposed
@@ -115,7 +115,7 @@ func (e *Exposer) Keep(ctx context.Context, owner client.Object, report *reconci
 		return Exposed{}
 	}
 	kept, err := e.withWaypointLabels(ctx, owner, services[0], report, func() (publish.Outcome, error) {
-		return e.publisher.Keep(ctx, owner, []string{services[0].Name}, probesFor(services[0], probes)...)
+		return e.publisherFor(services[0]).Keep(ctx, owner, []string{services[0].Name}, probesFor(services[0], probes)...)
 	})
 	if kept.Route.Reason == reason.OwnerDeleted {
 		report.Fail("PolicyFailed", err)
@@ -124,6 +124,11 @@ func (e *Exposer) Keep(ctx context.Context, owner client.Object, report *reconci
 	}
 	kept.Route = publish.Outcome{}
 	return kept
+}
+
+// publisherFor also finds the restored route that leads to the owner's Service.
+func (e *Exposer) publisherFor(service *corev1.Service) *publish.Publisher {
+	return e.publisher.Recognizing(e.kind.RouteTo(e.Services, service.Name))
 }
 
 // adoptServices returns the owner's Services, and gives those that were restored their owner again.

@@ -27,6 +27,9 @@ type Service struct {
 	DefaultProbe bool
 	// Probes are let through the Service's waypoint, if it has one. Their Service is filled in.
 	Probes []ambient.Probe
+
+	// workloadSelector is set if the usual name is the owner's workload's. Kubeflow's Service is known by it.
+	workloadSelector map[string]string
 }
 
 // HTTPPort returns a port named "http-<suffix>", which tells Istio its protocol, or "http" if the

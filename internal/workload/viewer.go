@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
@@ -36,6 +37,13 @@ type Viewer struct {
 	ProbePort intstr.IntOrString
 	// Scalable leaves the number of replicas to others. Otherwise it is held at one.
 	Scalable bool
+}
+
+// Selecting returns the viewer with another value for one key of its selector, in its pod's labels too.
+func (v Viewer) Selecting(key, value string) Viewer {
+	v.Selector = labels.Merge(v.Selector, labels.Set{key: value})
+	v.Template.Labels = labels.Merge(v.Template.Labels, labels.Set{key: value})
+	return v
 }
 
 // DesiredDeployment is a [Viewer] with its template complete and hashed, ready to be compared and copied.

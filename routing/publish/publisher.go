@@ -51,6 +51,7 @@ type Publisher struct {
 	options
 	client      client.Client
 	ownerKind   schema.GroupKind
+	hosts       []string
 	hasWaypoint bool
 	// removesAuthorization is [routing.Settings.RemoveAuthorization].
 	removesAuthorization bool
@@ -70,7 +71,10 @@ var (
 // New returns a publisher for owners of the same kind as the empty object owner. The manager's
 // scheme needs that kind and [routing.AddToScheme].
 func New(mgr manager.Manager, owner client.Object, settings routing.Settings, with ...Option) (*Publisher, error) {
-	p := &Publisher{client: mgr.GetClient(), hasWaypoint: settings.Waypoint != "", removesAuthorization: settings.RemoveAuthorization, started: &atomic.Bool{}}
+	p := &Publisher{
+		client: mgr.GetClient(), hosts: settings.Hosts, hasWaypoint: settings.Waypoint != "",
+		removesAuthorization: settings.RemoveAuthorization, started: &atomic.Bool{},
+	}
 	for _, option := range with {
 		option(&p.options)
 	}
@@ -126,7 +130,7 @@ func (p *Publisher) PublishAll(ctx context.Context, owner client.Object, routes 
 		return Outcome{State: Ready, Reason: reason.NoRoutes, Message: "There is no route to publish"}, nil
 	}
 	if p.takeover.Recognize == nil {
-		p = p.takingOver(takeoverOf(routes, p.name))
+		p = p.takingOver(takeoverOf(routes, p.name, p.hosts))
 	}
 	services, unprotected := servicesToProtect(owner, routes)
 	if p.hasWaypoint && unprotected != nil {
@@ -171,7 +175,16 @@ func (p *Publisher) checkCall(owner client.Object) error {
 	return nil
 }
 
+// Recognizing returns the same publisher with another [Takeover.Recognize], for a caller that learns only
+// in a reconcile which objects are the owner's.
+func (p *Publisher) Recognizing(recognize func(owner client.Object, found routing.Route, controlled bool) (name string, hasShape bool)) *Publisher {
+	takeover := p.takeover
+	takeover.Recognize = recognize
+	return p.takingOver(takeover)
+}
+
 func (p Publisher) takingOver(takeover Takeover) *Publisher {
+	p.takeover.Recognize = takeover.Recognize
 	p.on, p.off = slices.Clone(p.on), slices.Clone(p.off)
 	for _, backends := range [][]backend{p.on, p.off} {
 		for i := range backends {

@@ -30,6 +30,7 @@ func TestPublisher(t *testing.T) {
 		"an invalid route leaves the last one":   invalidRouteLeavesLast,
 		"a foreign route is left alone":          foreignRouteIsLeftAlone,
 		"an ownerless twin is adopted":           ownerlessTwinIsAdopted,
+		"someone's near twin is left alone":      nearTwinIsLeftAlone,
 		"an earlier controller's route is taken": earlierRouteIsTakenOver,
 		"a companion's routes are left alone":    companionIsLeftAlone,
 		"a restored route is withdrawn":          restoredRouteIsWithdrawn,
@@ -223,6 +224,23 @@ func ownerlessTwinIsAdopted(f *fixture) {
 		f.Error("it has no owner")
 	}
 	f.checkCounts(1, 0)
+}
+
+func nearTwinIsLeftAlone(f *fixture) {
+	for _, change := range []func(*istiov1.VirtualService){
+		func(theirs *istiov1.VirtualService) { theirs.Spec.Hosts = []string{"lab.example.test"} },
+		func(theirs *istiov1.VirtualService) {
+			theirs.Annotations = map[string]string{"meta.helm.sh/release-name": "lab"}
+		},
+	} {
+		f.owner = testbed.Owner(f, f.client)
+		theirs := f.store(metav1.ObjectMeta{Namespace: f.owner.Namespace, Name: "lab"}, "lab")
+		change(theirs)
+		testbed.Must(f, f.client.Update(f.Context(), theirs))
+		f.publishUntil(f.publisher(true, false), publish.Ready, "Published")
+		f.checkCounts(2, 0)
+		f.checkUnchanged(theirs)
+	}
 }
 
 func exampleWorks(f *fixture) {

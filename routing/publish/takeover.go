@@ -22,11 +22,12 @@ var ErrProtected = errors.New("taking it over would remove that, so the route is
 // Takeover says which existing objects are an owner's route, although a publisher has not marked them
 // or they have no owner: those of an earlier controller, and those restored from a backup.
 //
-// Without it, [Publisher.Publish] goes by the name, prefixes and Services of the route that it is
+// Without it, [Publisher.Publish] goes by the name, hosts, prefixes and Services of the route that it is
 // given, and [Publisher.Withdraw] and [Publisher.Keep] find only objects that a publisher has marked.
 type Takeover struct {
 	// Recognize returns the name that the found object would have if it were the owner's, and whether
-	// it has that route's shape. Only the name, the labels, and each rule's prefix, Service and removed headers are set.
+	// it has that route's shape. Only the name, the labels, the hosts, and each rule's prefix, Service and
+	// removed headers are set.
 	Recognize func(owner client.Object, found routing.Route, controlled bool) (name string, hasShape bool)
 	// NameLabel holds the owner's name on routes whose names were generated. Default none.
 	NameLabel string
@@ -37,10 +38,12 @@ type Takeover struct {
 
 // takeoverOf returns the default [Takeover]. A named publisher takes over only objects that are named after
 // one of its routes, since the others may belong to the unnamed publisher.
-func takeoverOf(routes []routing.Route, publisher string) Takeover {
+func takeoverOf(routes []routing.Route, publisher string, sharedHosts []string) Takeover {
 	return Takeover{Recognize: func(_ client.Object, found routing.Route, controlled bool) (string, bool) {
 		route := routes[max(0, slices.IndexFunc(routes, func(route routing.Route) bool { return route.Name == found.Name }))]
 		same := targetsOf(found).Equal(targetsOf(route)) && labels.SelectorFromValidatedSet(route.Labels).Matches(labels.Set(found.Labels))
+		// On other hosts it is someone else's way to the same Service.
+		same = same && (controlled || isOnHosts(found, route, sharedHosts))
 		sharesService := servicesOf(found).Intersection(servicesOf(route)).Len() > 0
 		name := route.Name
 		if controlled && publisher == "" && (isLabelled(found.Labels) || same && len(route.Labels) > 0) {
@@ -48,6 +51,16 @@ func takeoverOf(routes []routing.Route, publisher string) Takeover {
 		}
 		return name, same || sharesService && (controlled || isLabelled(found.Labels))
 	}}
+}
+
+func isOnHosts(found, route routing.Route, sharedHosts []string) bool {
+	hosts := route.Hosts
+	if len(hosts) == 0 {
+		hosts = sharedHosts
+	}
+	return !slices.ContainsFunc(found.Hosts, func(host string) bool {
+		return !slices.ContainsFunc(hosts, func(own string) bool { return strings.EqualFold(strings.TrimSpace(own), host) })
+	})
 }
 
 func isLabelled(objectLabels map[string]string) bool { return objectLabels[owned.OwnerKindLabel] != "" }
@@ -59,7 +72,8 @@ func (k routeKind[T]) recognizer(takeover Takeover) owned.Recognizer {
 		return nil
 	}
 	return func(owner, found client.Object) (string, bool) {
-		route := routing.Route{Name: found.GetName(), Labels: found.GetLabels(), Rules: k.rules(found.(T))} //nolint:forcetypeassert // as a Recognizer is promised
+		object := found.(T) //nolint:forcetypeassert // as a Recognizer is promised
+		route := routing.Route{Name: found.GetName(), Labels: found.GetLabels(), Hosts: k.hosts(object), Rules: k.rules(object)}
 		name, hasShape := takeover.Recognize(owner, route, metav1.IsControlledBy(found, owner))
 		// One that a publisher wrote, and that was restored without its owner, may have any shape.
 		return name, hasShape || isLabelled(found.GetLabels()) && isMarked(found)

@@ -26,6 +26,7 @@ const reasonDeployment = "DeploymentFailed"
 // Deployments applies the viewers of one kind of owner.
 type Deployments struct {
 	set           *owned.Set[*appsv1.Deployment]
+	kind          children.Kind
 	cache, server client.Reader
 	podLabel      string
 	pods          *podwatch.Watch
@@ -36,7 +37,7 @@ type Deployments struct {
 func NewDeployments(mgr manager.Manager, owner client.Object, kind children.Kind, podLabel string) (*Deployments, error) {
 	set, err := owned.NewSet(mgr, owner, &appsv1.Deployment{}, owned.Options{Recognize: kind.Workload})
 	pods, podsErr := podwatch.New(mgr, podLabel)
-	return &Deployments{set: set, cache: mgr.GetClient(), server: mgr.GetAPIReader(), podLabel: podLabel, pods: pods}, errors.Join(err, podsErr)
+	return &Deployments{set: set, kind: kind, cache: mgr.GetClient(), server: mgr.GetAPIReader(), podLabel: podLabel, pods: pods}, errors.Join(err, podsErr)
 }
 
 // Sources requeue an owner when its Deployment or a cached pod changes, or that pod gets a Warning.
@@ -65,10 +66,23 @@ func (d *Deployments) apply(ctx context.Context, owner client.Object, viewer wor
 	if before.Unknown {
 		return before
 	}
-	desired := viewer.Desired(d.chooseVariant(ctx, owner, viewer, before, report))
+	nameKey := d.kind.Of(client.ObjectKeyFromObject(owner)).NameKey
+	if before.Deployment != nil {
+		viewer = viewer.Selecting(nameKey, before.Deployment.Spec.Selector.MatchLabels[nameKey])
+	}
+	variant := d.chooseVariant(ctx, owner, viewer, before, report)
+	desired := viewer.Desired(variant)
 	applied, err := d.set.Apply(ctx, owner, owned.Child[*appsv1.Deployment]{
 		Desired: desired.New(),
-		Copy:    func(_, target *appsv1.Deployment) bool { return desired.CopyTo(target, before.IsReplaceable(target)) },
+		// Whoever has the usual name may also select by it, and neither's Service must get the other's pods.
+		Fallback: func(name string) *appsv1.Deployment { return viewer.Selecting(nameKey, name).Desired(variant).New() },
+		Copy: func(_, target *appsv1.Deployment) bool {
+			fitted := desired
+			if value := target.Spec.Selector.MatchLabels[nameKey]; value != viewer.Selector[nameKey] {
+				fitted = viewer.Selecting(nameKey, value).Desired(variant)
+			}
+			return fitted.CopyTo(target, before.IsReplaceable(target))
+		},
 	})
 	report.Fail(reasonDeployment, err)
 	if applied.Notice != "" {

@@ -43,7 +43,7 @@ func (c *controller) reconcile(ctx context.Context, notebook *v1beta1.Notebook, 
 	route := desiredRoute(notebook, c.settings, report.Warn)
 	exposed := expose.Exposed{Route: publish.Outcome{State: publish.Pending, Reason: "NoServer", Message: "The route waits for the Notebook's StatefulSet"}}
 	if running.StatefulSet != nil {
-		service := desiredService(notebook, &running.StatefulSet.Spec.Template)
+		service := desiredService(notebook, &running.StatefulSet.Spec.Template).OfStatefulSet(running.StatefulSet)
 		service, route = withExtraPorts(notebook, service, route, c.options.extraPorts, c.settings, report.Warn)
 		exposed = c.exposer.Expose(ctx, notebook, service, route, report)
 	} else {

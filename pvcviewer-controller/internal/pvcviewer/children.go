@@ -29,7 +29,7 @@ const (
 var childrenOfViewers = children.Kind{Of: func(viewer client.ObjectKey) children.Description {
 	name, labels := childName(viewer.Name), childLabels(viewer.Name)
 	return children.Description{
-		Name: name, RouteName: name, Labels: labels, Selector: labels, IsPort: expose.IsHTTPPort("", servicePort),
+		Name: name, RouteName: name, Labels: labels, Selector: labels, NameKey: instanceLabel, IsPort: expose.IsHTTPPort("", servicePort),
 		Path: routing.PVCViewerPath("", viewer.Namespace, viewer.Name), // under any base prefix
 	}
 }}

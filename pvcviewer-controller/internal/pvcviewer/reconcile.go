@@ -41,7 +41,7 @@ func (c *controller) reconcile(ctx context.Context, viewer *v1alpha1.PVCViewer, 
 		}
 		return desired, nil
 	}, report)
-	url, route := c.route(ctx, viewer, report)
+	url, route := c.route(ctx, viewer, deployed, report)
 	if len(viewer.Status.Conditions) == 0 && report.AwaitsGateway() {
 		return
 	}
@@ -56,9 +56,9 @@ func (c *controller) reconcile(ctx context.Context, viewer *v1alpha1.PVCViewer, 
 	c.writeStatus(ctx, viewer, deployed, url, report.Routed(route, viewer.Status.Ready), conditions, report)
 }
 
-// route does not depend on the Deployment, so that nothing wrong there can keep a route open. The
-// outcome is empty if no route is asked for.
-func (c *controller) route(ctx context.Context, viewer *v1alpha1.PVCViewer, report *reconciler.Report) (url string, outcome publish.Outcome) {
+// route withdraws whatever the Deployment's state, so that nothing wrong there can keep a route open. The
+// outcome is empty if no route is asked for, or the route is left as it is.
+func (c *controller) route(ctx context.Context, viewer *v1alpha1.PVCViewer, deployed workload.Deployed, report *reconciler.Report) (url string, outcome publish.Outcome) {
 	network := parseNetworking(viewer, c.options.basePrefixes)
 	if network.refused != nil {
 		outcome = publish.Outcome{State: publish.Refused, Reason: "PrefixNotAllowed", Message: network.refused.Error()}
@@ -75,7 +75,11 @@ func (c *controller) route(ctx context.Context, viewer *v1alpha1.PVCViewer, repo
 	if stale := workload.StalePath(&viewer.Spec.PodSpec, network.path, viewer.Namespace, viewer.Name); stale != "" {
 		report.Warn("PrefixMismatch", "spec.podSpec was made for "+stale+", in another namespace. Change that to "+network.path+", or close the viewer and open it again")
 	}
-	return network.path, c.exposer.Expose(ctx, viewer, desiredService(viewer, network), desiredRoute(viewer, network), report).Route
+	if deployed.Unknown && deployed.Deployment == nil {
+		return network.path, c.exposer.Keep(ctx, viewer, report).Route
+	}
+	service := desiredService(viewer, network).OfDeployment(deployed.Deployment)
+	return network.path, c.exposer.Expose(ctx, viewer, service, desiredRoute(viewer, network), report).Route
 }
 
 func (c *controller) writeStatus(ctx context.Context, viewer *v1alpha1.PVCViewer, deployed workload.Deployed, url string, routed bool, own []metav1.Condition, report *reconciler.Report) {

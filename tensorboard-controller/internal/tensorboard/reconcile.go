@@ -41,7 +41,7 @@ func (c *controller) reconcile(ctx context.Context, board *v1alpha1.Tensorboard,
 	}
 	var route publish.Outcome
 	if workload.CheckOwnerName(board.Name) == nil {
-		route = c.exposer.Expose(ctx, board, desiredService(board, deployed), desiredRoute(board), report).Route
+		route = c.exposer.Expose(ctx, board, desiredService(board, deployed).OfDeployment(deployed.Deployment), desiredRoute(board), report).Route
 	}
 	if board.Status.Conditions == nil && report.AwaitsGateway() {
 		return

@@ -15,10 +15,22 @@ import (
 var childrenOfTensorboards = children.Kind{Of: func(board client.ObjectKey) children.Description {
 	return children.Description{
 		Name: board.Name, RouteName: board.Name, Path: routing.TensorboardPath(board.Namespace, board.Name),
-		Selector: map[string]string{appLabel: board.Name}, IsPort: expose.IsHTTPPort(board.Name, servicePort),
-		IsPod: func(pod *corev1.PodTemplateSpec) bool { return pod.Spec.Containers[0].Name == containerName },
+		Selector: map[string]string{appLabel: board.Name}, NameKey: appLabel, OwnKey: NameLabel,
+		IsPort: expose.IsHTTPPort(board.Name, servicePort),
+		IsPod: func(pod *corev1.PodTemplateSpec) bool {
+			return pod.Labels[NameLabel] == board.Name || isKubeflowsPod(&pod.Spec)
+		},
 	}
 }}
+
+// isKubeflowsPod checks each field that Kubeflow's controller always sets the same way, down to an affinity
+// that is present even if empty. The image is a setting, which may have changed since.
+func isKubeflowsPod(pod *corev1.PodSpec) bool {
+	server := pod.Containers[0]
+	return pod.Affinity != nil && server.Name == containerName && server.WorkingDir == "/" && slices.Equal(server.Command, []string{program}) &&
+		len(server.Args) == 2 && strings.HasPrefix(server.Args[0], logDirFlag) && server.Args[1] == bindAllFlag &&
+		slices.Equal(server.Ports, []corev1.ContainerPort{{ContainerPort: containerPort, Protocol: corev1.ProtocolTCP}})
+}
 
 // servesOtherLogs reports whether a pod shows other logs than wanted, as Kubeflow's controller never
 // applies a changed logspath. If the pod's logspath cannot be found, the answer is false, which restarts

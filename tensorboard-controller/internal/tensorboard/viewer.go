@@ -20,7 +20,9 @@ const (
 
 	containerName = "tensorboard"
 	containerPort = 6006
+	program       = "/usr/local/bin/tensorboard"
 	logDirFlag    = "--logdir="
+	bindAllFlag   = "--bind_all"
 	claimVolume   = "tbpd"
 	gcpVolume     = "gcp-creds"
 	probePeriod   = 5
@@ -52,9 +54,9 @@ func podSpec(source logs, options Options) corev1.PodSpec {
 		Name:            containerName,
 		Image:           options.image,
 		ImagePullPolicy: corev1.PullIfNotPresent,
-		Command:         []string{"/usr/local/bin/tensorboard"},
+		Command:         []string{program},
 		// The kubelet would replace $(NAME) with a variable.
-		Args:       []string{logDirFlag + strings.ReplaceAll(source.dir, "$", "$$"), "--bind_all"},
+		Args:       []string{logDirFlag + strings.ReplaceAll(source.dir, "$", "$$"), bindAllFlag},
 		WorkingDir: "/",
 		Ports:      []corev1.ContainerPort{{ContainerPort: containerPort}},
 		Resources:  corev1.ResourceRequirements{Requests: corev1.ResourceList(options.requests), Limits: corev1.ResourceList(options.limits)},
