@@ -3,9 +3,11 @@ package viewers_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
+	istioapi "istio.io/api/networking/v1"
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -65,7 +67,12 @@ func TestEachModeHasItsRoutesAndKeepsThePods(t *testing.T) {
 
 func checkVirtualService(t *testing.T, service *istiov1.VirtualService, path string) {
 	t.Helper()
-	rule := service.Spec.GetHttp()[0]
+	rules := service.Spec.GetHttp()
+	i := slices.IndexFunc(rules, func(rule *istioapi.HTTPRoute) bool { return rule.GetMatch()[0].GetUri().GetPrefix() != "" })
+	if i < 0 {
+		t.Fatalf("no rule has a prefix: %v", rules)
+	}
+	rule := rules[i]
 	got := fmt.Sprintln(service.Spec.GetGateways(), service.Spec.GetHosts(), rule.GetMatch()[0].GetUri().GetPrefix(), rule.GetRewrite().GetUri(),
 		rule.GetRoute()[0].GetDestination().GetHost(), rule.GetTimeout().AsDuration())
 	want := fmt.Sprintln("[kubeflow/kubeflow-gateway] [kubeflow.example.test]", path, "/",
@@ -77,8 +84,17 @@ func checkVirtualService(t *testing.T, service *istiov1.VirtualService, path str
 
 func TestAPendingOrRefusedRouteShowsOnTheObject(t *testing.T) {
 	namespace := namespaceWithClaim(t)
-	harness.Start(t, boards, harness.Ambient, "K8S_GATEWAY_NAME=silent")
-	harness.Start(t, viewers, harness.Ambient, "K8S_GATEWAY_NAME=silent")
+	harness.Create(t, &gatewayv1.Gateway{ObjectMeta: named(namespace, "silent"), Spec: gatewayv1.GatewaySpec{
+		GatewayClassName: "silent", Listeners: []gatewayv1.Listener{{Name: "http", Port: 80, Protocol: gatewayv1.HTTPProtocolType}},
+	}})
+	harness.EditStatus(t, namespace, "silent", func(gateway *gatewayv1.Gateway) {
+		gateway.Status.Conditions = []metav1.Condition{{
+			Type: "Programmed", Status: metav1.ConditionTrue, Reason: "Programmed", ObservedGeneration: gateway.Generation, LastTransitionTime: metav1.Now(),
+		}}
+	})
+	for _, name := range []string{boards, viewers} {
+		harness.Start(t, name, harness.Ambient, "K8S_GATEWAY_NAME=silent", "K8S_GATEWAY_NAMESPACE="+namespace)
+	}
 	board, viewer := newBoard(namespace, "logs", "s3://bucket"), newViewer(namespace, "data")
 	harness.Create(t, board, viewer)
 	harness.Await(t, namespace, "logs", boardIs("RoutePending", "Available"))
