@@ -28,3 +28,9 @@ func WhyNotReady(gateway *gatewayv1.Gateway, namespace *corev1.Namespace) string
 	w := waypoint{namespace: gateway.Namespace, name: gateway.Name}
 	return cmp.Or(w.checkReady(gateway, gateways.Found, namespace.Name, namespace.Labels), &problem{}).message
 }
+
+// WhyUnchecked says why requests to a port of the Service do, or may, bypass the pod's sidecar, or returns "".
+func WhyUnchecked(pod *corev1.Pod, service *corev1.Service) (why string, certain bool) {
+	action, found := judgeSidecar(pod, service)
+	return cmp.Or(found, &problem{}).message, action == Withdraw
+}
