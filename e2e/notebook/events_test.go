@@ -99,13 +99,10 @@ func TestKubectlAndTheWebAppFindANotebooksEvents(t *testing.T) {
 		Type:           corev1.EventTypeWarning, Reason: "FailedMount", Message: "no volume", LastTimestamp: metav1.Now(),
 	})
 	const message = "Reissued from pod/lab-0: no volume"
-	event := awaitRepeated(t, namespace, "lab", message)
-	kubectlShowsIt := func() error {
-		out, err := exec.CommandContext(t.Context(), process.Tool("kubectl"), "events", "-n", namespace, "--for", "notebook/lab",
-			"--kubeconfig="+harness.Cluster.Kubeconfig, "--cache-dir="+t.TempDir()).CombinedOutput()
-		return harness.Expect(err == nil && strings.Contains(string(out), message), "kubectl events prints %s%v", out, err)
-	}
-	harness.Must(t, kubectlShowsIt())
+	awaitRepeated(t, namespace, "lab", message)
+	out, err := exec.CommandContext(t.Context(), process.Tool("kubectl"), "events", "-n", namespace, "--for", "notebook/lab",
+		"--kubeconfig="+harness.Cluster.Kubeconfig, "--cache-dir="+t.TempDir()).CombinedOutput()
+	harness.Must(t, harness.Expect(err == nil && strings.Contains(string(out), message), "kubectl events prints %s%v", out, err))
 
 	var listed corev1.EventList
 	asTheWebApp := client.MatchingFields{"involvedObject.kind": "Notebook", "involvedObject.name": "lab", "reason": "FailedMount"}
@@ -113,9 +110,4 @@ func TestKubectlAndTheWebAppFindANotebooksEvents(t *testing.T) {
 	if len(listed.Items) != 1 {
 		t.Errorf("the web app finds %v", listed.Items)
 	}
-
-	// An earlier release's Event is corrected when it next recurs.
-	harness.Edit(t, namespace, event.Name, func(old *corev1.Event) { old.InvolvedObject.APIVersion = "kubeflow.org/v1beta1" })
-	harness.Edit(t, namespace, "pod", func(again *corev1.Event) { again.LastTimestamp = metav1.NewTime(time.Now().Add(time.Minute)) })
-	harness.Eventually(t, kubectlShowsIt)
 }

@@ -1,10 +1,8 @@
 package preview_test
 
 import (
-	"slices"
 	"testing"
 
-	rbacv1 "k8s.io/api/rbac/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
@@ -35,17 +33,4 @@ func TestCentralRoutesAreForetold(t *testing.T) {
 
 	r.foretell(t, namespace, harness.Ambient, setting)
 	r.foretell(t, namespace, harness.Sidecar).says(t, "  delete HTTPRoute "+central+"/"+routeOf("lab")+"\n", "  delete ReferenceGrant lab.from."+central+"\n")
-}
-
-func TestOnlyCentralRoutesNeedTheRightToReferenceGrants(t *testing.T) {
-	namespace := harness.Namespace(t)
-	create(t, namespace, notebook("lab", "", ""))
-	converge(t, notebooks, namespace, 1, harness.Ambient)
-	r := newReader(t, notebooks, func(role *rbacv1.ClusterRole) {
-		for i, rule := range role.Rules {
-			role.Rules[i].Resources = slices.DeleteFunc(rule.Resources, func(resource string) bool { return resource == "referencegrants" })
-		}
-	})
-	r.dryRun(t, 0, harness.Ambient).says(t, "Warnings: 0.")
-	r.dryRun(t, 2, harness.Ambient, "HTTPROUTE_NAMESPACE=kubeflow").says(t, "may not list and watch ReferenceGrant")
 }

@@ -32,8 +32,8 @@ func TestAnUnreachableServerOrABadSettingIsAnError(t *testing.T) {
 
 func TestAForbiddenReadIsAnError(t *testing.T) {
 	create(t, harness.Namespace(t), notebook("lab", "", ""))
-	// A real run does without the last, as its back end is off, but then no deletion could be foretold.
-	for _, resource := range []string{"notebooks", "pods", "statefulsets", "httproutes"} {
+	// A real run does without the last two, as their back end is off, but then no deletion could be foretold.
+	for _, resource := range []string{"notebooks", "pods", "statefulsets", "httproutes", "referencegrants"} {
 		got := newReader(t, notebooks, func(role *rbacv1.ClusterRole) {
 			for i := range role.Rules {
 				if at := slices.Index(role.Rules[i].Resources, resource); at >= 0 {

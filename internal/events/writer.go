@@ -33,7 +33,8 @@ type Note struct {
 // Writer writes Events under names derived from their content, so that it finds them again after a
 // restart. client-go's recorders name an Event by its time, and would repeat it.
 type Writer struct {
-	server    client.Client
+	client    client.Client
+	server    client.Reader // never reads from a cache
 	component string
 	started   time.Time
 	preferred []schema.GroupVersionKind
@@ -41,12 +42,8 @@ type Writer struct {
 
 // NewWriter returns a writer whose Events name component as their source. For a kind with several
 // versions, give the one that the API server prefers: kubectl events --for finds only Events that name it.
-func NewWriter(mgr manager.Manager, component string, preferred ...schema.GroupVersionKind) (*Writer, error) {
-	server, err := client.New(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()})
-	if err != nil {
-		return nil, fmt.Errorf("make a client for events: %w", err)
-	}
-	return &Writer{server: server, component: component, started: time.Now(), preferred: preferred}, nil
+func NewWriter(mgr manager.Manager, component string, preferred ...schema.GroupVersionKind) *Writer {
+	return &Writer{client: mgr.GetClient(), server: mgr.GetAPIReader(), component: component, started: time.Now(), preferred: preferred}
 }
 
 // Announce records that a state has begun. If the Event was last written before this process started, the
@@ -80,9 +77,8 @@ func (w *Writer) write(ctx context.Context, about client.Object, note Note, at t
 	case err == nil && recurs(stored.LastTimestamp.Time):
 		patch := client.MergeFrom(stored.DeepCopy())
 		stored.Count++
-		w.preferVersion(&stored.InvolvedObject) // an earlier release may have written it
 		stored.LastTimestamp = metav1.NewTime(at)
-		err = w.server.Patch(ctx, stored, patch)
+		err = w.client.Patch(ctx, stored, patch)
 	}
 	if err == nil || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 		return nil
@@ -91,26 +87,22 @@ func (w *Writer) write(ctx context.Context, about client.Object, note Note, at t
 }
 
 func (w *Writer) create(ctx context.Context, key client.ObjectKey, about client.Object, note Note, at time.Time) error {
-	involved, err := reference.GetReference(w.server.Scheme(), about)
+	involved, err := reference.GetReference(w.client.Scheme(), about)
 	if err != nil {
 		return err
 	}
-	w.preferVersion(involved)
-	return w.server.Create(ctx, &corev1.Event{
+	for _, kind := range w.preferred {
+		if kind.GroupKind() == involved.GroupVersionKind().GroupKind() {
+			involved.SetGroupVersionKind(kind)
+		}
+	}
+	return w.client.Create(ctx, &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name},
 		InvolvedObject: *involved,
 		Type:           note.Type, Reason: note.Reason, Message: note.Message,
 		Source: corev1.EventSource{Component: w.component}, ReportingController: w.component,
 		Count: 1, FirstTimestamp: metav1.NewTime(at), LastTimestamp: metav1.NewTime(at),
 	})
-}
-
-func (w *Writer) preferVersion(involved *corev1.ObjectReference) {
-	for _, kind := range w.preferred {
-		if kind.GroupKind() == involved.GroupVersionKind().GroupKind() {
-			involved.SetGroupVersionKind(kind)
-		}
-	}
 }
 
 // Truncate cuts a message that may quote a tenant's input to a size fit for an Event or a status.

@@ -60,8 +60,8 @@ func TestAnEventIsWrittenOnlyIfItIsNews(t *testing.T) {
 	} {
 		announced, recorded := &recorder{lastSeen: test.lastSeen}, &recorder{lastSeen: test.lastSeen}
 		err := errors.Join(
-			(&Writer{server: announced, started: started}).Announce(t.Context(), &corev1.Pod{}, Note{}),
-			(&Writer{server: recorded, started: started}).Record(t.Context(), &corev1.Pod{}, Note{}, happened),
+			(&Writer{client: announced, server: announced, started: started}).Announce(t.Context(), &corev1.Pod{}, Note{}),
+			(&Writer{client: recorded, server: recorded, started: started}).Record(t.Context(), &corev1.Pod{}, Note{}, happened),
 		)
 		if err != nil || announced.verb != test.announce || recorded.verb != test.record {
 			t.Errorf("%s: Announce does %q and Record %q: %v", name, announced.verb, recorded.verb, err)
@@ -73,7 +73,7 @@ func TestAnEventsNameIsValidAndDependsOnlyOnItsObjectAndContent(t *testing.T) {
 	nameOf := func(uid types.UID, message string) string {
 		server := &recorder{}
 		about := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: strings.Repeat("a.", 126) + "a", UID: uid}}
-		if err := (&Writer{server: server}).Announce(t.Context(), about, Note{Message: message}); err != nil {
+		if err := (&Writer{client: server, server: server}).Announce(t.Context(), about, Note{Message: message}); err != nil {
 			t.Fatal(err)
 		}
 		return server.name
@@ -95,7 +95,7 @@ func TestOnlyAFailureThatARetryCanFixIsReturned(t *testing.T) {
 		apierrors.NewAlreadyExists(corev1.Resource("events"), "a"):                  false,
 		apierrors.NewForbidden(corev1.Resource("events"), "a", errors.New("quota")): true,
 	} {
-		if err := (&Writer{server: &recorder{writeErr: cause}}).Announce(t.Context(), &corev1.Pod{}, Note{}); (err != nil) != returned {
+		if err := (&Writer{client: &recorder{writeErr: cause}, server: &recorder{}}).Announce(t.Context(), &corev1.Pod{}, Note{}); (err != nil) != returned {
 			t.Errorf("%v gives %v", cause, err)
 		}
 	}

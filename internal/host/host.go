@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/preview"
@@ -27,6 +28,22 @@ type Manager struct {
 
 // Preview lets [preview.Of] find the dry run.
 func (m Manager) Preview() *preview.Run { return m.DryRun }
+
+// GetClient returns a client whose writes stay in memory, in a dry run.
+func (m Manager) GetClient() client.Client {
+	if m.DryRun != nil {
+		return m.DryRun.Client(m.Manager)
+	}
+	return m.Manager.GetClient()
+}
+
+// GetAPIReader returns a reader that shows those writes, in a dry run.
+func (m Manager) GetAPIReader() client.Reader {
+	if m.DryRun != nil {
+		return m.DryRun.APIReader(m.Manager)
+	}
+	return m.Manager.GetAPIReader()
+}
 
 // CachesPods reports whether the manager's cache holds the pods that have these labels.
 func CachesPods(mgr manager.Manager, podLabels map[string]string) bool {

@@ -7,15 +7,12 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1beta1 "sigs.k8s.io/gateway-api/apis/v1beta1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
-
-var referenceGrants = schema.GroupResource{Group: gatewayv1beta1.GroupName, Resource: "referencegrants"}
 
 // waitingDeletions lists what a real run deletes once the gateway has accepted the owner's new route.
 func waitingDeletions(ctx context.Context, server client.Reader, owner client.Object, routes []publish.Object) (changes []change, _ error) {

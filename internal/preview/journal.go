@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -32,33 +31,25 @@ type journalKey struct{}
 type journal struct{ entries []entry }
 
 type entry struct {
-	at address
+	id     objectID
+	status bool
 	// before is nil for a creation, and after for a deletion.
 	before, after *unstructured.Unstructured
 }
 
 // record adds a write, or folds it into the last one to the same object.
-func (j *journal) record(at address, before, after []byte) error {
-	// The warnings are reported as such, also those whose Event is stored already.
-	if at.resource == corev1.Resource("events") {
-		return nil
+func (j *journal) record(write entry) {
+	i := slices.IndexFunc(j.entries, func(e entry) bool { return e.id == write.id && e.status == write.status && e.after != nil })
+	if i >= 0 {
+		j.entries[i].after = write.after
+	} else if write.id.kind.Kind != "Event" { // warnings are reported as such, also those whose Event is stored already
+		j.entries = append(j.entries, write)
 	}
-	old, oldErr := parse(before)
-	written, err := parse(after)
-	if err = cmp.Or(oldErr, err); err != nil {
-		return err
-	}
-	if i := slices.IndexFunc(j.entries, func(e entry) bool { return e.at == at && e.after != nil }); i >= 0 {
-		j.entries[i].after = written
-	} else {
-		j.entries = append(j.entries, entry{at, old, written})
-	}
-	return nil
 }
 
 // edited reports whether more than the status of the object was written.
 func (j *journal) edited(uid types.UID) bool {
-	return slices.ContainsFunc(j.entries, func(e entry) bool { return e.at.subresource == "" && e.after != nil && e.after.GetUID() == uid })
+	return slices.ContainsFunc(j.entries, func(e entry) bool { return !e.status && e.after != nil && e.after.GetUID() == uid })
 }
 
 // net returns the changes in the order of the writes, and the names of the status fields that changed.
@@ -69,11 +60,11 @@ func (j *journal) net(namespace string) (changes []change, status []string) {
 		if object == nil {
 			continue
 		}
-		if e.at.subresource != "" {
+		if e.status {
 			status = changedMembers(e.before.Object["status"], e.after.Object["status"])
 			continue
 		}
-		c := change{verb: verbChange, kind: object.GetKind(), name: relativeName(namespace, object.GetNamespace(), e.at.name), pods: effectOnPods(e.before, e.after)}
+		c := change{verb: verbChange, kind: object.GetKind(), name: relativeName(namespace, object.GetNamespace(), object.GetName()), pods: effectOnPods(e.before, e.after)}
 		switch {
 		case e.before == nil:
 			c.verb, c.diff = verbCreate, compare("", map[string]any{"metadata": map[string]any{}, "spec": map[string]any{}}, content(e.after, "ownerReferences"))
@@ -102,7 +93,7 @@ func relativeName(ownerNamespace, namespace, name string) string {
 func content(object *unstructured.Unstructured, moreMetadata ...string) map[string]any {
 	shown := object.DeepCopy().Object
 	maps.DeleteFunc(shown, func(key string, _ any) bool { return key == "apiVersion" || key == "kind" || key == "status" })
-	for _, key := range append(moreMetadata, "name", "namespace", "uid", "creationTimestamp", "generation", "resourceVersion") {
+	for _, key := range append(moreMetadata, "name", "namespace", "uid", "creationTimestamp", "generation", "resourceVersion", "managedFields") {
 		unstructured.RemoveNestedField(shown, "metadata", key)
 	}
 	if isWorkload(object) {

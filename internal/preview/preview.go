@@ -1,5 +1,5 @@
-// Package preview is --dry-run. It reconciles each owner once with the controller's real code, above
-// a transport that keeps every write in memory, and reports what was written.
+// Package preview is --dry-run. It reconciles each owner once with the controller's real code, with
+// a client that keeps every write in memory, and reports what was written.
 //
 // The manager is never started, only its cache: so there is no lease, server or second controller.
 package preview
@@ -9,10 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
@@ -52,20 +52,18 @@ type Warning struct {
 
 // Run is one preview.
 type Run struct {
-	loops   []Loop
-	overlay *overlay
+	loops []Loop
+	// written maps an objectID to the object's JSON after the last write, or to nil after a deletion.
+	written sync.Map
+	// failed ends with the first request that fails or is refused.
+	failed context.Context
 }
 
 // New returns a preview, and changes server so that no client made from it can write.
-func New(server *rest.Config) (*Run, error) {
-	base, _, err := rest.DefaultServerUrlFor(server)
-	if err != nil {
-		return nil, fmt.Errorf("read the API server's address: %w", err)
-	}
-	r := &Run{overlay: newOverlay(base.Path)}
-	server.ContentType = runtime.ContentTypeJSON
-	server.Wrap(func(next http.RoundTripper) http.RoundTripper { return transport{r.overlay, next} })
-	return r, nil
+func New(server *rest.Config) *Run {
+	failed, fail := context.WithCancelCause(context.Background())
+	server.Wrap(func(next http.RoundTripper) http.RoundTripper { return readOnly{next, readTimeout, fail} })
+	return &Run{failed: failed}
 }
 
 // Of returns the preview that a manager was made for, or nil.
@@ -84,7 +82,7 @@ func (r *Run) Execute(ctx context.Context, mgr manager.Manager, workers int) (Re
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	// An informer would go on retrying, and the controllers carry on without a kind that is forbidden.
-	defer context.AfterFunc(r.overlay.failed, func() { stop(context.Cause(r.overlay.failed)) })()
+	defer context.AfterFunc(r.failed, func() { stop(context.Cause(r.failed)) })()
 
 	var result Result
 	err := r.fillCaches(ctx, mgr, stop)
@@ -95,7 +93,7 @@ func (r *Run) Execute(ctx context.Context, mgr manager.Manager, workers int) (Re
 			result.owners = append(result.owners, owners...)
 		}
 	}
-	for _, cause := range []error{context.Cause(r.overlay.failed), context.Cause(ctx), err} {
+	for _, cause := range []error{context.Cause(r.failed), context.Cause(ctx), err} {
 		if cause != nil {
 			return Result{}, cause
 		}

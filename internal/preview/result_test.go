@@ -38,18 +38,3 @@ func TestACauseThatManyOwnersShareIsGivenOnce(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
-
-func TestWhatAPathNames(t *testing.T) {
-	for path, want := range map[string]string{
-		"/proxy/api/v1/namespaces/team/pods/lab-0/exec":        "pods lab-0 exec",
-		"/proxy/apis/apps/v1/namespaces/team/statefulsets/lab": "statefulsets.apps lab",
-		"/proxy/apis/kubeflow.org/v1/notebooks":                "notebooks.kubeflow.org",
-		"/proxy/api/v1/namespaces/team":                        "namespaces team",
-		"/proxy/apis/apps/v1":                                  "",
-	} {
-		at := newOverlay("/proxy/").addressOf(path)
-		if got := strings.TrimSpace(at.resource.String() + " " + at.name + " " + at.subresource); got != want {
-			t.Errorf("%s names %q", path, got)
-		}
-	}
-}

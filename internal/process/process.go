@@ -117,10 +117,10 @@ func newManager(program Program, options *options) (*host.Manager, error) {
 	}
 	server.UserAgent = program.Name
 	mgr := host.Manager{CachedPods: pods, DefaultProbe: options.defaultProbe}
-	if !options.dryRun {
+	if options.dryRun {
+		mgr.DryRun = preview.New(server)
+	} else {
 		mgr.LeaseNamespace = cmp.Or(options.leaseNamespace, podNamespace())
-	} else if mgr.DryRun, err = preview.New(server); err != nil {
-		return nil, err
 	}
 	// Leader election gets its own client rate limit, so that a backlog of requests cannot make the leader lose
 	// its Lease.

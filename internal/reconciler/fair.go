@@ -1,29 +1,49 @@
 package reconciler
 
 import (
+	"context"
+	"slices"
+	"sort"
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 )
 
 const (
-	// A reconcile that has taken this long is waiting, most likely for a webhook.
+	// A reconcile that takes this long, while the API server answers a read in less, waits for a webhook.
 	stalledAfter = 250 * time.Millisecond
-	// This many namespaces can be stalled at once before another has to wait.
+	// A slow API server is not asked again for this long.
+	slowServerPause = 5 * time.Second
+	// This many namespaces can be stalled at once before the others have fewer workers.
 	stalledNamespaces = 15
 )
 
-// Fair returns controller options that stop one namespace from delaying another. A namespace may use up to the
-// given number of workers. The limit for all namespaces together is one higher, but a stalled worker counts
-// only against its own namespace's limit.
-func Fair[T comparable](workers int, namespaceOf func(T) string) controller.TypedOptions[T] {
+// Fair returns controller options that stop one namespace from delaying another. Any namespace may use the given
+// number of workers. While those are busy, a namespace that has none gets a spare one. There is one spare, and
+// one more for each stalled reconcile. If the API server is slow for everyone, no reconcile counts as stalled,
+// since more workers would only make it slower.
+func Fair[T comparable](server client.Reader, workers int, namespaceOf func(T) string) controller.TypedOptions[T] {
+	serverIsPrompt := func() bool {
+		ctx, cancel := context.WithTimeout(context.Background(), stalledAfter)
+		defer cancel()
+		return client.IgnoreNotFound(server.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: "latency-check"}, &corev1.Event{})) == nil
+	}
 	return controller.TypedOptions[T]{
-		MaxConcurrentReconciles: workers * (stalledNamespaces + 1),
+		MaxConcurrentReconciles: 2*workers + stalledNamespaces,
 		NewQueue: func(name string, limiter workqueue.TypedRateLimiter[T]) workqueue.TypedRateLimitingInterface[T] {
-			return newFairQueue(priorityqueue.New(name, func(o *priorityqueue.Opts[T]) { o.RateLimiter = limiter }), workers, namespaceOf)
+			q := &fairQueue[T]{
+				PriorityQueue: priorityqueue.New(name, func(o *priorityqueue.Opts[T]) { o.RateLimiter = limiter }),
+				workers:       workers, namespaceOf: namespaceOf, turns: make(chan struct{}, workers+1),
+				running: map[T]*turn{}, waiting: map[string][]T{}, priorities: map[T]int{},
+			}
+			go q.replaceStalledWorkers(serverIsPrompt)
+			return q
 		},
 	}
 }
@@ -32,32 +52,19 @@ type fairQueue[T comparable] struct {
 	priorityqueue.PriorityQueue[T]
 	workers     int
 	namespaceOf func(T) string
-	// turns is a semaphore, with a token for each worker that is neither idle nor stalled. While one namespace is
-	// at its limit, the extra worker sets that namespace's items aside and takes those of the others.
+	// turns is a semaphore, with a token for each worker that is getting an item, or has one and is not stalled.
 	turns chan struct{}
-	// kept holds the tokens of workers that have finished an item and are about to get the next. If they waited
-	// behind the unused workers, every goroutine would run sooner or later, and keep a large stack.
-	kept chan struct{}
 
-	mutex      sync.Mutex
-	namespaces map[string]*namespaceQueue[T]
+	mutex   sync.Mutex
+	running map[T]*turn
+	// waiting has each namespace's items that found no worker, highest priority first.
+	waiting    map[string][]T
+	priorities map[T]int
 }
 
-type namespaceQueue[T comparable] struct {
-	// running maps each item to the timer that releases its token if the reconcile stalls.
-	running map[T]*time.Timer
-	// aside holds the items that found the namespace full, until it has room.
-	aside    map[T]asideItem
-	arrivals int
-}
-
-type asideItem struct{ priority, arrival int }
-
-func newFairQueue[T comparable](queue priorityqueue.PriorityQueue[T], workers int, namespaceOf func(T) string) *fairQueue[T] {
-	return &fairQueue[T]{
-		PriorityQueue: queue, workers: workers, namespaceOf: namespaceOf,
-		turns: make(chan struct{}, workers+1), kept: make(chan struct{}, workers+1), namespaces: map[string]*namespaceQueue[T]{},
-	}
+type turn struct {
+	began   time.Time
+	stalled bool
 }
 
 func (q *fairQueue[T]) Get() (item T, shutdown bool) {
@@ -66,13 +73,10 @@ func (q *fairQueue[T]) Get() (item T, shutdown bool) {
 }
 
 func (q *fairQueue[T]) GetWithPriority() (item T, priority int, shutdown bool) {
-	select {
-	case <-q.kept:
-	default:
-		q.turns <- struct{}{}
-	}
+	q.turns <- struct{}{}
 	for {
-		if item, priority, shutdown = q.PriorityQueue.GetWithPriority(); shutdown {
+		item, priority, shutdown = q.PriorityQueue.GetWithPriority()
+		if shutdown {
 			<-q.turns
 			return item, priority, true
 		}
@@ -83,25 +87,27 @@ func (q *fairQueue[T]) GetWithPriority() (item T, priority int, shutdown bool) {
 	}
 }
 
-// start sets the item aside if its namespace is full.
+// start makes the item wait if only spare workers are left, and its namespace has a worker already.
 func (q *fairQueue[T]) start(item T, priority int) bool {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	namespace := q.namespaces[q.namespaceOf(item)]
-	if namespace == nil {
-		namespace = &namespaceQueue[T]{running: map[T]*time.Timer{}, aside: map[T]asideItem{}}
-		q.namespaces[q.namespaceOf(item)] = namespace
-	}
-	if len(namespace.running) >= q.workers {
-		if before, found := namespace.aside[item]; !found || priority > before.priority {
-			namespace.arrivals++
-			namespace.aside[item] = asideItem{priority, namespace.arrivals}
-		}
+	namespace := q.namespaceOf(item)
+	before, waits := q.priorities[item]
+	starts := len(q.running) < q.workers || !q.hasWorker(namespace)
+	if waits && !starts && priority <= before {
 		return false
 	}
-	delete(namespace.aside, item)
-	namespace.running[item] = time.AfterFunc(stalledAfter, func() { <-q.turns })
-	return true
+	if waits {
+		q.stopWaiting(namespace, slices.Index(q.waiting[namespace], item))
+	}
+	if starts {
+		q.running[item] = &turn{began: time.Now()}
+		return true
+	}
+	line := q.waiting[namespace]
+	place := sort.Search(len(line), func(i int) bool { return q.priorities[line[i]] < priority })
+	q.waiting[namespace], q.priorities[item] = slices.Insert(line, place, item), priority
+	return false
 }
 
 func (q *fairQueue[T]) Done(item T) {
@@ -109,27 +115,75 @@ func (q *fairQueue[T]) Done(item T) {
 	defer q.PriorityQueue.Done(item)
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	namespace := q.namespaces[q.namespaceOf(item)]
-	if namespace.running[item].Stop() {
-		q.kept <- struct{}{}
+	if !q.running[item].stalled {
+		<-q.turns
 	}
-	delete(namespace.running, item)
-	for range min(q.workers-len(namespace.running), len(namespace.aside)) {
-		next, priority := namespace.takeNext()
-		q.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, next)
+	delete(q.running, item)
+	free := q.workers - len(q.running)
+	if own := q.namespaceOf(item); len(q.waiting[own]) > 0 && !q.hasWorker(own) {
+		q.requeueNext(own)
+		free--
 	}
-	if len(namespace.running)+len(namespace.aside) == 0 {
-		delete(q.namespaces, q.namespaceOf(item))
+	for namespace := range q.waiting {
+		if free <= 0 {
+			return
+		}
+		for ; free > 0 && len(q.waiting[namespace]) > 0; free-- {
+			q.requeueNext(namespace)
+		}
 	}
 }
 
-func (n *namespaceQueue[T]) takeNext() (next T, priority int) {
-	var best asideItem
-	for item, candidate := range n.aside {
-		if best.arrival == 0 || candidate.priority > best.priority || candidate.priority == best.priority && candidate.arrival < best.arrival {
-			next, best = item, candidate
+func (q *fairQueue[T]) hasWorker(namespace string) bool {
+	for item := range q.running {
+		if q.namespaceOf(item) == namespace {
+			return true
 		}
 	}
-	delete(n.aside, next)
-	return next, best.priority
+	return false
+}
+
+func (q *fairQueue[T]) requeueNext(namespace string) {
+	next := q.waiting[namespace][0]
+	q.AddWithOpts(priorityqueue.AddOpts{Priority: new(q.priorities[next])}, next)
+	q.stopWaiting(namespace, 0)
+}
+
+func (q *fairQueue[T]) stopWaiting(namespace string, place int) {
+	line := q.waiting[namespace]
+	delete(q.priorities, line[place])
+	copy(line[1:], line[:place])
+	q.waiting[namespace] = line[1:]
+	if len(line) == 1 {
+		delete(q.waiting, namespace)
+	}
+}
+
+// replaceStalledWorkers passes the tokens of stalled workers on, once they hold more than half of them.
+func (q *fairQueue[T]) replaceStalledWorkers(serverIsPrompt func() bool) {
+	for ; !q.ShuttingDown(); time.Sleep(stalledAfter / 2) {
+		cutoff, late := time.Now().Add(-stalledAfter), 0
+		q.eachBegunBefore(cutoff, func(*turn) { late++ })
+		if late <= q.workers/2 {
+			continue
+		}
+		if !serverIsPrompt() {
+			time.Sleep(slowServerPause)
+			continue
+		}
+		q.eachBegunBefore(cutoff, func(t *turn) {
+			t.stalled = true
+			<-q.turns
+		})
+	}
+}
+
+func (q *fairQueue[T]) eachBegunBefore(cutoff time.Time, do func(*turn)) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	for _, t := range q.running {
+		if !t.stalled && !t.began.After(cutoff) {
+			do(t)
+		}
+	}
 }

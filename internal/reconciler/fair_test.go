@@ -1,16 +1,19 @@
 package reconciler
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 )
 
@@ -26,8 +29,27 @@ type work struct {
 }
 
 func startWork(t *testing.T, takes func(namespace string) time.Duration, items ...string) *work {
-	options, began := Fair(workers, path.Dir), time.Now()
-	w := &work{queue: newFairQueue(priorityqueue.New[string](""), workers, path.Dir), ended: map[string]time.Duration{}}
+	return startWorkOn(t, readsTake{}, takes, items...)
+}
+
+// readsTake is an API server that answers each read after that long.
+type readsTake struct {
+	client.Reader
+	latency time.Duration
+}
+
+func (r readsTake) Get(ctx context.Context, _ client.ObjectKey, _ client.Object, _ ...client.GetOption) error {
+	select {
+	case <-time.After(r.latency):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
+}
+
+func startWorkOn(t *testing.T, server client.Reader, takes func(namespace string) time.Duration, items ...string) *work {
+	options, began := Fair(server, workers, path.Dir), time.Now()
+	w := &work{ended: map[string]time.Duration{}}
+	w.queue, _ = options.NewQueue("", nil).(priorityqueue.PriorityQueue[string])
 	w.queue.AddWithOpts(priorityqueue.AddOpts{}, items...)
 	var running sync.WaitGroup
 	for range options.MaxConcurrentReconciles {
@@ -43,6 +65,7 @@ func startWork(t *testing.T, takes func(namespace string) time.Duration, items .
 	t.Cleanup(func() {
 		w.queue.ShutDown()
 		running.Wait()
+		time.Sleep(2 * slowServerPause) // for the queue's own goroutine
 	})
 	return w
 }
@@ -55,7 +78,7 @@ func (w *work) locked(do func()) {
 
 // finish returns when each item ended, once all have.
 func (w *work) finish() (ended map[string]time.Duration) {
-	time.Sleep(time.Hour)
+	time.Sleep(20 * time.Minute)
 	w.locked(func() { ended = w.ended })
 	return ended
 }
@@ -89,6 +112,51 @@ func TestStalledNamespacesDelayAnotherOnlyForAMoment(t *testing.T) {
 		ended := startWork(t, hanging, slices.Concat(itemsOf("a", 60), itemsOf("b", 60), itemsOf("c", 60), []string{"other/a"})...).finish()
 		if len(ended) != 181 || ended["other/a"] > 3*stalledAfter {
 			t.Errorf("%d items ended, the other namespace's after %s", len(ended), ended["other/a"])
+		}
+	})
+}
+
+func TestStalledNamespacesLeaveTheOthersEveryWorker(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var stalled, others []string
+		for i := range 10 {
+			stalled, others = append(stalled, itemsOf(fmt.Sprint("stalled", i), 5)...), append(others, itemsOf(fmt.Sprint("other", i), 3)...)
+		}
+		w := startWork(t, func(namespace string) time.Duration {
+			if strings.HasPrefix(namespace, "other") {
+				return quick(namespace)
+			}
+			return 30 * time.Second
+		}, stalled...)
+		const arrival = 5 * time.Second
+		time.Sleep(arrival)
+		w.queue.AddWithOpts(priorityqueue.AddOpts{}, others...)
+		ended := w.finish()
+		for _, item := range others {
+			if took := ended[item] - arrival; took < 0 || took > time.Duration(len(others)/(workers-1))*quick("") {
+				t.Errorf("%s took %s", item, took)
+			}
+		}
+	})
+}
+
+func TestASlowServerGetsNoMoreWorkers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var items []string
+		for i := range 20 {
+			items = append(items, itemsOf(fmt.Sprint("team", i), 10)...)
+		}
+		w := startWorkOn(t, readsTake{latency: 2 * time.Second}, func(string) time.Duration { return 8 * time.Second }, items...)
+		for range 100 {
+			time.Sleep(time.Second + time.Millisecond)
+			w.locked(func() {
+				if running := len(w.started) - len(w.ended); running < workers || running > workers+1 {
+					t.Errorf("%d run at once", running)
+				}
+			})
+		}
+		if ended := w.finish(); len(ended) != len(items) {
+			t.Errorf("only %d ended", len(ended))
 		}
 	})
 }

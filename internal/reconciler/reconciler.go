@@ -5,14 +5,17 @@ package reconciler
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -25,7 +28,11 @@ import (
 const (
 	firstRetry   = 100 * time.Millisecond
 	slowestRetry = 5 * time.Minute
+	// The delay limits the write rate if another controller keeps overwriting the status.
+	overtakenRecheck = time.Second
 )
+
+type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // Loop describes one controller.
 type Loop[T client.Object] struct {
@@ -37,10 +44,27 @@ type Loop[T client.Object] struct {
 	Sources []source.Source
 	// Step reconciles one object, which may be terminating. It writes the status through that object.
 	Step func(context.Context, T, *Report)
+	// Ignore, if set, picks updates of the object that need no reconcile.
+	Ignore func(before, after T) bool
 	// Gone, if set, is told of an object that no longer exists.
 	Gone func(types.NamespacedName)
 	// TakeBack, if set, tells a dry run why Kubeflow's controller could not take the object back.
 	TakeBack func(context.Context, T, *preview.TakeBack)
+}
+
+type runningLoop[T client.Object] struct {
+	Loop[T]
+	cache, server client.Reader
+	queue         queue
+	// last maps an object's key to its lastReconcile, except during a reconcile.
+	last sync.Map
+}
+
+// lastReconcile is what one reconcile of an object leaves for the next.
+type lastReconcile struct {
+	// version is the resourceVersion that it read or wrote.
+	version  string
+	warnings history
 }
 
 // Add adds the loop to the manager, or to the dry run that the manager was made for.
@@ -49,58 +73,92 @@ func Add[T client.Object](mgr manager.Manager, loop Loop[T]) error {
 		run.Add(loop.previewed())
 		return nil
 	}
-	warnings := &announcer{events: loop.Events, current: map[types.NamespacedName]history{}}
-	options := Fair(mgr.GetControllerOptions().MaxConcurrentReconciles, func(request reconcile.Request) string { return request.Namespace })
+	l := &runningLoop[T]{Loop: loop, cache: mgr.GetClient(), server: mgr.GetAPIReader()}
+	options := Fair(l.server, mgr.GetControllerOptions().MaxConcurrentReconciles, func(request reconcile.Request) string { return request.Namespace })
 	options.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, slowestRetry)
-	build := builder.ControllerManagedBy(mgr).For(loop.Empty, builder.WithPredicates(notOnlyStatus())).WithOptions(options)
-	stored := &versions{byObject: map[types.NamespacedName]version{}}
-	build = build.Watches(loop.Empty, stored.handler())
-	var queue workqueue.TypedRateLimitingInterface[reconcile.Request]
-	build = build.WatchesRawSource(source.Func(func(_ context.Context, started workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-		queue = started
-		return nil
-	}))
+	notIgnored := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		return loop.Ignore == nil || !loop.Ignore(e.ObjectOld.(T), e.ObjectNew.(T)) //nolint:forcetypeassert // the watch is of Empty's type
+	}}
+	build := builder.ControllerManagedBy(mgr).WithOptions(options).
+		For(loop.Empty, builder.WithPredicates(notOnlyStatus(), notIgnored)).
+		Watches(loop.Empty, handler.Funcs{UpdateFunc: l.requeueIfOvertaken}, builder.WithPredicates(notIgnored)).
+		WatchesRawSource(source.Func(func(_ context.Context, started queue) error {
+			l.queue = started
+			return nil
+		}))
 	for _, watched := range loop.Sources {
 		build = build.WatchesRawSource(watched)
 	}
-	return build.Complete(reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-		object, err := read(ctx, mgr, loop.Empty, request.NamespacedName, stored.begin(request.NamespacedName))
-		if err != nil {
-			if apierrors.IsNotFound(err) {
-				warnings.take(request.NamespacedName)
-				stored.forget(request.NamespacedName)
-				if loop.Gone != nil {
-					loop.Gone(request.NamespacedName)
-				}
-			}
-			return reconcile.Result{}, client.IgnoreNotFound(err)
+	return build.Complete(l)
+}
+
+func (l *runningLoop[T]) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	key := request.NamespacedName
+	stored, _ := l.last.LoadAndDelete(key)
+	last, _ := stored.(lastReconcile)
+	object, err := l.read(ctx, key, last.version)
+	if apierrors.IsNotFound(err) {
+		if l.Gone != nil {
+			l.Gone(key)
 		}
-		report := &Report{before: warnings.recall(object)}
-		loop.Step(ctx, object, report)
-		stored.end(object, report)
-		warnings.announce(ctx, object, report)
-		if len(report.errs) > 0 {
-			// controller-runtime ignores RequeueAfter beside an error, and culling must not wait for the backoff.
-			if report.recheck > 0 {
-				queue.AddAfter(request, report.recheck)
-			}
-			return reconcile.Result{}, errors.Join(report.errs...)
-		}
+		return reconcile.Result{}, nil
+	}
+	if err != nil {
+		l.last.Store(key, last)
+		return reconcile.Result{}, err
+	}
+
+	report := &Report{}
+	if last.warnings.uid == object.GetUID() {
+		report.before = last.warnings
+	}
+	l.Step(ctx, object, report)
+	l.last.Store(key, lastReconcile{object.GetResourceVersion(), report.announce(ctx, l.Events, object)})
+	// requeueIfOvertaken has ignored the updates during the reconcile.
+	if cached := l.empty(); l.cache.Get(ctx, key, cached, client.UnsafeDisableDeepCopy) == nil && isNewer(cached.GetResourceVersion(), object.GetResourceVersion()) {
+		report.RecheckIn(overtakenRecheck)
+	}
+	if len(report.errs) == 0 {
 		return reconcile.Result{RequeueAfter: report.recheck}, nil
-	}))
+	}
+	// controller-runtime ignores RequeueAfter beside an error, and culling must not wait for the backoff.
+	if report.recheck > 0 {
+		l.queue.AddAfter(request, report.recheck)
+	}
+	return reconcile.Result{}, errors.Join(report.errs...)
 }
 
 // read asks the API server if the cache lacks the last reconcile's write. Otherwise a child's event
 // would find the old status, and write the new one again.
-//
-//nolint:forcetypeassert // a copy has its original's type
-func read[T client.Object](ctx context.Context, mgr manager.Manager, empty T, key client.ObjectKey, lastWritten string) (T, error) {
-	object := empty.DeepCopyObject().(T)
-	if err := mgr.GetClient().Get(ctx, key, object); err != nil || !isNewer(lastWritten, object.GetResourceVersion()) {
+func (l *runningLoop[T]) read(ctx context.Context, key client.ObjectKey, known string) (T, error) {
+	object := l.empty()
+	err := l.cache.Get(ctx, key, object)
+	if err != nil || !isNewer(known, object.GetResourceVersion()) {
 		return object, err
 	}
-	object = empty.DeepCopyObject().(T)
-	return object, mgr.GetAPIReader().Get(ctx, key, object)
+	object = l.empty()
+	return object, l.server.Get(ctx, key, object)
+}
+
+func (l *runningLoop[T]) empty() T {
+	return l.Empty.DeepCopyObject().(T) //nolint:forcetypeassert // a copy has its original's type
+}
+
+// requeueIfOvertaken handles a version that the last reconcile did not know. That happens if a status write
+// reported failure but was stored, arrived late, or came from a controller that has since been killed. The status
+// would otherwise stay wrong, since [notOnlyStatus] drops the update.
+func (l *runningLoop[T]) requeueIfOvertaken(_ context.Context, e event.UpdateEvent, q queue) {
+	key := client.ObjectKeyFromObject(e.ObjectNew)
+	stored, _ := l.last.Load(key)
+	if last, _ := stored.(lastReconcile); isNewer(e.ObjectNew.GetResourceVersion(), last.version) {
+		q.AddAfter(reconcile.Request{NamespacedName: key}, overtakenRecheck)
+	}
+}
+
+// isNewer is false if either version is empty.
+func isNewer(version, than string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, than)
+	return err == nil && order > 0
 }
 
 // notOnlyStatus drops the watch events of our own status writes, which would bypass the backoff of an object

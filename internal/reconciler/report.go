@@ -1,9 +1,9 @@
 package reconciler
 
 import (
-	"cmp"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -99,7 +99,7 @@ func (r *Report) AwaitsGateway() bool {
 	if r.route.Reason != reason.AwaitingGateway || len(r.warnings) != 1 {
 		return false
 	}
-	left := acceptanceTime - time.Since(cmp.Or(r.before.since[r.warnings[0].Reason], time.Now()))
+	left := acceptanceTime - time.Since(r.before.start(r.warnings[0].Reason))
 	if left > 0 {
 		r.RecheckIn(left)
 	}
@@ -122,6 +122,19 @@ func (r *Report) Problems() []Problem {
 		}
 	}
 	return problems
+}
+
+// Summary returns [Report.Problems] as one problem with the first one's reason, for a condition.
+func (r *Report) Summary() (summary Problem, found bool) {
+	problems := r.Problems()
+	if len(problems) == 0 {
+		return Problem{}, false
+	}
+	var messages []string
+	for _, problem := range problems {
+		messages = append(messages, problem.Message)
+	}
+	return Problem{Reason: problems[0].Reason, Message: events.Truncate(strings.Join(messages, "; "))}, true
 }
 
 // Rejected reports whether the API server or an admission webhook refused a request.

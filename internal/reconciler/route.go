@@ -1,7 +1,6 @@
 package reconciler
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -28,6 +27,6 @@ func (r *Report) Routed(outcome publish.Outcome, before bool) bool {
 // RouteIsSettling reports whether the route is not Ready, but for too short a time to be a Warning.
 func (r *Report) RouteIsSettling() bool {
 	return slices.ContainsFunc(r.warnings, func(w warning) bool {
-		return w.passing && w.Reason == "Route"+string(r.route.State) && time.Since(cmp.Or(r.before.since[w.Reason], time.Now())) < patience
+		return w.passing && w.Reason == "Route"+string(r.route.State) && time.Since(r.before.start(w.Reason)) < patience
 	})
 }

@@ -11,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -27,7 +28,10 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
 )
 
-const repeatWorkers = 2
+const (
+	repeatWorkers = 2
+	crdRecheck    = time.Second
+)
 
 // repetition is an Event of a StatefulSet or pod, to be repeated on its Notebook.
 type repetition struct {
@@ -54,7 +58,7 @@ func addRepeater(mgr manager.Manager, servers *apply.StatefulSets, writer *event
 		return err
 	}
 	r := repeater{cache: mgr.GetCache(), servers: servers, writer: writer}
-	options := reconciler.Fair(repeatWorkers, func(next repetition) string { return next.notebook.Namespace })
+	options := reconciler.Fair(mgr.GetAPIReader(), repeatWorkers, func(next repetition) string { return next.notebook.Namespace })
 	options.Reconciler = r
 	loop, err := crcontroller.NewTyped("notebook-events", mgr, options)
 	if err != nil {
@@ -63,7 +67,7 @@ func addRepeater(mgr manager.Manager, servers *apply.StatefulSets, writer *event
 	return loop.Watch(source.TypedFunc[repetition](func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[repetition]) error {
 		for _, kind := range []string{"Pod", "StatefulSet"} {
 			go func() {
-				if servers.WaitForSync(ctx) != nil || !r.cachesFilled(ctx) {
+				if servers.WaitForSync(ctx) != nil || wait.PollUntilContextCancel(ctx, crdRecheck, true, r.cachesFilled) != nil {
 					return
 				}
 				events.Follow(ctx, server, "involvedObject.kind="+kind, func(event *corev1.Event) {
@@ -77,11 +81,12 @@ func addRepeater(mgr manager.Manager, servers *apply.StatefulSets, writer *event
 	}))
 }
 
-// cachesFilled waits, since an Event that matches nothing in the caches is dropped.
-func (r repeater) cachesFilled(ctx context.Context) bool {
+// cachesFilled waits, since an Event that matches nothing in the caches is dropped. It is false until the
+// Notebook CRD is installed.
+func (r repeater) cachesFilled(ctx context.Context) (bool, error) {
 	_, notebooksErr := r.cache.GetInformer(ctx, &v1beta1.Notebook{})
 	_, podsErr := r.cache.GetInformer(ctx, &corev1.Pod{})
-	return notebooksErr == nil && podsErr == nil
+	return notebooksErr == nil && podsErr == nil, nil
 }
 
 func (r repeater) repetitionOf(ctx context.Context, event *corev1.Event) (next repetition, ours bool) {

@@ -53,13 +53,13 @@ func (o *Options) BindFlags(flags *flag.FlagSet) error {
 // Setup adds the controller to the manager.
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1beta1.Notebook{}
-	writer, writerErr := events.NewWriter(mgr, Component, v1.GroupVersion.WithKind("Notebook"))
+	writer := events.NewWriter(mgr, Component, v1.GroupVersion.WithKind("Notebook"))
 	servers, serversErr := apply.NewStatefulSets(mgr, owner, childrenOfNotebooks, selectorLabel)
 	exposer, exposerErr := expose.New(mgr, owner, childrenOfNotebooks, servers, settings)
 	counters, countersErr := registerMetrics(mgr.GetCache())
 	leases, leasesErr := host.Leases(mgr)
 	culler, cullerErr := culling.New(mgr.GetClient(), leases, writer, o.culling, settings.ClusterDomain)
-	if err := errors.Join(writerErr, serversErr, exposerErr, countersErr, leasesErr, cullerErr); err != nil {
+	if err := errors.Join(serversErr, exposerErr, countersErr, leasesErr, cullerErr); err != nil {
 		return err
 	}
 	if err := errors.Join(addRepeater(mgr, servers, writer), mgr.Add(culler)); err != nil {

@@ -34,10 +34,10 @@ const Component = "pvcviewer-controller"
 // Setup adds the controller to the manager.
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1alpha1.PVCViewer{}
-	writer, writerErr := events.NewWriter(mgr, Component)
+	writer := events.NewWriter(mgr, Component)
 	deployments, deploymentsErr := apply.NewDeployments(mgr, owner, childrenOfViewers, nameLabel)
 	exposer, exposerErr := expose.New(mgr, owner, childrenOfViewers, deployments, settings)
-	if err := errors.Join(writerErr, deploymentsErr, exposerErr); err != nil {
+	if err := errors.Join(deploymentsErr, exposerErr); err != nil {
 		return err
 	}
 	c := &controller{client: mgr.GetClient(), options: *o, deployments: deployments, exposer: exposer, defaultProbe: host.AddsDefaultProbe(mgr)}

@@ -33,10 +33,10 @@ const Component = "tensorboard-controller"
 // Setup adds the controller to the manager.
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1alpha1.Tensorboard{}
-	writer, writerErr := events.NewWriter(mgr, Component)
+	writer := events.NewWriter(mgr, Component)
 	deployments, deploymentsErr := apply.NewDeployments(mgr, owner, childrenOfTensorboards, NameLabel)
 	exposer, exposerErr := expose.New(mgr, owner, childrenOfTensorboards, deployments, settings)
-	if err := errors.Join(o.validate(), writerErr, deploymentsErr, exposerErr); err != nil {
+	if err := errors.Join(o.validate(), deploymentsErr, exposerErr); err != nil {
 		return err
 	}
 	c := &controller{client: mgr.GetClient(), server: mgr.GetAPIReader(), options: *o, deployments: deployments, exposer: exposer}

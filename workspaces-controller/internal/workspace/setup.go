@@ -62,13 +62,13 @@ func (o *Options) BindFlags(flags *flag.FlagSet) error {
 // Setup adds the reconcilers of Workspaces and of their kinds to the manager.
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1beta1.Workspace{}
-	writer, writerErr := events.NewWriter(mgr, Component)
+	writer := events.NewWriter(mgr, Component)
 	servers, serversErr := apply.NewStatefulSets(mgr, owner, childrenOfWorkspaces, v1beta1.WorkspaceNameLabel)
 	exposer, exposerErr := expose.New(mgr, owner, childrenOfWorkspaces, servers, settings)
 	accounts, accountsErr := owned.NewSet(mgr, owner, &corev1.ServiceAccount{}, owned.Options{Recognize: recognizeAccount, NameLabel: v1beta1.WorkspaceNameLabel})
 	bindings, bindingsErr := owned.NewSet(mgr, owner, &rbacv1.RoleBinding{}, owned.Options{Recognize: recognizeBinding, NameLabel: v1beta1.WorkspaceNameLabel})
 	executor, executorErr := probe.NewExecutor(mgr.GetConfig())
-	if err := errors.Join(writerErr, serversErr, exposerErr, accountsErr, bindingsErr, executorErr); err != nil {
+	if err := errors.Join(serversErr, exposerErr, accountsErr, bindingsErr, executorErr); err != nil {
 		return err
 	}
 	if err := kind.Setup(mgr, writer); err != nil {
