@@ -45,7 +45,7 @@ func (w Workload) ofContainers(pod *corev1.Pod, now time.Time) Diagnosis {
 	var earlier Diagnosis
 	for i, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 		status := statusOf(pod, container.Name)
-		// Such a container runs again when the node restarts.
+		// An init container that succeeded has not crashed, even if it runs again after the node's restart.
 		if last := lastRun(status); i < len(pod.Spec.InitContainers) && !isSidecar(container) && last != nil && last.ExitCode == 0 {
 			status.State.Terminated, status.LastTerminationState.Terminated = nil, nil
 		}
@@ -93,7 +93,8 @@ func (w Workload) ofContainer(pod *corev1.Pod, container corev1.Container, statu
 		found.Until = running.StartedAt.Add(recovery)
 		return found
 	}
-	if found.State, found.Until = "", last.FinishedAt.Add(remembered); found.Reason == ReasonOutOfMemory && now.Before(found.Until) {
+	found.State, found.Until = "", last.FinishedAt.Add(remembered)
+	if found.Reason == ReasonOutOfMemory && now.Before(found.Until) {
 		return found
 	}
 	return Diagnosis{}
@@ -164,11 +165,16 @@ func memoryLimit(pod *corev1.Pod, container corev1.Container, status corev1.Cont
 	return "it has no limit of its own"
 }
 
-// restarts reports whether the kubelet may run the container again. A workload's pod always has the policy Always.
+// restarts reports whether the kubelet runs the container again. A workload's pod always has the policy Always.
 func restarts(container corev1.Container, exit *corev1.ContainerStateTerminated) bool {
+	for _, rule := range container.RestartPolicyRules {
+		codes := rule.ExitCodes
+		if codes == nil || slices.Contains(codes.Values, exit.ExitCode) == (codes.Operator == corev1.ContainerRestartRuleOnExitCodesOpIn) {
+			return true
+		}
+	}
 	policy := ptr.Deref(container.RestartPolicy, corev1.ContainerRestartPolicyAlways)
-	return len(container.RestartPolicyRules) > 0 || policy == corev1.ContainerRestartPolicyAlways ||
-		policy == corev1.ContainerRestartPolicyOnFailure && exit.ExitCode != 0
+	return policy == corev1.ContainerRestartPolicyAlways || policy == corev1.ContainerRestartPolicyOnFailure && exit.ExitCode != 0
 }
 
 func isSidecar(initContainer corev1.Container) bool {

@@ -77,7 +77,7 @@ type Diagnosis struct {
 
 // Of returns the state of the pod that is doing best, with the first cause that any has.
 func Of(w Workload, now time.Time) Diagnosis {
-	if w.Stopped && len(w.Pods) == 0 {
+	if w.Stopped && !slices.ContainsFunc(w.Pods, isLive) {
 		return Diagnosis{State: Stopped}
 	}
 	var all []Diagnosis
@@ -100,9 +100,12 @@ func Of(w Workload, now time.Time) Diagnosis {
 	return found
 }
 
-// currentPods leaves out the finished pods that a Deployment keeps beside their successor.
+// isLive is false for the finished pods that a Deployment keeps, beside their successor or after a stop.
+func isLive(pod *corev1.Pod) bool { return !IsFinished(pod) || pod.DeletionTimestamp != nil }
+
+// currentPods returns the live pods, or else the newest finished one.
 func (w Workload) currentPods() []*corev1.Pod {
-	live := slices.DeleteFunc(slices.Clone(w.Pods), func(pod *corev1.Pod) bool { return IsFinished(pod) && pod.DeletionTimestamp == nil })
+	live := slices.DeleteFunc(slices.Clone(w.Pods), func(pod *corev1.Pod) bool { return !isLive(pod) })
 	if len(live) > 0 || len(w.Pods) == 0 {
 		return live
 	}

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 )
 
 var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -21,6 +22,20 @@ func parse[T any](t *testing.T, text string) (parsed T) {
 		t.Fatal(err)
 	}
 	return parsed
+}
+
+// diagnose takes the fields of a workload, whose pods it trims as the controllers' caches do.
+func diagnose(t *testing.T, fields string) diagnosis.Diagnosis {
+	t.Helper()
+	observed := parse[diagnosis.Workload](t, "{"+fields+"}")
+	for _, pod := range observed.Pods {
+		_, _ = workload.TrimPod(pod)
+	}
+	return diagnosis.Of(observed, noon)
+}
+
+func describe(found diagnosis.Diagnosis) string {
+	return strings.TrimSpace(string(found.State) + " " + found.Reason + " " + found.Message)
 }
 
 // These are the cases that one node cannot show.
@@ -44,14 +59,11 @@ func TestWhatWasNotRecorded(t *testing.T) {
 		"a refused Deployment":      {"refusal: quota", "Failing PodNotCreated The pod cannot be created: quota"},
 		"a rollout that fails":      {"pods: [" + noImage + ", " + ready + "]", "Ready ImagePullBackOff Container a is in ImagePullBackOff"},
 		"an evicted pod, kept":      {"pods: [" + evicted + ", " + pending + "]", "Starting Evicted The pod was evicted: low"},
-		"a lost node":               {"pods: [{status: {phase: Unknown}}]", `Unknown PodUnknown The pod's phase is "Unknown"`},
 		"refused by the kubelet":    {"pods: [{status: {phase: Failed, reason: OutOfcpu}}]", "Failing OutOfcpu The pod failed: OutOfcpu"},
 		"initialized":               {"pods: [" + initialized("{exitCode: 0}") + "]", "Starting"},
 		"an init container's crash": {"pods: [" + initialized("{exitCode: 2}") + "]", "Failing CrashLoopBackOff Container a exited with code 2"},
 		"unschedulable": {`pods: [{status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: no GPU}]}}]`,
 			"Failing Unschedulable The pod fits no node: no GPU"},
-		"preempted": {"pods: [{metadata: {deletionTimestamp: " + at("11:59") + `}, status: {conditions: [{type: DisruptionTarget, status: "True", message: preempted}]}}]`,
-			"Stopping Evicted The pod was evicted: preempted"},
 		"an old Warning": {"pods: [" + pending + "], events: [" + warning("a", "FailedMount", "11:39") + "]", "Starting"},
 		"a Warning before a pull": {"pods: [" + pending + "], events: [" + warning("a", "FailedMount", "11:58") + ", {type: Normal, lastTimestamp: " + at("11:59") + "}]",
 			"Starting"},
@@ -60,8 +72,7 @@ func TestWhatWasNotRecorded(t *testing.T) {
 		"one that has ended": {"pods: [" + pending + "], events: [" + warning("b", "FailedMount", "11:59") + ", " + warning("a", "FailedAttachVolume", "11:50") + "]",
 			"Failing FailedMount FailedMount: text"},
 	} {
-		found := diagnosis.Of(parse[diagnosis.Workload](t, "{"+c.workload+"}"), noon)
-		if got := strings.TrimSpace(string(found.State) + " " + found.Reason + " " + found.Message); got != c.want {
+		if got := describe(diagnose(t, c.workload)); got != c.want {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}

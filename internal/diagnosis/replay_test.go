@@ -27,8 +27,7 @@ func moments(t *testing.T, name string) []recorded.Moment {
 // replay returns each change of the diagnosis.
 func replay(t *testing.T, name string) (changes []string) {
 	for _, moment := range moments(t, name) {
-		found := diagnosis.Of(moment.Workload(), moment.At)
-		changes = append(changes, strings.TrimSpace(string(found.State)+" "+found.Reason+" "+found.Message))
+		changes = append(changes, describe(diagnosis.Of(moment.Workload(), moment.At)))
 	}
 	return slices.Compact(changes)
 }
@@ -138,6 +137,12 @@ func TestAPodThatHoldsNoWorkIsKnownThroughCrashesAndAKubeletsRestart(t *testing.
 				t.Errorf("%s is unused: %v, since %v", name, verdicts, since)
 			}
 		}
+	}
+	probed := func(pod *corev1.Pod) {
+		pod.Annotations = map[string]string{diagnosis.DefaultProbeAnnotation: "server:8888"}
+	}
+	if verdicts, _ := unused(t, "bad-command", probed); !slices.Equal(verdicts, []bool{true}) {
+		t.Errorf("with the default probe, a server that cannot start is unused: %v", verdicts)
 	}
 	if verdicts, _ := unused(t, "once-ready", func(*corev1.Pod) {}); !slices.Equal(verdicts, []bool{true, false}) {
 		t.Errorf("a pod that was ready is unused: %v", verdicts)

@@ -72,7 +72,7 @@ func (w Workload) unschedulable(pod *corev1.Pod, scheduled corev1.PodCondition, 
 
 // unanswered names who should have acted on a pod that no kubelet has taken up.
 func unanswered(pod *corev1.Pod, now time.Time) Diagnosis {
-	since, late := pod.CreationTimestamp, starting(reasonNotScheduled, "No scheduler has looked at the pod")
+	since, late := pod.CreationTimestamp, starting(reasonNotScheduled, "No scheduler has placed or refused the pod")
 	if scheduled := condition(pod, corev1.PodScheduled); !scheduled.LastTransitionTime.IsZero() {
 		since = scheduled.LastTransitionTime
 	}

@@ -64,3 +64,22 @@ func TestProbesGetTheServicesRealNameInACopy(t *testing.T) {
 		t.Errorf("got %v from %v", got, given)
 	}
 }
+
+func TestTheDefaultProbeCutsNoOtherPort(t *testing.T) {
+	onePort := Service{Name: "lab", Ports: []corev1.ServicePort{{Port: 80}}, DefaultProbe: true}
+	twoPorts := onePort
+	twoPorts.Ports = []corev1.ServicePort{{Port: 80}, {Port: 4040}}
+	ownProbe := twoPorts
+	ownProbe.DefaultProbe = false
+
+	live := onePort.build()
+	for i, next := range []Service{twoPorts, ownProbe, twoPorts, onePort} {
+		if changed := copyService(next.build(), live); !changed || live.Spec.PublishNotReadyAddresses != (i%2 == 0) {
+			t.Errorf("step %d: changed is %t, and the Service is %v", i, changed, live)
+		}
+	}
+	live.Spec.PublishNotReadyAddresses = true
+	if copyService(onePort.build(), live) {
+		t.Error("another writer's publishNotReadyAddresses was cleared")
+	}
+}

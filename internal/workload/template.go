@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
@@ -75,6 +76,8 @@ func (t template) sync(workload *metav1.ObjectMeta, live *corev1.PodTemplateSpec
 // write replaces the pod spec, and merges the metadata so that other writers' keys stay.
 func (t template) write(workload *metav1.ObjectMeta, live *corev1.PodTemplateSpec) {
 	live.Spec = *t.desired.Spec.DeepCopy()
+	// This describes the old spec, and Kubeflow's controller may have dropped the record that it is ours.
+	delete(live.Annotations, diagnosis.DefaultProbeAnnotation)
 	metav1.SetMetaDataAnnotation(&live.ObjectMeta, routing.ManagedKeysAnnotation, workload.Annotations[templateKeysAnnotation])
 	routing.CopyMetadata(&t.desired, live)
 	delete(live.Annotations, routing.ManagedKeysAnnotation)
