@@ -40,6 +40,10 @@ type Options struct {
 	RefuseEncodedSlashes bool
 	// AggregateRoles has kube-controller-manager fill in the rules of aggregated ClusterRoles.
 	AggregateRoles bool
+	// WatchNodes has kube-controller-manager take a Node for lost once it has been silent for two seconds.
+	WatchNodes bool
+	// FeatureGates are the API server's, as in Name=true.
+	FeatureGates string
 	// StreamLists runs etcd 3.6, with which the API server streams the lists of informers. With 3.4 it refuses to.
 	StreamLists bool
 }
@@ -79,10 +83,13 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if options.AggregateRoles {
 		controllers += ",clusterrole-aggregation"
 	}
+	if options.WatchNodes {
+		controllers += ",nodelifecycle"
+	}
 	err = c.startAPIServer(options)
 	if err == nil && !options.WithoutControllerManager {
 		_, err = c.run("kube-controller-manager", "--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false",
-			"--controllers="+controllers, "--kube-api-qps=200", "--kube-api-burst=400")
+			"--controllers="+controllers, "--kube-api-qps=200", "--kube-api-burst=400", "--node-monitor-period=500ms", "--node-monitor-grace-period=2s")
 	}
 	if err == nil && !options.WithoutMesh && !options.WithoutTraefik && !options.ForIstiod {
 		err = c.startGateway(ctx, options)
@@ -144,6 +151,9 @@ func (c *Cluster) startAPIServer(options Options) error {
 	server.Set("service-cluster-ip-range", "10.96.0.0/16").Set("shutdown-watch-termination-grace-period", "1s")
 	// As on OpenShift: an owner reference that blocks deletion needs rights on the owner's finalizers.
 	server.Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement")
+	if options.FeatureGates != "" {
+		server.Append("feature-gates", options.FeatureGates)
+	}
 	if options.ForIstiod {
 		server.Set("advertise-address", "10.0.0.1") // it would look for a default route; nothing connects to this
 		server.Disable("disable-admission-plugins") // a sidecar needs its pod to have a ServiceAccount

@@ -150,6 +150,20 @@ func TestTheVirtualServiceStaysWhileTheGatewayIsNotProgrammed(t *testing.T) {
 	eventually(t, browser(p.owner(), siteURL+p.pathOf(notebook)).reaches(p.pod(t, notebook)))
 }
 
+func TestAGatewayThatWaitsForItsLoadBalancerServes(t *testing.T) {
+	s, p := publishedOnBoth(t)
+	ingress := harness.Edit(t, "istio-system", "istio-ingressgateway", func(service *corev1.Service) { service.Spec.Type = corev1.ServiceTypeLoadBalancer })
+	t.Cleanup(func() {
+		harness.Must(t, harness.Cluster.Client.Patch(context.Background(), ingress, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"type": "ClusterIP"}}`))))
+	})
+	harness.AwaitWarning(t, p.awaitReadyRoute(t), "RouteLimited", "node port")
+	s.use("ambient")
+	p.checkKept(s, "stays, because")
+	if status := p.awaitReadyRoute(t).Status; status.ReadyReplicas != 1 {
+		t.Errorf("its status is %+v", status)
+	}
+}
+
 func TestTheOwnerNamesAGatewayOrWaypointThatCannotServeIt(t *testing.T) {
 	s := install(t, "waypoint", "shared-waypoint", "ISTIO_GATEWAY=kubeflow/misspelt")
 	p := newProfile(t, inAmbient, "notebook.yaml")

@@ -58,9 +58,9 @@ func TestANotebookShowsTheCauseSteadily(t *testing.T) {
 		event string
 		times int32
 	}{
-		"crash-loop":    {containers(shell("server", crash)), "CrashLoopBackOff", []string{"exited with code 1"}, "", 3},
-		"out-of-memory": {containers(shell("server", eatMemory, smallLimit)), "OOMKilled", []string{"out of memory; its limit is 32Mi"}, "", 3},
-		"failed-liveness": {containers(shell("server", waitForTerm, "livenessProbe: {tcpSocket: {port: 1}, periodSeconds: 2}")),
+		"crash-loop":    {containers(shell("server", crash, unprobed)), "CrashLoopBackOff", []string{"exited with code 1"}, "", 3},
+		"out-of-memory": {containers(shell("server", eatMemory, smallLimit, unprobed)), "OOMKilled", []string{"out of memory; its limit is 32Mi"}, "", 3},
+		"failed-liveness": {containers(shell("server", waitForTerm, unprobed, "livenessProbe: {tcpSocket: {port: 1}, periodSeconds: 2}")),
 			"CrashLoopBackOff", []string{"its liveness probe failed"}, "", 3},
 		"bad-command":    {containers(fmt.Sprintf("{name: server, image: %s, command: [/nothing]}", busyboxImage)), "RunContainerError", []string{"/nothing"}, "Failed", 3},
 		"missing-image":  {containers(missing), "ImagePullBackOff", []string{missingImage, "connection refused"}, "Pulling", 3},
@@ -120,7 +120,7 @@ func TestAnEvictionIsShownAfterThePodIsGone(t *testing.T) {
 	namespace := newNamespace(t)
 	record(t, namespace, "evicted")
 	createNotebook(t, namespace, "evicted", "volumes: [{name: files, emptyDir: {sizeLimit: 1Mi}}], "+
-		containers(shell("server", waitForTerm, "volumeMounts: [{name: files, mountPath: /files}]")))
+		containers(shell("server", listen+waitForTerm, "volumeMounts: [{name: files, mountPath: /files}]")))
 	await(t, namespace, "evicted", notebookReady)
 	first := await[corev1.Pod](t, namespace, "evicted-0")
 	inPod(t, namespace, first.Name, "head -c 3000000 /dev/zero >/files/big")

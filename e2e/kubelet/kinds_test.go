@@ -27,6 +27,9 @@ const (
 	waitForTerm = "trap 'exit 143' TERM; sleep 9999 & wait"
 	crash       = "sleep 2; exit 1"
 	eatMemory   = "sleep 2; exec tail /dev/zero"
+	listen      = "httpd -p 8888 -h /etc; "
+	// unprobed keeps the default probe from a container, which is then ready whenever it runs.
+	unprobed    = "ports: [{containerPort: 8888, protocol: UDP}]"
 	smallLimit  = "resources: {limits: {memory: 32Mi}}"
 	readyByFile = "readinessProbe: {exec: {command: [cat, /tmp/ready]}, periodSeconds: 3, timeoutSeconds: 30}"
 )
@@ -50,7 +53,7 @@ func createKind(t *testing.T, namespace, sample string, changes ...func(*v1beta1
 	return kind.Name
 }
 
-// running makes a kind's pods run a script, with no readiness probe.
+// running makes a kind's pods run a script, with no readiness probe but the default one.
 func running(script string) func(*v1beta1.WorkspaceKind) {
 	return func(kind *v1beta1.WorkspaceKind) {
 		template := &kind.Spec.PodTemplate

@@ -39,7 +39,8 @@ func TestOnlyAPodThatCanHoldNoWorkIsReplacedOrStopped(t *testing.T) {
 	notebooks := map[string]string{
 		"never-ready":        containers(probed),
 		"once-ready":         containers(shell("server", "touch /tmp/ready; "+waitForTerm, readyByFile)),
-		"crash-with-sidecar": containers(shell("server", crash), shell("proxy", waitForTerm)),
+		"exec-only":          containers(shell("server", waitForTerm)),
+		"crash-with-sidecar": containers(shell("server", crash, unprobed), shell("proxy", waitForTerm)),
 		"gated":              "schedulingGates: [{name: kueue.x-k8s.io/admission}], " + containers(probed),
 	}
 	doomed := []string{"never-ready", "crash-with-sidecar"}
@@ -68,6 +69,7 @@ func TestOnlyAPodThatCanHoldNoWorkIsReplacedOrStopped(t *testing.T) {
 	for _, pod := range used {
 		inPod(t, namespace, pod.Name, "rm /tmp/ready")
 	}
+	used = append(used, await(t, namespace, "exec-only-0", podReady(false)))
 	unready := append([]*corev1.Pod{podOf(t, namespace, "unready"), await[corev1.Pod](t, namespace, "never-ready-0")}, used...)
 	for _, pod := range unready {
 		await(t, namespace, pod.Name, podReady(false))
@@ -81,7 +83,7 @@ func TestOnlyAPodThatCanHoldNoWorkIsReplacedOrStopped(t *testing.T) {
 	podOf(t, namespace, "crashing", restarted(restarts+2))
 
 	for _, kind := range kinds {
-		harness.Edit(t, "", kind, running("touch /tmp/ready /tmp/corrected; "+waitForTerm))
+		harness.Edit(t, "", kind, running("touch /tmp/ready /tmp/corrected; "+listen+waitForTerm))
 	}
 	for _, name := range []string{"crashing", "unready"} {
 		await(t, namespace, name, inState(v1beta1.StateRunning, ""))

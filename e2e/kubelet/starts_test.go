@@ -30,6 +30,21 @@ func TestAHarmlessWarningOnASlowStartIsNoFailure(t *testing.T) {
 	await(t, namespace, "slow-start", notebookReady)
 }
 
+func TestAServerIsReadyOnlyOnceItListens(t *testing.T) {
+	t.Parallel()
+	const script = "until [ -f /tmp/listen ]; do sleep 1; done; " + listen + waitForTerm
+	namespace := newNamespace(t)
+	createNotebook(t, namespace, "late", containers(shell("server", script)))
+	createWorkspace(t, namespace, "late", createKind(t, namespace, "rstudio", running(script)), "")
+	await(t, namespace, "late", shows("NotListening", "nothing listens on port 8888"))
+	await(t, namespace, "late", inState(v1beta1.StatePending, "nothing listens on port 8888"))
+	for _, pod := range []string{"late-0", podOf(t, namespace, "late").Name} {
+		inPod(t, namespace, pod, "touch /tmp/listen")
+	}
+	await(t, namespace, "late", notebookReady)
+	await(t, namespace, "late", inState(v1beta1.StateRunning, ""))
+}
+
 // The test stands in for Kueue, which adds and lifts this gate.
 func TestAQueuedPodIsShownAsQueued(t *testing.T) {
 	t.Parallel()
@@ -39,7 +54,7 @@ func TestAQueuedPodIsShownAsQueued(t *testing.T) {
 kind: Notebook
 apiVersion: kubeflow.org/v1
 metadata: {name: queued, labels: {kueue.x-k8s.io/queue-name: gpus}}
-spec: {template: {spec: {schedulingGates: [{name: kueue.x-k8s.io/admission}], %s}}}`, containers(shell("server", waitForTerm)))
+spec: {template: {spec: {schedulingGates: [{name: kueue.x-k8s.io/admission}], %s}}}`, containers(shell("server", waitForTerm, unprobed)))
 	await(t, namespace, "queued", shows("SchedulingGated", "queued in gpus"))
 	harness.Edit(t, namespace, "queued-0", func(pod *corev1.Pod) { pod.Spec.SchedulingGates = nil })
 	await(t, namespace, "queued", notebookReady)
@@ -49,7 +64,7 @@ func TestAServerThatIsSlowToEndIsNotReadyAfterAQuickStart(t *testing.T) {
 	t.Parallel()
 	namespace := newNamespace(t)
 	record(t, namespace, "slow-stop")
-	createNotebook(t, namespace, "slow-stop", "terminationGracePeriodSeconds: 600, "+containers(shell("server", "until [ -f /tmp/end ]; do sleep 1; done")))
+	createNotebook(t, namespace, "slow-stop", "terminationGracePeriodSeconds: 600, "+containers(shell("server", "until [ -f /tmp/end ]; do sleep 1; done", unprobed)))
 	await(t, namespace, "slow-stop", notebookReady)
 	annotate(t, namespace, "slow-stop", stopAnnotation, "now")
 	ending := await(t, namespace, "slow-stop-0", func(pod *corev1.Pod) error { return harness.Expect(pod.DeletionTimestamp != nil, "it is not ending") })

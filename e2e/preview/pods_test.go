@@ -17,7 +17,7 @@ const restarts = "Pods that would restart or stop:"
 func TestEachPodThatWouldRestartOrStopIsNamed(t *testing.T) {
 	namespace := harness.Namespace(t)
 	objects := createFile(t, namespace, "running.yaml")
-	converge(t, notebooks, namespace, 3, harness.Sidecar)
+	converge(t, notebooks, namespace, 3, harness.Sidecar, noProbe)
 	harness.Await(t, namespace, "never-ready-0", func(pod *corev1.Pod) error {
 		return harness.Expect(len(pod.Status.Conditions) > 0 && !workload.IsReady(pod), "it has no status yet")
 	})
@@ -35,7 +35,7 @@ func TestEachPodThatWouldRestartOrStopIsNamed(t *testing.T) {
 	harness.Await(t, namespace, "never-ready", func(s *appsv1.StatefulSet) error {
 		return harness.Expect(s.Status.ObservedGeneration == s.Generation, "the change is not observed")
 	})
-	got := operator.foretell(t, namespace, harness.Sidecar)
+	got := operator.foretell(t, namespace, harness.Sidecar, noProbe)
 	got.lists(t, restarts,
 		"Notebook "+namespace+"/edited: StatefulSet edited restarts its pod",
 		"Notebook "+namespace+"/never-ready: Pod never-ready-0 is deleted and made again",
