@@ -58,6 +58,9 @@ func TestPublisher(t *testing.T) {
 		"the fake answers as the publisher does":  fakeAnswersAsThePublisher,
 		"a controller's own route is overwritten": ownRouteIsOverwritten,
 
+		"a header removal protects a route":          onEachBackEnd(headerRemovalProtectsARoute),
+		"a header that stays removed is taken over":  onEachBackEnd(settingThatRemovesTheTokenAllowsATakeover),
+		"a route that is kept loses the header":      onEachBackEnd(keptRouteLosesTheToken),
 		"a VirtualService waits for every address":   onSite(virtualServiceWaitsForEveryAddress),
 		"a VirtualService waits for the Gateway":     onSite(virtualServiceWaitsForTheGateway),
 		"a Gateway without an address still serves":  onSite(gatewayWithoutAnAddressStillServes),
