@@ -2,11 +2,14 @@
 ISTIO := .tools/istio-$(firstword $(shell cksum hack/istiod/go.mod))
 HELM_VERSION := 4.2.0
 HELM := .tools/helm-$(HELM_VERSION)/bin/helm
+LUAJIT_VERSION := 2.1.1744318430
+LUAJIT := .tools/luajit-$(LUAJIT_VERSION)/bin/luajit
 
 .PHONY: test-mesh
 
-test-mesh: $(ENV) build $(ISTIO)/pilot-discovery $(ISTIO)/chart.yaml ## Test routes and authorization in the configuration of a real istiod
-	ISTIO_ASSETS="$(CURDIR)/$(ISTIO)" go -C e2e test -tags istio -count=1 -timeout 20m $(TESTFLAGS) ./istio
+test-mesh: $(ENV) build $(ISTIO)/pilot-discovery $(ISTIO)/chart.yaml $(LUAJIT) ## Test routes and authorization in the configuration of a real istiod
+	PATH="$(CURDIR)/$(dir $(LUAJIT)):$$PATH" ISTIO_ASSETS="$(CURDIR)/$(ISTIO)" \
+		go -C e2e test -tags istio -count=1 -timeout 20m $(TESTFLAGS) ./istio
 
 # istiod is not under test, so it is built without the race detector or symbols. Istio's own releases have the tag too,
 # which leaves out much generated code.
@@ -22,3 +25,7 @@ $(ISTIO)/chart.yaml: $(ISTIO)/pilot-discovery | $(HELM)
 
 $(HELM): | $(ENV)
 	"$(CONDA)" create --yes --prefix "$(TOOLS)/helm-$(HELM_VERSION)" --override-channels --channel conda-forge kubernetes-helm=$(HELM_VERSION)
+
+# Runs the ingress's cookie filter, as Envoy's own LuaJIT would.
+$(LUAJIT): | $(ENV)
+	"$(CONDA)" create --yes --prefix "$(TOOLS)/luajit-$(LUAJIT_VERSION)" --override-channels --channel conda-forge luajit=$(LUAJIT_VERSION)

@@ -4,6 +4,7 @@ package istio_test
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"strings"
 	"testing"
@@ -23,6 +24,9 @@ import (
 const (
 	waypointLabels = `istio.io/use-waypoint: waypoint, istio.io/use-waypoint-namespace: istio-system, istio.io/ingress-use-waypoint: "true"`
 	labPorts       = "ports: [{name: http-lab, port: 80, targetPort: 8888}]"
+	profileLabel   = "app.kubernetes.io/part-of"
+	aliasIngress   = `{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: alias, annotations: {kubernetes.io/ingress.class: istio}},
+		spec: {rules: [{host: alias.example, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: alias, port: {number: 80}}}}]}}]}}`
 )
 
 // tenant acts with the rights of a profile's owner. He has orphaned his Notebook's children, so he has
@@ -35,16 +39,23 @@ type tenant struct {
 	victim *corev1.Pod
 }
 
-func newTenant(t *testing.T, prepare func(profile)) tenant {
-	other, own := newProfile(t, inAmbient, "notebook.yaml"), newProfile(t, inAmbient, "notebook.yaml")
+func clientOf(t *testing.T, user string) client.Client {
+	config := rest.CopyConfig(harness.Cluster.Config)
+	config.Impersonate.UserName = user
+	c, err := client.New(config, client.Options{Scheme: harness.Cluster.Client.Scheme()})
+	harness.Must(t, err)
+	return c
+}
+
+func newTenant(t *testing.T, mode map[string]string, prepare func(profile)) tenant {
+	labels := maps.Clone(mode)
+	labels[profileLabel] = "kubeflow-profile"
+	other, own := newProfile(t, labels, "notebook.yaml"), newProfile(t, labels, "notebook.yaml")
 	for _, p := range []profile{other, own} {
 		prepare(p)
 		eventually(t, browser(p.owner(), siteURL+p.pathOf(notebook)).reaches(p.pod(t, notebook)))
 	}
-	config := rest.CopyConfig(harness.Cluster.Config)
-	config.Impersonate.UserName = own.owner()
-	c, err := client.New(config, client.Options{Scheme: harness.Cluster.Client.Scheme()})
-	harness.Must(t, err)
+	c := clientOf(t, own.owner())
 	harness.Must(t, c.Delete(t.Context(), harness.Await[notebookv1.Notebook](t, string(own), "lab"), client.PropagationPolicy(metav1.DeletePropagationOrphan)))
 	harness.AwaitGone[notebookv1.Notebook](t, string(own), "lab")
 	return tenant{t, own, c, other.pod(t, notebook)}
@@ -99,7 +110,7 @@ func (x tenant) awaitDenial(manifest, by string) {
 
 func TestNoRightOfATenantSteersTheSharedWaypoint(t *testing.T) {
 	s := install(t, "waypoint", "shared-waypoint")
-	x := newTenant(t, func(profile) {})
+	x := newTenant(t, inAmbient, func(profile) {})
 	own := x.pod(t, notebook)
 
 	t.Log("Admission refuses every way to choose a Service's endpoints by hand.")
@@ -131,20 +142,22 @@ func TestNoRightOfATenantSteersTheSharedWaypoint(t *testing.T) {
 	t.Log("What he may still write leads only to his own pods.")
 	for _, manifest := range []string{
 		// Her pod has this label too.
-		service(waypointLabels, "selector: {statefulset: lab}, externalIPs: [VICTIM]"),
+		service(waypointLabels, "selector: {statefulset: lab}"),
 		`{apiVersion: v1, kind: Pod, metadata: {name: impostor, labels: {istio: ingressgateway, gateway.networking.k8s.io/gateway-name: waypoint, ` +
 			waypointLabels + `}}, spec: {containers: [{name: a, image: a}]}, status: {podIP: VICTIM}}`,
 		"{apiVersion: v1, kind: Service, metadata: {name: alias}, spec: {type: ExternalName, externalName: lab." + x.victim.Namespace + ".svc.cluster.local, " + labPorts + "}}",
-		`{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: alias, annotations: {kubernetes.io/ingress.class: istio}},
-			spec: {rules: [{host: alias.example, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: alias, port: {number: 80}}}}]}}]}}`,
 	} {
 		harness.Must(t, x.write(manifest))
 	}
+	// An administrator or a controller can still write an Ingress that leads to his Service.
+	alias := harness.Manifests(t, aliasIngress)[0]
+	alias.SetNamespace(own.Namespace)
+	harness.Create(t, alias)
 	impostor, victim := harness.ReadyPod(t, own.Namespace, "istio", stockIngress), profile(x.victim.Namespace)
 	eventually(t, x.visit().reaches(own),
 		caller(impostor, victim.owner(), "http://"+victim.host(t, notebook)).isRefused(),
 		caller(impostor, victim.owner(), "http://"+x.victim.Status.PodIP+":8888").isRefused(),
-		browser(x.owner(), "http://alias.example/").gets("follow his Ingress, and not get in", func(answer xds.Answer) bool {
+		browser(x.owner(), "http://alias.example/").gets("follow the Ingress, and not get in", func(answer xds.Answer) bool {
 			return strings.Contains(answer.Cluster, "lab."+x.victim.Namespace) && answer.Status == http.StatusForbidden
 		}))
 	s.shell("kubectl delete ingress alias --namespace " + own.Namespace)
@@ -157,7 +170,7 @@ func TestNoRightOfATenantSteersTheSharedWaypoint(t *testing.T) {
 
 func TestAProfilesOwnWaypointCannotEnterAnother(t *testing.T) {
 	s := install(t, "profile-waypoint", "")
-	x := newTenant(t, func(p profile) {
+	x := newTenant(t, inAmbient, func(p profile) {
 		s.shell("kubectl apply -k kubeflow-routing/config/components/profile-waypoint --namespace " + string(p))
 	})
 	x.steer()

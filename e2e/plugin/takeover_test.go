@@ -60,7 +60,8 @@ spec:
   template:
     metadata: {labels: *labels}
     spec:
-      containers: [{name: manager, image: stock, env: [{name: DEFAULT_POD_SPEC_PATH, value: /spec/pod.yaml}], volumeMounts: [{name: spec, mountPath: /spec}]}]
+      containers: [{name: manager, image: stock, volumeMounts: [{name: spec, mountPath: /spec}],
+        env: [{name: DEFAULT_POD_SPEC_PATH, value: /spec/pod.yaml}, {name: ALLOWED_BASE_PREFIXES, value: /files}]}]
       volumes: [{name: spec, configMap: {name: old}}]
 ---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: notebook-controller-role-binding}, roleRef: {kind: ClusterRole, name: view}}`
@@ -121,6 +122,9 @@ func TestTakeoverForeseesWhatTheAPIServerRefusesAndCarriesTheSettings(t *testing
 	if err != nil || !bytes.Contains(text, []byte("components/without-workspaces\n")) || bytes.Count(text, []byte("USE_ISTIO=")) != 1 {
 		t.Errorf("the site should lack workspaces, and set USE_ISTIO only where the mode differs: %v\n%s", err, text)
 	}
+	if rendered, err := kubectl(t, nil, "kustomize", site); err != nil || !strings.Contains(rendered, "[[|/files|]]") {
+		t.Errorf("the cookie filter lacks the viewers' prefix: %v\n%s", err, text)
+	}
 	part, apply := partOf(t, site), []string{"apply", "--server-side", "--force-conflicts", "--filename=-"}
 	if out, err := kubectl(t, part, apply...); err == nil || !strings.Contains(out, "spec.selector") || !strings.Contains(out, "cannot change roleRef") {
 		t.Fatalf("the API server does not refuse what the plugin foresaw: %v\n%s", err, out)
@@ -174,7 +178,7 @@ func TestTakeoverForeseesWhatTheAPIServerRefusesAndCarriesTheSettings(t *testing
   selector: {matchLabels: {app: workspaces-controller}}, template: {metadata: {labels: {app: workspaces-controller}}, spec: {containers: [{name: manager, image: ours}]}}}}`)
 	check(1, []string{"FileNotMounted", "KindNotServed"}, "--overwrite", "--mode=waypoint")
 	if text, err = os.ReadFile(file); err != nil || !bytes.Contains(text, []byte("overlays/waypoint\n")) || !bytes.Contains(text, []byte("- CULL_UNKNOWN=true\n")) ||
-		bytes.Contains(text, []byte("components:")) || bytes.Contains(text, []byte("USE_ISTIO=")) {
+		bytes.Contains(text, []byte("components/takeover")) || bytes.Contains(text, []byte("USE_ISTIO=")) {
 		t.Errorf("the site should have the new setting, the mode's back ends and no takeover component: %v\n%s", err, text)
 	}
 }

@@ -79,7 +79,8 @@ func TestAReleaseHasThePluginEachOverlayAndChecksums(t *testing.T) {
 	}
 
 	harness.Must(t, harness.Cluster.Create(t.Context(), strings.NewReader(read(t, process.Root("e2e", "ship", "testdata", "cert-manager.yaml"))+
-		"\n---\n{apiVersion: v1, kind: Namespace, metadata: {name: kubeflow-workspaces}}")))
+		"\n---\n{apiVersion: v1, kind: Namespace, metadata: {name: kubeflow-workspaces}}"+
+		"\n---\n{apiVersion: v1, kind: Namespace, metadata: {name: istio-system}}")))
 	// The guide's commands, with a dry run, since the manifest's webhooks would have no server here.
 	guide := strings.NewReplacer("kubectl-routing-linux-amd64", binary, "kubectl apply", "kubectl apply --dry-run=server").
 		Replace(harness.CodeBlock(t, "guides/releases.md", "# In a folder with the release's files"))

@@ -103,6 +103,10 @@ func TestTheGuidesCommandsTakeOverAndGoBack(t *testing.T) {
 			o.mustRun("# Go back")
 			checkWebhooksAreReachable(t, awaitImages(t, stock))
 			harness.Eventually(t, func() error { return lostPermissions(t, stock) })
+			removed, err := o.shell(harness.CodeBlock(t, "reference/tenants.md", "# Remove the guards"))
+			if guards := build(t, filepath.Join(o.dir, "site")).only(guardKinds...); err != nil || len(guards) == 0 || strings.Count(removed, " deleted") != len(guards) {
+				t.Errorf("removing %d guards gives %v:\n%s", len(guards), err, removed)
+			}
 		})
 	}
 }

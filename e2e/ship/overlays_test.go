@@ -19,7 +19,10 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
 )
 
-var webhookKinds = []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"}
+var (
+	webhookKinds = []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"}
+	guardKinds   = []string{"EnvoyFilter", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"}
+)
 
 func TestEveryOverlayIsValidAndRestricted(t *testing.T) {
 	prepare(t)
@@ -44,6 +47,9 @@ func TestEveryOverlayIsValidAndRestricted(t *testing.T) {
 				harness.Must(t, admit(deployment.Spec.Template))
 				checkBindings(t, part, deployment)
 				checkWebhooks(t, part, deployment)
+				if guards := part.only(guardKinds...); (len(guards) == 0) != (mode == "standalone") {
+					t.Errorf("%s brings %d guards for the ingress", controller, len(guards))
+				}
 				if len(part.only(crdKind)) == 0 {
 					t.Errorf("%s brings no CRD", controller)
 				}

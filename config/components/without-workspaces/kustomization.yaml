@@ -5,6 +5,6 @@ patches:
   - target: {namespace: kubeflow-workspaces}
     path: delete.yaml
   - target:
-      kind: Namespace|CustomResourceDefinition|ClusterRole|ClusterRoleBinding|ValidatingWebhookConfiguration
+      kind: Namespace|CustomResourceDefinition|ClusterRole|ClusterRoleBinding|Validating.*|EnvoyFilter
       name: (aggregate-to-)?(kubeflow-)?workspace(s|kinds).*
     path: delete.yaml

@@ -36,16 +36,12 @@ func (c *checker) checkObjects(ctx context.Context) {
 	for _, ours := range c.site {
 		kind := ours.GroupVersionKind()
 		if _, err := c.cluster.Mapper.RESTMapping(kind.GroupKind(), kind.Version); meta.IsNoMatchError(err) {
-			fix := "Install its CRD, or take the kind out of the site."
-			if kind.Group == "cert-manager.io" {
-				fix = "Install cert-manager, which issues the webhooks' certificates."
-			}
-			add(&c.Problems, Finding{kind.GroupKind().String(), "KindNotServed", "the site has this kind, and the cluster does not serve it as " + kind.Version, fix})
+			add(&c.Problems, Finding{kind.GroupKind().String(), "KindNotServed", "the site has this kind, and the cluster does not serve it as " + kind.Version, fixForKind(kind.Group)})
 			continue
 		}
 		if namespace := ours.GetNamespace(); namespace != "" && c.site.find("Namespace", namespace) == nil {
 			if c.isAbsent(ctx, "Namespace "+namespace, client.ObjectKey{Name: namespace}, &corev1.Namespace{}) {
-				add(&c.Problems, Finding{"Namespace " + namespace, "NamespaceNotFound", "it does not exist", "kubectl create namespace " + namespace})
+				add(&c.Problems, Finding{"Namespace " + namespace, "NamespaceNotFound", "it does not exist", fixForNamespace(ours)})
 			}
 		}
 		switch kind.Kind {
@@ -55,6 +51,24 @@ func (c *checker) checkObjects(ctx context.Context) {
 			c.checkVersions(ours, c.liveOf(ctx, ours))
 		}
 	}
+}
+
+func fixForKind(group string) string {
+	switch group {
+	case "cert-manager.io":
+		return "Install cert-manager, which issues the webhooks' certificates."
+	case "networking.istio.io":
+		return "Install Istio. On a cluster without it, use --mode=standalone."
+	}
+	return "Install its CRD, or take the kind out of the site."
+}
+
+func fixForNamespace(ours *unstructured.Unstructured) string {
+	// In a new, empty namespace it would be stored and have no effect.
+	if ours.GetKind() == "EnvoyFilter" {
+		return "Patch the site's EnvoyFilters into the namespace of Istio's ingress. On a cluster without Istio, use --mode=standalone."
+	}
+	return "kubectl create namespace " + ours.GetNamespace()
 }
 
 // isAbsent is false for an object that may not be read, which it reports.

@@ -89,6 +89,9 @@ func writeSite(ctx context.Context, cluster *read.Cluster, options Options, file
 			site.Patches = append(site.Patches, types.Patch{Patch: text})
 		}
 	}
+	if slices.ContainsFunc(pairs, pair.setsViewerPrefixes) {
+		site.Components = append(site.Components, path.Join(config, "components", "viewer-prefixes"))
+	}
 	text, err := marshal(site)
 	if err != nil {
 		return err
@@ -129,6 +132,10 @@ func componentsFor(pairs []pair) []string {
 		}
 	}
 	return components
+}
+
+func (p pair) setsViewerPrefixes() bool {
+	return p.name == "pvcviewer-controller" && p.variables["ALLOWED_BASE_PREFIXES"] != ""
 }
 
 // relative is for kustomize, which takes no absolute path, and follows links before it goes up.

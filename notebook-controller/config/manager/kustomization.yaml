@@ -29,6 +29,7 @@ patches:
   - target: {kind: Deployment}
     patch: |
       - {op: replace, path: /metadata/name, value: deployment}
+      - {op: add, path: /metadata/annotations, value: {routing.kubeflow.org/url-prefixes: /notebook}}
   - target: {kind: ServiceAccount}
     patch: |
       - {op: replace, path: /metadata/name, value: service-account}

@@ -19,6 +19,9 @@ images:
 configMapGenerator:
   - name: config
 patches:
+  - target: {kind: Deployment}
+    patch: |
+      - {op: add, path: /metadata/annotations, value: {routing.kubeflow.org/url-prefixes: "/pvcviewers,/pvcviewer"}}
   - target: {kind: Role}
     patch: |
       - {op: add, path: /rules/0/resourceNames, value: [57a72bdf.kubeflow.org]}

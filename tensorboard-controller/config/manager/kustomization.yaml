@@ -24,6 +24,7 @@ patches:
   - target: {kind: Deployment}
     patch: |
       - {op: replace, path: /metadata/name, value: deployment}
+      - {op: add, path: /metadata/annotations, value: {routing.kubeflow.org/url-prefixes: /tensorboard}}
   - target: {kind: Role}
     patch: |
       - {op: add, path: /rules/0/resourceNames, value: [kubeflow-tensorboard-controller]}

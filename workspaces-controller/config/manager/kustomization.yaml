@@ -22,6 +22,7 @@ patches:
   - target: {kind: Deployment}
     patch: |
       - {op: replace, path: /metadata/name, value: controller}
+      - {op: add, path: /metadata/annotations, value: {routing.kubeflow.org/url-prefixes: /workspace/connect}}
   - target: {kind: ServiceAccount}
     patch: |
       - {op: replace, path: /metadata/name, value: controller}

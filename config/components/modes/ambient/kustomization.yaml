@@ -1,6 +1,8 @@
 # HTTPRoutes, and policies at the waypoint. It needs ambient-platform.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
+components:
+  - ../../ingress-guards
 configMapGenerator:
   - name: config
     behavior: merge

@@ -1,6 +1,8 @@
 # Both kinds of route, while a cluster moves to ambient mode. It needs ambient-platform.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
+components:
+  - ../../ingress-guards
 configMapGenerator:
   - name: config
     behavior: merge

@@ -1,6 +1,8 @@
 # VirtualServices, as Kubeflow's controllers publish.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
+components:
+  - ../../ingress-guards
 configMapGenerator:
   - name: config
     behavior: merge
