@@ -79,15 +79,19 @@ func (c *controller) withdraw(ctx context.Context, service *corev1.Service) erro
 	}
 	// The waypoint's policy goes only after the labels.
 	err := c.publisher.Withdraw(ctx, service)
-	if before := service.DeepCopy(); meta.RemoveStatusCondition(&service.Status.Conditions, "RouteReady") {
-		err = errors.Join(err, c.client.Status().Patch(ctx, service, client.StrategicMergeFrom(before)))
+	// A patch that removes the last condition removes the whole list.
+	unchanged := client.StrategicMergeFrom(service.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	if meta.RemoveStatusCondition(&service.Status.Conditions, "RouteReady") {
+		err = errors.Join(err, c.client.Status().Patch(ctx, service, unchanged))
 	}
 	return err
 }
 
 func (c *controller) label(ctx context.Context, service *corev1.Service, labels ambient.ServiceLabels) error {
-	if before := service.DeepCopy(); labels.CopyTo(service) {
-		return c.client.Patch(ctx, service, client.MergeFrom(before))
+	// Without the lock, removing the last annotation would also remove any that was set meanwhile.
+	unchanged := client.MergeFromWithOptions(service.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	if labels.CopyTo(service) {
+		return c.client.Patch(ctx, service, unchanged)
 	}
 	return nil
 }
