@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -84,16 +83,16 @@ func TestAViewerKeepsItsUserUntilItsNamespaceForbidsIt(t *testing.T) {
 	folder := createClaim(t, namespace)
 	makeHome(t, folder)
 	createBoard(t, namespace, "pvc://data/runs")
+	await(t, namespace, "board", func(board *tensorboardv1alpha1.Tensorboard) error {
+		conditions := board.Status.Conditions
+		return harness.Expect(len(conditions) > 0 && conditions[0].DeploymentState == "FolderNotFound", "its status is %+v", board.Status)
+	})
+	// This fails if the kubelet has made the folder.
+	harness.Must(t, os.Mkdir(filepath.Join(folder, "runs"), 0o755))
 	fetch(t, "/tensorboard/"+namespace+"/board/data/environment", "/tensorboard_logs")
 	first := onlyPod(t, namespace, boardLabel, podReady(true))
 	if user := inPod(t, namespace, first.Name, "id -u"); user != "0" {
 		t.Errorf("it runs as %s, and not as its image's user", user)
-	}
-	// The docs warn of this.
-	made, err := os.Stat(filepath.Join(folder, "runs"))
-	harness.Must(t, err)
-	if owner, _ := made.Sys().(*syscall.Stat_t); owner.Uid != 0 {
-		t.Errorf("the kubelet made the missing folder as user %d", owner.Uid)
 	}
 
 	key, level, _ := strings.Cut(restricted, "=")

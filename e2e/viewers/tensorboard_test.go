@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -97,8 +98,8 @@ func TestTensorboard(t *testing.T) {
 	t.Run("a pod is made to fit restricted Pod Security", func(t *testing.T) {
 		namespace := harness.Namespace(t)
 		harness.Edit(t, "", namespace, func(n *corev1.Namespace) { n.Labels["pod-security.kubernetes.io/enforce"] = "restricted" })
-		harness.Create(t, newBoard(namespace, "logs", "s3://bucket"))
-		harness.Await(t, namespace, "logs", boardReady)
+		harness.Create(t, newBoard(namespace, "logs", "pvc://data/runs"))
+		harness.ReadyPod(t, namespace, boardLabel, "logs")
 	})
 
 	t.Run("a pod that admission refuses is reported", func(t *testing.T) {
@@ -149,4 +150,20 @@ func TestTensorboard(t *testing.T) {
 		harness.Await(t, board.Namespace, "logs", boardIs("InvalidSpec", "Available"))
 		checkQuiet(t, controller, board)
 	})
+}
+
+func TestAMissingFolderIsReported(t *testing.T) {
+	harness.Start(t, boards, harness.Ambient, manualImage)
+	board := newBoard(namespaceWithClaim(t), "logs", "pvc://data/runs")
+	harness.Create(t, board)
+	var pods []corev1.Pod
+	harness.Eventually(t, func() error {
+		pods = podsWith(t, board.Namespace, nil)
+		return harness.Expect(len(pods) == 1 && len(pods[0].Spec.InitContainers) == 1, "no pod waits for the folder")
+	})
+	harness.EditStatus(t, board.Namespace, pods[0].Name, func(pod *corev1.Pod) {
+		waiting := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(time.Now().Add(-8 * time.Second))}}
+		pod.Status.InitContainerStatuses = []corev1.ContainerStatus{{Name: pod.Spec.InitContainers[0].Name, State: waiting}}
+	})
+	harness.AwaitWarning(t, board, "FolderNotFound", "pvc://data/runs does not exist")
 }

@@ -30,7 +30,7 @@ func DefaultOptions() *Options { return &Options{image: "tensorflow/tensorflow:2
 // BindFlags reads the environment and defines the flags.
 func (o *Options) BindFlags(flags *flag.FlagSet) error {
 	return errors.Join(
-		envflag.Var(flags, &o.image, envflag.String, "tensorboard-image", "Image that has /usr/local/bin/tensorboard.", "TENSORBOARD_IMAGE"),
+		envflag.Var(flags, &o.image, envflag.String, "tensorboard-image", "Image that has /usr/local/bin/tensorboard, /bin/sh and sleep.", "TENSORBOARD_IMAGE"),
 		envflag.Var(flags, &o.rwoScheduling, envflag.Bool, "rwo-pvc-scheduling", "Prefer the node that holds a ReadWriteOnce claim.", "RWO_PVC_SCHEDULING"),
 		envflag.Var(flags, &o.requests, parseQuantities, "tensorboard-requests", "Resource requests, as in cpu=100m,memory=512Mi.", "TENSORBOARD_REQUESTS"),
 		envflag.Var(flags, &o.limits, parseQuantities, "tensorboard-limits", "Resource limits, as in cpu=1,memory=2Gi.", "TENSORBOARD_LIMITS"),

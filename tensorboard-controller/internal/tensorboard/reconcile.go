@@ -39,6 +39,7 @@ func (c *controller) reconcile(ctx context.Context, board *v1alpha1.Tensorboard,
 		c.exposer.Keep(ctx, board, report)
 		return
 	}
+	reportMissingFolder(board.Spec.LogsPath, deployed.Pods, report)
 	var route publish.Outcome
 	if workload.CheckOwnerName(board.Name) == nil {
 		route = c.exposer.Expose(ctx, board, desiredService(board, deployed).OfDeployment(deployed.Deployment), desiredRoute(board), report).Route

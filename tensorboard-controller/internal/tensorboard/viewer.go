@@ -55,11 +55,10 @@ func podSpec(source logs, options Options) corev1.PodSpec {
 		Image:           options.image,
 		ImagePullPolicy: corev1.PullIfNotPresent,
 		Command:         []string{program},
-		// The kubelet would replace $(NAME) with a variable.
-		Args:       []string{logDirFlag + strings.ReplaceAll(source.dir, "$", "$$"), bindAllFlag},
-		WorkingDir: "/",
-		Ports:      []corev1.ContainerPort{{ContainerPort: containerPort}},
-		Resources:  corev1.ResourceRequirements{Requests: corev1.ResourceList(options.requests), Limits: corev1.ResourceList(options.limits)},
+		Args:            []string{logDirFlag + asText(source.dir), bindAllFlag},
+		WorkingDir:      "/",
+		Ports:           []corev1.ContainerPort{{ContainerPort: containerPort}},
+		Resources:       corev1.ResourceRequirements{Requests: corev1.ResourceList(options.requests), Limits: corev1.ResourceList(options.limits)},
 		ReadinessProbe: &corev1.Probe{
 			ProbeHandler:  corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(containerPort)}},
 			PeriodSeconds: probePeriod,
@@ -73,6 +72,7 @@ func podSpec(source logs, options Options) corev1.PodSpec {
 		spec.Volumes = []corev1.Volume{{Name: claimVolume, VolumeSource: corev1.VolumeSource{
 			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: source.claim},
 		}}}
+		spec.InitContainers = waitForFolder(server, source)
 	case strings.HasPrefix(source.dir, "gs://"):
 		server.VolumeMounts = []corev1.VolumeMount{{Name: gcpVolume, ReadOnly: true, MountPath: "/secret/gcp"}}
 		spec.Volumes = []corev1.Volume{{Name: gcpVolume, VolumeSource: corev1.VolumeSource{
@@ -87,3 +87,6 @@ func podSpec(source logs, options Options) corev1.PodSpec {
 	spec.Containers = []corev1.Container{server}
 	return spec
 }
+
+// asText keeps the kubelet from replacing $(NAME) in an argument with a variable.
+func asText(argument string) string { return strings.ReplaceAll(argument, "$", "$$") }

@@ -1,6 +1,25 @@
 # The pod spec for each logspath, with TENSORBOARD_ENV_SECRET=minio.
 pvc://data/runs/a:
   restartPolicy: Always
+  initContainers:
+    - name: wait-for-folder
+      image: tensorflow/tensorflow:2.5.1
+      imagePullPolicy: IfNotPresent
+      command:
+        - /bin/sh
+        - -c
+        - |-
+          trap 'exit 1' TERM
+          folder=$1
+          shift
+          for name; do
+            until [ -e "$folder/$name" ] || [ ! -x "$folder" ]; do sleep 2 & wait; done
+            folder=$folder/$name
+          done
+        - wait-for-folder
+        - /claim
+      args: [runs, a]
+      volumeMounts: [{name: tbpd, readOnly: true, mountPath: /claim}]
   containers:
     - <<: &server
         name: tensorboard
