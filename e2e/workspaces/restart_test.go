@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
@@ -63,6 +64,54 @@ func TestEditingAKindRestartsNoRunningPod(t *testing.T) {
 	if got := await(t, w, pendingRestart(false)).Status.PauseTime; got != 0 {
 		t.Errorf("pauseTime is %d after resuming", got)
 	}
+}
+
+func TestARunningPodKeepsItsRouteUntilItsNextStart(t *testing.T) {
+	controller := start(t, harness.Ambient, noWebhooks)
+	headerIs := func(value string) func(*kind) {
+		return withHeaders(v1beta1.RequestHeaders{Set: map[string]string{"X-Token": value}})
+	}
+	stripping := func(k *kind) { k.Spec.PodTemplate.Ports[0].HTTPProxy.RemovePathPrefix = true }
+	awaitRequest := func(w *workspace, uri, token string) {
+		t.Helper()
+		harness.Eventually(t, func() error {
+			echo := harness.FetchEcho(t, pathOf(w, "web")+"x", nil)
+			return harness.Expect(echo.URI == uri && echo.Header.Get("X-Token") == token, "the pod gets %+v", echo)
+		})
+	}
+	k, other := createKind(t, headerIs("old")), createKind(t, headerIs("old"))
+	ours, earlier, ofOther := create(t, k), create(t, k), create(t, other)
+	all := []*workspace{ours, earlier, ofOther}
+	for _, w := range all {
+		runningPod(t, w)
+	}
+	harness.Must(t, controller.Stop())
+	// An earlier release recorded nothing, and the other kind is edited while no controller runs.
+	edit(t, serverOf(t, earlier), func(s *appsv1.StatefulSet) { delete(s.Annotations, "routing.kubeflow.org/http-proxy") })
+	edit(t, other, func(k *kind) { withEnv("new")(k); headerIs("new")(k) })
+	controller = start(t, harness.Ambient, noWebhooks)
+	if writes := controller.Writes(t, earlier.Namespace); len(writes) > 0 {
+		t.Errorf("the upgrade wrote %v", writes)
+	}
+	edit(t, k, func(k *kind) { headerIs("new")(k); stripping(k) })
+	for _, w := range all {
+		await(t, w, inState(v1beta1.StateRunning, "waits for its next start"), pendingRestart(true))
+	}
+	harness.Must(t, controller.Stop())
+	start(t, harness.Ambient, noWebhooks).Settle(t)
+	for _, w := range all {
+		awaitRequest(w, pathOf(w, "web")+"x", "old")
+	}
+
+	edit(t, ours, paused)
+	await(t, ours, isPaused, pendingRestart(false))
+	edit(t, ours, resumed)
+	edit(t, earlier, large)
+	edit(t, ofOther, large)
+	awaitRequest(ours, "/x", "new")
+	awaitRequest(earlier, "/x", "new")
+	awaitRequest(ofOther, pathOf(ofOther, "web")+"x", "new")
+	await(t, ours, isRunning, pendingRestart(false))
 }
 
 func TestOptions(t *testing.T) {

@@ -49,7 +49,7 @@ func TestRoutes(t *testing.T) {
 
 		var forwarded []string
 		for _, rule := range list(t, w.Namespace, &istiov1.VirtualServiceList{}).Items[0].Spec.Http {
-			if rule.Route != nil {
+			if rule.Route != nil && rule.Match[0].Uri.GetPrefix() != "" {
 				forwarded = append(forwarded, rule.Match[0].Uri.GetPrefix()+" "+rule.Rewrite.GetUri()+" "+rule.Headers.GetRequest().GetSet()["x-root"])
 			}
 		}

@@ -15,11 +15,13 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/apply"
+	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/culling"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/options"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/probe"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/route"
 )
 
 type controller struct {
@@ -33,6 +35,9 @@ type controller struct {
 	culler   *culling.Culler
 	// principal is the controller's own identity in the mesh.
 	principal string
+
+	settings     routing.Settings
+	firstProxies route.FirstSeen
 }
 
 // reconcile takes every step that it can: whatever is wrong, a pause is honoured, roles are revoked
@@ -54,6 +59,7 @@ func (c *controller) reconcile(ctx context.Context, workspace *v1beta1.Workspace
 	plan := planFor(workspace, kind, report)
 	account := c.grantAccess(ctx, plan, report)
 	running := c.run(ctx, plan, account, report)
+	plan, running = c.fitToPod(ctx, plan, running, report)
 	exposed := c.expose(ctx, plan, running, report)
 	if running.Unknown {
 		return

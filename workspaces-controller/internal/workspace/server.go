@@ -33,7 +33,8 @@ func (c *controller) run(ctx context.Context, p plan, account string, report *re
 		Name: childName(workspace.Name), Labels: childLabels(workspace.Name), Selector: podtemplate.Selector(workspace.Name),
 		Template: template, Path: pathOf(client.ObjectKeyFromObject(workspace)), Stopped: workspace.Spec.Paused,
 		// Nothing of the kind is in here, so that editing it restarts no pod.
-		Inputs: workspace.Spec.PodTemplate,
+		Inputs:           workspace.Spec.PodTemplate,
+		StartAnnotations: map[string]string{route.StartedAnnotation: route.ProxiesOf(p.Kind).String()},
 	}, report)
 }
 
@@ -55,6 +56,10 @@ func (c *controller) expose(ctx context.Context, p plan, running workload.Runnin
 		name, labels := childName(workspace.Name), childLabels(workspace.Name)
 		service := expose.Service{Name: name, Labels: labels, Selector: podtemplate.Selector(workspace.Name), Ports: ports, Probes: probes}
 		service.DefaultProbe = diagnosis.HasDefaultProbe(&running.StatefulSet.Spec.Template)
+		// Any other name is one that Kubeflow's controller generated.
+		if running.StatefulSet.Name == c.servers.FallbackName(workspace, name) {
+			service = service.OfStatefulSet(running.StatefulSet)
+		}
 		return c.exposer.Expose(ctx, workspace, service, routing.Route{Name: name, Labels: labels, Rules: rules}, report)
 	}
 	// The kind no longer describes the pod, whose user must still reach it.

@@ -76,7 +76,7 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	}
 	prober := probe.Prober{Executor: executor, ViaService: o.probeViaService, ClusterDomain: settings.ClusterDomain}
 	c := &controller{
-		client: mgr.GetClient(), server: mgr.GetAPIReader(), events: writer,
+		client: mgr.GetClient(), server: mgr.GetAPIReader(), events: writer, settings: settings,
 		accounts: accounts, bindings: bindings, servers: servers, exposer: exposer, culler: culling.New(prober.Prepare),
 		principal: o.probeAccount.Principal(settings.TrustDomain),
 	}
