@@ -95,7 +95,7 @@ func TestOneReplicaActsAndTheOtherTakesOver(t *testing.T) {
 func TestSettingsReachTheRoute(t *testing.T) {
 	harness.Start(t, binary, nil, "USE_ISTIO= TRUE ", "ISTIO_GATEWAY=a/one, b/two", "ISTIO_HOST=Kubeflow.Example", "CLUSTER_DOMAIN=corp.example")
 	namespace := harness.Namespace(t)
-	serve(t, namespace, "lab")
+	harness.Create(t, newNotebook(namespace, "lab", harness.EchoImage))
 	spec := &harness.Await[istiov1.VirtualService](t, namespace, "notebook-"+namespace+"-lab").Spec
 	got := fmt.Sprint(spec.Gateways, spec.Hosts, " ", spec.Http[0].Route[0].Destination.Host)
 	if want := "[a/one b/two] [kubeflow.example] lab." + namespace + ".svc.corp.example"; got != want {

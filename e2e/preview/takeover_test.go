@@ -94,7 +94,7 @@ func TestEachStepToAmbientAndBackIsForetold(t *testing.T) {
 	converge(t, notebooks, namespace, 1, harness.Ambient, "K8S_GATEWAY_NAME=not-there")
 	// No Gateway could serve in the VirtualService's place, so its deletion is not foretold.
 	stuck := operator.dryRun(t, 0, harness.Ambient, "K8S_GATEWAY_NAME=not-there")
-	stuck.lists(t, "Notebook "+namespace+"/lab", "warning RoutePending: Gateway kubeflow/not-there has not accepted")
+	stuck.lists(t, "Notebook "+namespace+"/lab", "warning RoutePending: Gateway kubeflow/not-there does not exist")
 
 	const waypoint = "AMBIENT_WAYPOINT=istio-system/waypoint"
 	unguarded := operator.dryRun(t, 1, harness.Ambient, waypoint)
