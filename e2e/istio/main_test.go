@@ -64,7 +64,7 @@ func run(m *testing.M) (code int, err error) {
 	if node, err = istiod.StartNode(ctx, harness.Cluster); err != nil {
 		return 0, err
 	}
-	if err := errors.Join(createFrom(ctx, "ingress.yaml", stockIngress), createFrom(ctx, "kubeflow.yaml", "")); err != nil {
+	if err := errors.Join(createFrom(ctx, "ingress.yaml", stockIngress), createFrom(ctx, "kubeflow.yaml", ""), createFrom(ctx, "stripping.yaml", "")); err != nil {
 		return 0, err
 	}
 	return m.Run(), nil

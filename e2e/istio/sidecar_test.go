@@ -108,7 +108,6 @@ func withToken(user, address string) visit {
 }
 
 func TestNoKindGetsAVisitorsTokenOrAStrangerAtThePathsOpenToAnyone(t *testing.T) {
-	create(t, "%s", strippingKind)
 	for _, mode := range []struct{ overlay, platform string }{{"sidecar", ""}, {"ambient", "ambient-platform"}} {
 		t.Run(mode.overlay, func(t *testing.T) {
 			install(t, mode.overlay, mode.platform)
@@ -141,23 +140,6 @@ func TestNoKindGetsAVisitorsTokenOrAStrangerAtThePathsOpenToAnyone(t *testing.T)
 }
 
 var openPaths = []string{"metrics", "healthz", "wait-for-drain"}
-
-const strippingKind = `
-apiVersion: kubeflow.org/v1beta1
-kind: WorkspaceKind
-metadata: {name: stripping}
-spec:
-  spawner: {displayName: Editor, description: Editor, icon: {url: "https://example.test/a"}, logo: {url: "https://example.test/a"}}
-  podTemplate:
-    ports: [{id: web, protocol: HTTP, defaultDisplayName: Web, httpProxy: {removePathPrefix: true}}]
-    volumeMounts: {home: /home/jovyan}
-    options:
-      imageConfig:
-        spawner: {default: standard}
-        values: [{id: standard, spawner: {displayName: Editor}, spec: {image: example.test/server:1, ports: [{id: web, port: 8888}]}}]
-      podConfig:
-        spawner: {default: small}
-        values: [{id: small, spawner: {displayName: Small}, spec: {}}]`
 
 const strippingServers = `
 {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {namespace: %s, name: data}, spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}}

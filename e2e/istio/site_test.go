@@ -49,9 +49,10 @@ func newSite(t *testing.T, hbone bool) *site {
 	return s
 }
 
-// install goes straight to an overlay, with the platform component that it needs, if any.
+// install goes straight to an overlay, with the platform component that it needs, if any. A stock mesh has
+// neither such a component nor HBONE.
 func install(t *testing.T, overlay, platform string, extra ...string) *site {
-	s := newSite(t, true)
+	s := newSite(t, platform != "")
 	if s.extra = extra; platform != "" {
 		s.shell("kubectl apply -k kubeflow-routing/config/components/" + platform)
 	}

@@ -71,7 +71,7 @@ func (p profile) addRandomServer(t *testing.T, seed uint64) server {
 		return p.addBoard(t, name, metadata)
 	case 1:
 		create(t, `{apiVersion: kubeflow.org/v1beta1, kind: Workspace, metadata: {namespace: %s, name: %s},
-			spec: {kind: jupyter, podTemplate: {podMetadata: {%s}, volumes: {}, options: {imageConfig: standard, podConfig: small}}}}`, p, name, metadata)
+			spec: {kind: stripping, podTemplate: {podMetadata: {%s}, volumes: {}, options: {imageConfig: standard, podConfig: small}}}}`, p, name, metadata)
 		return server{"/workspace/connect/NAME/" + name + "/web/", "ws-" + name, 8888}
 	}
 	return p.addNotebook(t, name, metadata)
