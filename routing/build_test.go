@@ -202,7 +202,7 @@ func TestNeitherBackEndTakesAnInvalidRoute(t *testing.T) {
 
 func TestWhatAnHTTPRouteCannotExpressIsAnError(t *testing.T) {
 	for _, test := range []refusal{
-		{func(r *routing.Route, _ *routing.Rule) { r.Rules = rules(9) }, "rules[8]: Forbidden: an HTTPRoute holds 16 rules"},
+		{func(r *routing.Route, _ *routing.Rule) { r.Rules = rules(16) }, "rules[15]: Forbidden: an HTTPRoute holds 16 rules"},
 		{hosts(numbered(17, strings.ToLower)...), "hosts: Forbidden"},
 		{hosts("192.0.2.1"), "hosts[0]: Invalid"},
 		{set("A", "%REQ(cookie)%"), "rules[0].headers.set[a]: Forbidden"},

@@ -2,7 +2,6 @@ package routing
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -21,7 +20,9 @@ func (r Route) objectMeta(namespace, central string) metav1.ObjectMeta {
 	if namespace != "" && meta.Namespace != namespace {
 		meta.Name = namespace + "." + r.Name // a namespace's name has no dot, so no two owners meet
 	}
-	CopyMetadata(&metav1.ObjectMeta{Labels: r.Labels, Annotations: r.Annotations}, &meta)
+	if len(r.Labels)+len(r.Annotations) > 0 {
+		CopyMetadata(&metav1.ObjectMeta{Labels: r.Labels, Annotations: r.Annotations}, &meta)
+	}
 	return meta
 }
 
@@ -42,33 +43,56 @@ func (r Route) canonicalRules(namespace string, settings Settings) []Rule {
 		rules[i] = rule.canonical(cmp.Or(namespace, r.Namespace))
 		rules[i].Headers = rules[i].Headers.under(settings)
 	}
-	rank := func(rule Rule) []int {
-		narrowness := len(rule.Regex)
-		if rule.Exact {
-			narrowness = math.MaxInt
-		}
-		return []int{strings.Count(withSlash(rule.Prefix), "/"), narrowness, len(rule.MatchHeaders)}
-	}
-	slices.SortStableFunc(rules, func(a, b Rule) int { return slices.Compare(rank(b), rank(a)) })
+	slices.SortStableFunc(rules, func(a, b Rule) int {
+		return cmp.Or(cmp.Compare(b.depth(), a.depth()), cmp.Compare(b.narrowness(), a.narrowness()), cmp.Compare(b.matchedHeaders(), a.matchedHeaders()))
+	})
 	return rules
 }
 
+func (r Rule) depth() int { return strings.Count(strings.TrimSuffix(r.Prefix, "/"), "/") }
+
+func (r Rule) narrowness() int {
+	if r.Exact {
+		return math.MaxInt
+	}
+	return len(r.Regex)
+}
+
+func (r Rule) matchedHeaders() int { return len(r.MatchHeaders) + len(r.MatchHeaderPrefixes) }
+
 // canonical leaves Rewrite empty if it changes nothing, and lists the back ends that get requests in Backends.
 func (r Rule) canonical(namespace string) Rule {
-	if !r.Exact {
-		r.Prefix = withSlash(r.Prefix)
-	}
+	r = r.canonicalMatch()
 	if !r.Exact && r.Rewrite != "" {
 		r.Rewrite = withSlash(r.Rewrite)
 	}
 	if r.Rewrite == r.Prefix {
 		r.Rewrite = ""
 	}
-	r.Regex, r.RewriteHost = strings.TrimPrefix(strings.TrimSpace(r.Regex), "^"), canonicalName(r.RewriteHost)
-	r.MatchHeaders, r.Headers = canonicalValues(r.MatchHeaders), r.Headers.canonical()
+	r.RewriteHost = canonicalName(r.RewriteHost)
+	r.Headers, r.ResponseHeaders = r.Headers.canonical(), r.ResponseHeaders.canonical()
 	r.Backends = r.canonicalBackends(namespace)
 	r.Service, r.Port = "", 0
 	return r
+}
+
+// canonicalMatch respells only the fields that choose requests.
+func (r Rule) canonicalMatch() Rule {
+	if !r.Exact {
+		r.Prefix = withSlash(r.Prefix)
+	}
+	r.Regex = strings.TrimPrefix(strings.TrimSpace(r.Regex), "^")
+	r.MatchHeaders, r.MatchHeaderPrefixes = canonicalValues(r.MatchHeaders), canonicalValues(r.MatchHeaderPrefixes)
+	return r
+}
+
+// canonicalMatches keeps the order of the rules, so that an error can name one by its index.
+func (r Route) canonicalMatches() []Rule {
+	rules := make([]Rule, len(r.Rules))
+	for i, rule := range r.Rules {
+		rules[i] = rule.canonicalMatch()
+	}
+	return rules
 }
 
 func (r Rule) canonicalBackends(namespace string) (backends []Backend) {
@@ -124,7 +148,10 @@ func canonicalName(name string) string {
 }
 
 func withSlash(path string) string {
-	return strings.TrimSuffix(path, "/") + "/"
+	if strings.HasSuffix(path, "/") {
+		return path
+	}
+	return path + "/"
 }
 
 func withoutSlash(path string) string {
@@ -132,5 +159,10 @@ func withoutSlash(path string) string {
 }
 
 func sortedKeys(values map[string]string) []string {
-	return slices.Sorted(maps.Keys(values))
+	keys := make([]string, 0, len(values))
+	for key := range values {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	return keys
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -130,5 +131,24 @@ func TestOnlyListedKeysAreRemoved(t *testing.T) {
 	}
 	if !routing.CopyMetadata(&metav1.ObjectMeta{}, target) || !maps.Equal(target.Labels, map[string]string{"b": "2"}) || len(target.Annotations) > 0 {
 		t.Errorf("with nothing wanted: %v", target)
+	}
+}
+
+func TestSemanticEqualitySeesEachPartOfAVirtualService(t *testing.T) {
+	for name, edit := range map[string]func(*istiov1.VirtualService){
+		"spec":     virtualServices.scribble,
+		"metadata": func(v *istiov1.VirtualService) { v.Finalizers = []string{"a"} },
+		"kind":     func(v *istiov1.VirtualService) { v.Kind = "VirtualService" },
+		"status":   func(v *istiov1.VirtualService) { v.Status.ObservedGeneration = 1 },
+	} {
+		original := virtualServices.mustBuild(t, fullRoute())
+		edited := original.DeepCopy()
+		if !equality.Semantic.DeepEqual(original, edited) {
+			t.Fatal("a copy differs")
+		}
+		edit(edited)
+		if equality.Semantic.DeepEqual(original, edited) || equality.Semantic.DeepEqual(original, (*istiov1.VirtualService)(nil)) {
+			t.Errorf("it misses a change to the %s", name)
+		}
 	}
 }

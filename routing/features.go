@@ -24,7 +24,7 @@ func parseFeatures(text string) (map[string]bool, error) {
 }
 
 // unsupportedByGateway lists the features of a canonical rule that the gateway lacks. It leaves out a
-// timeout: the route works without one, and the publisher warns the owner.
+// timeout and the redirect of a bare path: the route works without them, and the publisher warns the owner.
 func (r Rule) unsupportedByGateway(at *field.Path, settings Settings) (errs field.ErrorList) {
 	for _, need := range []struct {
 		used           bool
@@ -34,10 +34,7 @@ func (r Rule) unsupportedByGateway(at *field.Path, settings Settings) (errs fiel
 		{r.RewriteHost != "", "rewriteHost", feature.HostRewrite},
 		{!r.Headers.empty(), "headers", feature.RequestHeaderModifier},
 		{r.Headers.empty() && settings.RemoveAuthorization, "headers (ROUTE_REMOVE_AUTHORIZATION)", feature.RequestHeaderModifier},
-		{r.redirects(), "prefix", feature.PathRedirect},
-		{r.redirects() && settings.RedirectScheme != "", "prefix", feature.SchemeRedirect},
-		{r.redirects() && settings.RedirectPort != 0, "prefix", feature.PortRedirect},
-		{r.redirects() && strings.Contains(r.Prefix, "*"), "prefix", feature.AsteriskInRedirect},
+		{!r.ResponseHeaders.empty(), "responseHeaders", feature.ResponseHeaderModification},
 	} {
 		if need.used && feature.Lacks(settings.GatewayFeatures, need.feature) {
 			errs = append(errs, field.Forbidden(at.Child(need.field),
@@ -45,4 +42,13 @@ func (r Rule) unsupportedByGateway(at *field.Path, settings Settings) (errs fiel
 		}
 	}
 	return errs
+}
+
+// gatewayCanRedirect reports whether the gateway has all that the redirect of the rule's bare path needs.
+func gatewayCanRedirect(rule Rule, settings Settings) bool {
+	has := func(name string) bool { return !feature.Lacks(settings.GatewayFeatures, name) }
+	return has(feature.PathRedirect) &&
+		(settings.RedirectScheme == "" || has(feature.SchemeRedirect)) &&
+		(settings.RedirectPort == 0 || has(feature.PortRedirect)) &&
+		(!strings.Contains(rule.Prefix, "*") || has(feature.AsteriskInRedirect))
 }

@@ -1,6 +1,7 @@
 package routing_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -16,16 +17,10 @@ func TestARouteThatNeedsAFeatureThatTheGatewayLacksIsRefused(t *testing.T) {
 		{"HTTPRoutePathRewrite", "rewrite", func(r *routing.Rule, _ *routing.Settings) { r.Rewrite = "/" }},
 		{"HTTPRouteHostRewrite", "rewriteHost", func(r *routing.Rule, _ *routing.Settings) { r.RewriteHost = "inner.example" }},
 		{"RequestHeaderModifier", "headers", func(r *routing.Rule, _ *routing.Settings) { r.Headers.Remove = []string{"Cookie"} }},
-		{"AsteriskInRedirect", "prefix", func(r *routing.Rule, _ *routing.Settings) { r.Prefix = "/a*b/" }},
-		{"HTTPRouteSchemeRedirect", "prefix", func(_ *routing.Rule, s *routing.Settings) { s.RedirectScheme = "https" }},
-		{"HTTPRoutePortRedirect", "prefix", func(_ *routing.Rule, s *routing.Settings) { s.RedirectPort = 8443 }},
-		{"HTTPRoutePathRedirect", "prefix", func(r *routing.Rule, _ *routing.Settings) { r.Prefix = "/a/" }},
+		{"HTTPRouteResponseHeaderModification", "responseHeaders", func(r *routing.Rule, _ *routing.Settings) { r.ResponseHeaders.Remove = []string{"Server"} }},
 	} {
 		t.Run(test.feature, func(t *testing.T) {
-			route := routing.Route{Name: "lab", Hosts: []string{"lab.example"}, Rules: []routing.Rule{{Prefix: "/", Service: "lab", Port: 80}}}
-			if test.feature != "HTTPRoutePathRedirect" {
-				route = plainRoute()
-			}
+			route := plainRoute()
 			settings := routing.DefaultSettings()
 			settings.UseGatewayAPI, settings.GatewayFeatures = true, map[string]bool{test.feature: false}
 			if err := route.Check(settings); err != nil {
@@ -50,13 +45,30 @@ func TestARouteThatNeedsAFeatureThatTheGatewayLacksIsRefused(t *testing.T) {
 	}
 }
 
-func TestARuleWithoutARedirectNeedsNoFeatureForOne(t *testing.T) {
-	settings := bothBackEnds()
-	settings.RedirectScheme, settings.RedirectPort = "https", 8443
-	settings.GatewayFeatures = map[string]bool{"HTTPRoutePathRedirect": false, "HTTPRouteSchemeRedirect": false, "HTTPRoutePortRedirect": false, "AsteriskInRedirect": false}
-	for _, rule := range []routing.Rule{{Prefix: "/a*b", ForwardBarePath: true}, {Prefix: "/a*b", Exact: true}} {
-		if err := rule.Check(settings); err != nil {
-			t.Errorf("%+v gives %v", rule, err)
+func TestTheBarePathIsForwardedByAGatewayThatCannotRedirectIt(t *testing.T) {
+	for _, test := range []struct {
+		lacks, prefix, scheme string
+		port                  int32
+		redirected            bool
+	}{
+		{"HTTPRoutePathRedirect", "/a", "", 0, false},
+		{"HTTPRouteSchemeRedirect", "/a", "https", 0, false},
+		{"HTTPRouteSchemeRedirect", "/a", "", 8443, true},
+		{"HTTPRoutePortRedirect", "/a", "", 8443, false},
+		{"HTTPRoutePortRedirect", "/a", "https", 0, true},
+		{"AsteriskInRedirect", "/a*b", "", 0, false},
+		{"AsteriskInRedirect", "/a", "https", 8443, true},
+	} {
+		settings, route := bothBackEnds(), refusal{change: prefix(test.prefix)}.route()
+		settings.RedirectScheme, settings.RedirectPort = test.scheme, test.port
+		same := refusal{change: prefix(test.prefix)}.route()
+		same.Rules[0].ForwardBarePath = !test.redirected
+		want, wantErr := routing.BuildHTTPRoute("team", same, settings)
+
+		settings.GatewayFeatures = map[string]bool{test.lacks: false}
+		got, err := routing.BuildHTTPRoute("team", route, settings)
+		if err := errors.Join(wantErr, err, route.Check(settings)); err != nil || asYAML(t, got) != asYAML(t, want) {
+			t.Errorf("%+v gives %v:\n%s", test, err, asYAML(t, got))
 		}
 	}
 }

@@ -32,21 +32,26 @@ func (h Headers) under(settings Settings) Headers {
 	if !settings.RemoveAuthorization {
 		return h
 	}
-	set, add := maps.Clone(h.Set), maps.Clone(h.Add)
-	delete(set, authorizationHeader)
-	delete(add, authorizationHeader)
-	remove := sets.New(h.Remove...).Insert(authorizationHeader)
 	// An added value would follow the visitor's, and Envoy skips an empty one instead of setting it.
 	own := strings.Trim(h.Set[authorizationHeader]+","+h.Add[authorizationHeader], ",")
+	h = Headers{Set: maps.Clone(h.Set), Add: maps.Clone(h.Add), Remove: slices.Clone(h.Remove)}
+	delete(h.Set, authorizationHeader)
+	delete(h.Add, authorizationHeader)
+	h.Remove = slices.DeleteFunc(h.Remove, func(name string) bool { return name == authorizationHeader })
 	if own != "" {
-		set = labels.Merge(set, labels.Set{authorizationHeader: own})
-		remove.Delete(authorizationHeader)
+		h.Set = labels.Merge(h.Set, labels.Set{authorizationHeader: own})
+		return h
 	}
-	return Headers{Set: set, Add: add, Remove: sets.List(remove)}.canonical()
+	h.Remove = append(h.Remove, authorizationHeader)
+	slices.Sort(h.Remove)
+	return h
 }
 
-func (h Headers) validate(at *field.Path, settings Settings) field.ErrorList {
-	protected := slices.Concat(protectedHeaders, settings.IdentityHeaders)
+func (h Headers) validate(rule *field.Path, name string, settings Settings) field.ErrorList {
+	if h.empty() {
+		return nil
+	}
+	at, protected := rule.Child(name), slices.Concat(protectedHeaders, settings.IdentityHeaders)
 	errs := validateHeaderValues(at.Child("set"), h.Set, protected)
 	errs = append(errs, validateHeaderValues(at.Child("add"), h.Add, protected)...)
 	if len(h.Remove) > maxHeaders {
@@ -60,10 +65,36 @@ func (h Headers) validate(at *field.Path, settings Settings) field.ErrorList {
 	return errs
 }
 
-func validateMatchHeaders(at *field.Path, values map[string]string) field.ErrorList {
-	if len(values) > maxMatchHeaders {
-		return field.ErrorList{field.TooMany(at, len(values), maxMatchHeaders)}
+func (r Rule) validateHeaderMatches(rule *field.Path) field.ErrorList {
+	if r.matchedHeaders() == 0 {
+		return nil
 	}
+	if r.matchedHeaders() > maxMatchHeaders {
+		return field.ErrorList{field.TooMany(r.headerMatchField(rule), r.matchedHeaders(), maxMatchHeaders)}
+	}
+	prefixes := rule.Child("matchHeaderPrefixes")
+	errs := append(validateMatchHeaders(rule.Child("matchHeaders"), r.MatchHeaders), validateMatchHeaders(prefixes, r.MatchHeaderPrefixes)...)
+	if len(errs) > 0 {
+		return errs
+	}
+	exact := canonicalValues(r.MatchHeaders)
+	for _, name := range sortedKeys(r.MatchHeaderPrefixes) {
+		if _, twice := exact[canonicalName(name)]; twice {
+			errs = append(errs, field.Forbidden(prefixes.Key(name), "matchHeaders has this header too"))
+		}
+	}
+	return errs
+}
+
+// headerMatchField names the field for an error about all of the rule's header matches.
+func (r Rule) headerMatchField(rule *field.Path) *field.Path {
+	if len(r.MatchHeaders) == 0 {
+		return rule.Child("matchHeaderPrefixes")
+	}
+	return rule.Child("matchHeaders")
+}
+
+func validateMatchHeaders(at *field.Path, values map[string]string) field.ErrorList {
 	errs := validateHeaderValues(at, values, nil)
 	for _, name := range sortedKeys(values) {
 		if canonicalName(name) == "host" {
@@ -101,13 +132,14 @@ func validateHeaderValues(at *field.Path, values map[string]string, protected []
 func validateHeaderName(at *field.Path, name string, protected []string) *field.Error {
 	// Many servers read "_" in a header's name as "-".
 	fold := func(name string) string { return strings.ReplaceAll(canonicalName(name), "_", "-") }
-	same := func(other string) bool { return fold(other) == fold(name) }
-	switch {
-	case len(name) > maxHeaderNameLength:
+	if len(name) > maxHeaderNameLength {
 		return field.TooLong(at, name, maxHeaderNameLength)
+	}
+	folded := fold(name)
+	switch {
 	case !httpguts.ValidHeaderFieldName(strings.TrimSpace(name)):
 		return field.Invalid(at, name, "must be an HTTP header name")
-	case slices.ContainsFunc(protected, same):
+	case slices.ContainsFunc(protected, func(other string) bool { return fold(other) == folded }):
 		return field.Forbidden(at, "a route cannot change the header "+canonicalName(name))
 	}
 	return nil

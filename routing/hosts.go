@@ -7,6 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/hostname"
 )
 
 const anyHost = "*"
@@ -25,7 +27,7 @@ func (r Route) hosts(settings Settings) []string {
 	slices.Sort(hosts)
 	hosts = slices.Compact(hosts)
 	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool {
-		return slices.ContainsFunc(hosts, func(other string) bool { return other != host && covers(other, host) })
+		return slices.ContainsFunc(hosts, func(other string) bool { return other != host && hostname.Covers(other, host) })
 	})
 }
 
@@ -33,15 +35,12 @@ func (r Route) hosts(settings Settings) []string {
 // default hosts does not make every name under it shared, or no route could have a host of its own.
 func (r Route) sharesHost(settings Settings) bool {
 	return len(r.Hosts) == 0 || slices.ContainsFunc(r.Hosts, func(own string) bool {
-		coversIt := func(shared string) bool { return covers(canonicalName(own), canonicalName(shared)) }
-		overlaps := func(shared string) bool { return coversIt(shared) || covers(canonicalName(shared), canonicalName(own)) }
+		coversIt := func(shared string) bool { return hostname.Covers(canonicalName(own), canonicalName(shared)) }
+		overlaps := func(shared string) bool {
+			return coversIt(shared) || hostname.Covers(canonicalName(shared), canonicalName(own))
+		}
 		return slices.ContainsFunc(settings.Hosts, coversIt) || slices.ContainsFunc(settings.SharedHosts, overlaps)
 	})
-}
-
-func covers(pattern, host string) bool {
-	suffix, wildcard := strings.CutPrefix(pattern, "*")
-	return pattern == host || wildcard && strings.HasSuffix(host, suffix)
 }
 
 func validateOwnHosts(hosts []string) field.ErrorList {

@@ -3,11 +3,12 @@ package routing
 import (
 	"fmt"
 	"net/http"
-	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"k8s.io/utils/ptr"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/feature"
@@ -16,7 +17,8 @@ import (
 // BuildHTTPRoute returns the route of an owner in the given namespace as an HTTPRoute, or an error that
 // names each field at fault. Every default that the API server would fill in is spelled out.
 //
-// A back end in another namespace than the HTTPRoute's also needs a ReferenceGrant there.
+// A back end in another namespace than the HTTPRoute's also needs a ReferenceGrant there. If
+// [Settings.GatewayFeatures] rules out timeouts or the redirect of a bare path, it leaves those out.
 func BuildHTTPRoute(namespace string, route Route, settings Settings) (*gatewayv1.HTTPRoute, error) {
 	if err := route.Validate(settings); err != nil {
 		return nil, err
@@ -48,8 +50,8 @@ func BuildHTTPRoute(namespace string, route Route, settings Settings) (*gatewayv
 
 func gatewayParent(namespace, name, section string) gatewayv1.ParentReference {
 	return gatewayv1.ParentReference{
-		Group:       new(gatewayv1.Group(gatewayv1.GroupName)),
-		Kind:        new(gatewayv1.Kind("Gateway")),
+		Group:       ptr.To(gatewayv1.Group(gatewayv1.GroupName)),
+		Kind:        ptr.To(gatewayv1.Kind("Gateway")),
 		Namespace:   unlessZero(gatewayv1.Namespace(namespace)),
 		Name:        gatewayv1.ObjectName(name),
 		SectionName: unlessZero(gatewayv1.SectionName(section)),
@@ -57,20 +59,20 @@ func gatewayParent(namespace, name, section string) gatewayv1.ParentReference {
 }
 
 // gatewayRules takes canonical rules, and the HTTPRoute's own namespace.
-func gatewayRules(rules []Rule, namespace string, settings Settings) (built []gatewayv1.HTTPRouteRule) {
+func gatewayRules(rules []Rule, namespace string, settings Settings) []gatewayv1.HTTPRouteRule {
 	amongRegexes := slices.ContainsFunc(rules, Rule.hasRegex)
-	for i, rule := range rules {
-		if rule.redirects() {
+	built := make([]gatewayv1.HTTPRouteRule, 0, 2*len(rules))
+	for _, rule := range rules {
+		// Without the redirect, the prefix takes its bare path too.
+		if rule.redirects() && gatewayCanRedirect(rule, settings) {
 			built = append(built, gatewayRedirect(rule, settings))
 		}
-		if i == 0 || !canShareRule(rules[i-1], rule) {
-			built = append(built, gatewayForward(rule, namespace, settings))
-		}
-		last := &built[len(built)-1]
+		forward := gatewayForward(rule, namespace, settings)
 		how, path := gatewayPath(rule, amongRegexes)
-		last.Matches = append(last.Matches, gatewayMatch(rule, how, path))
+		forward.Matches = []gatewayv1.HTTPRouteMatch{gatewayMatch(rule, how, path)}
+		built = append(built, forward)
 	}
-	return built
+	return packRules(built)
 }
 
 func gatewayPath(rule Rule, amongRegexes bool) (gatewayv1.PathMatchType, string) {
@@ -86,31 +88,25 @@ func gatewayPath(rule Rule, amongRegexes bool) (gatewayv1.PathMatchType, string)
 	return gatewayv1.PathMatchPathPrefix, withoutSlash(rule.Prefix)
 }
 
-// canShareRule is true of exact paths whose requests are treated alike. An HTTPRoute holds few rules.
-func canShareRule(a, b Rule) bool {
-	a.Prefix, a.MatchHeaders = b.Prefix, b.MatchHeaders
-	return a.Exact && reflect.DeepEqual(a, b)
-}
-
 func gatewayForward(rule Rule, namespace string, settings Settings) (forward gatewayv1.HTTPRouteRule) {
 	for _, backend := range rule.Backends {
-		ref := gatewayv1.BackendRef{Weight: new(int32(1)), BackendObjectReference: gatewayv1.BackendObjectReference{
-			Group: new(gatewayv1.Group(backend.Group)),
-			Kind:  new(gatewayv1.Kind(backend.Kind)),
+		ref := gatewayv1.BackendRef{Weight: ptr.To(int32(1)), BackendObjectReference: gatewayv1.BackendObjectReference{
+			Group: ptr.To(gatewayv1.Group(backend.Group)),
+			Kind:  ptr.To(gatewayv1.Kind(backend.Kind)),
 			Name:  gatewayv1.ObjectName(backend.Name),
 			Port:  unlessZero(backend.Port),
 		}}
 		if backend.Namespace != namespace {
-			ref.Namespace = new(gatewayv1.Namespace(backend.Namespace))
+			ref.Namespace = ptr.To(gatewayv1.Namespace(backend.Namespace))
 		}
 		if len(rule.Backends) > 1 {
-			ref.Weight = &backend.Weight
+			ref.Weight = ptr.To(backend.Weight)
 		}
 		forward.BackendRefs = append(forward.BackendRefs, gatewayv1.HTTPBackendRef{BackendRef: ref})
 	}
 	if !feature.Lacks(settings.GatewayFeatures, feature.RequestTimeout) {
 		// "No limit" is spelled out, because each gateway picks its own default.
-		forward.Timeouts = &gatewayv1.HTTPRouteTimeouts{Request: new(gatewayDuration(rule.Timeout))}
+		forward.Timeouts = &gatewayv1.HTTPRouteTimeouts{Request: ptr.To(gatewayDuration(rule.Timeout))}
 	}
 	if rule.Rewrite != "" || rule.RewriteHost != "" {
 		forward.Filters = append(forward.Filters, gatewayv1.HTTPRouteFilter{
@@ -120,15 +116,22 @@ func gatewayForward(rule Rule, namespace string, settings Settings) (forward gat
 	}
 	if !rule.Headers.empty() {
 		forward.Filters = append(forward.Filters, gatewayv1.HTTPRouteFilter{
-			Type: gatewayv1.HTTPRouteFilterRequestHeaderModifier,
-			RequestHeaderModifier: &gatewayv1.HTTPHeaderFilter{
-				Set:    gatewayHeaders(rule.Headers.Set),
-				Add:    gatewayHeaders(rule.Headers.Add),
-				Remove: rule.Headers.Remove,
-			},
+			Type: gatewayv1.HTTPRouteFilterRequestHeaderModifier, RequestHeaderModifier: gatewayHeaderFilter(rule.Headers),
+		})
+	}
+	if !rule.ResponseHeaders.empty() {
+		forward.Filters = append(forward.Filters, gatewayv1.HTTPRouteFilter{
+			Type: gatewayv1.HTTPRouteFilterResponseHeaderModifier, ResponseHeaderModifier: gatewayHeaderFilter(rule.ResponseHeaders),
 		})
 	}
 	return forward
+}
+
+func gatewayHeaderFilter(headers Headers) *gatewayv1.HTTPHeaderFilter {
+	filter := &gatewayv1.HTTPHeaderFilter{Set: gatewayHeaders(headers.Set), Add: gatewayHeaders(headers.Add)}
+	// An empty list is read back as nil, and only equal objects take the shortcut in CopyHTTPRouteFields.
+	filter.Remove = append(filter.Remove, headers.Remove...)
+	return filter
 }
 
 func gatewayRewrite(rule Rule) *gatewayv1.HTTPPathModifier {
@@ -136,9 +139,9 @@ func gatewayRewrite(rule Rule) *gatewayv1.HTTPPathModifier {
 	case rule.Rewrite == "":
 		return nil
 	case rule.Exact:
-		return &gatewayv1.HTTPPathModifier{Type: gatewayv1.FullPathHTTPPathModifier, ReplaceFullPath: &rule.Rewrite}
+		return &gatewayv1.HTTPPathModifier{Type: gatewayv1.FullPathHTTPPathModifier, ReplaceFullPath: ptr.To(rule.Rewrite)}
 	}
-	return &gatewayv1.HTTPPathModifier{Type: gatewayv1.PrefixMatchHTTPPathModifier, ReplacePrefixMatch: new(withoutSlash(rule.Rewrite))}
+	return &gatewayv1.HTTPPathModifier{Type: gatewayv1.PrefixMatchHTTPPathModifier, ReplacePrefixMatch: ptr.To(withoutSlash(rule.Rewrite))}
 }
 
 func gatewayRedirect(rule Rule, settings Settings) gatewayv1.HTTPRouteRule {
@@ -149,8 +152,8 @@ func gatewayRedirect(rule Rule, settings Settings) gatewayv1.HTTPRouteRule {
 			RequestRedirect: &gatewayv1.HTTPRequestRedirectFilter{
 				Scheme:     unlessZero(settings.RedirectScheme),
 				Port:       unlessZero(settings.RedirectPort),
-				Path:       &gatewayv1.HTTPPathModifier{Type: gatewayv1.FullPathHTTPPathModifier, ReplaceFullPath: &rule.Prefix},
-				StatusCode: new(http.StatusFound),
+				Path:       &gatewayv1.HTTPPathModifier{Type: gatewayv1.FullPathHTTPPathModifier, ReplaceFullPath: ptr.To(rule.Prefix)},
+				StatusCode: ptr.To(http.StatusFound),
 			},
 		}},
 	}
@@ -159,9 +162,20 @@ func gatewayRedirect(rule Rule, settings Settings) gatewayv1.HTTPRouteRule {
 func gatewayMatch(rule Rule, how gatewayv1.PathMatchType, path string) gatewayv1.HTTPRouteMatch {
 	match := gatewayv1.HTTPRouteMatch{Path: &gatewayv1.HTTPPathMatch{Type: &how, Value: &path}}
 	for _, header := range gatewayHeaders(rule.MatchHeaders) {
-		match.Headers = append(match.Headers, gatewayv1.HTTPHeaderMatch{Type: new(gatewayv1.HeaderMatchExact), Name: header.Name, Value: header.Value})
+		match.Headers = append(match.Headers, gatewayv1.HTTPHeaderMatch{Type: ptr.To(gatewayv1.HeaderMatchExact), Name: header.Name, Value: header.Value})
+	}
+	for _, header := range gatewayHeaders(rule.MatchHeaderPrefixes) {
+		match.Headers = append(match.Headers, gatewayv1.HTTPHeaderMatch{
+			Type: ptr.To(gatewayv1.HeaderMatchRegularExpression), Name: header.Name, Value: headerPrefixRegex(header.Value),
+		})
 	}
 	return match
+}
+
+// headerPrefixRegex stands in for a prefix match, which the Gateway API lacks. It is anchored, since
+// some gateways search where others match.
+func headerPrefixRegex(prefix string) string {
+	return "^" + regexp.QuoteMeta(prefix) + ".*$"
 }
 
 func gatewayHeaders(values map[string]string) []gatewayv1.HTTPHeader {

@@ -39,18 +39,20 @@ func (r Route) unsupportedByHTTPRoute(settings Settings) field.ErrorList {
 	rules := field.NewPath("rules")
 	if i := r.firstOverRuleLimit(settings); i >= 0 {
 		return append(errs, field.Forbidden(rules.Index(i), fmt.Sprintf(
-			"an HTTPRoute holds %d rules, and a prefix that redirects its bare path takes two; exact paths share one, up to %d in a rule and %d in all",
-			httpRouteMaxItems, httpRouteMaxRuleMatches, httpRouteMaxMatches)))
+			"an HTTPRoute holds %d rules and %d matches; a prefix that redirects its bare path takes two rules, "+
+				"and matches share one only if they have the same action and rewrite no prefix",
+			httpRouteMaxItems, httpRouteMaxMatches)))
 	}
 	// Istio ranks an expression below every prefix, also those of other routes, and other gateways do not.
 	meetsPrefix := func() bool { return r.sharesHost(settings) || slices.ContainsFunc(r.Rules, Rule.hasBarePath) }
+	matches := r.canonicalMatches()
 	for i, rule := range r.Rules {
 		errs = append(errs, rule.unsupportedByHTTPRoute(rules.Index(i), settings)...)
 		if rule.Regex != "" && rule.Prefix == "/" && meetsPrefix() {
 			errs = append(errs, field.Forbidden(rules.Index(i).Child("regex"), regexBeyondHTTPRoute))
 		}
-		if other := r.longerRuleOutweighedBy(rule); other >= 0 {
-			errs = append(errs, field.Forbidden(rules.Index(i).Child("matchHeaders"),
+		if other := longerRuleOutweighedBy(matches[i], matches); other >= 0 {
+			errs = append(errs, field.Forbidden(rule.headerMatchField(rules.Index(i)),
 				"with so many of them, some gateways rank this rule of an HTTPRoute above the longer path of "+rules.Index(other).String()))
 		}
 	}
@@ -59,21 +61,20 @@ func (r Route) unsupportedByHTTPRoute(settings Settings) field.ErrorList {
 
 // longerRuleOutweighedBy returns -1 if there is none. Traefik ranks a match by the length of its path
 // plus the number of its headers, where the Gateway API counts headers only between equal paths.
-func (r Route) longerRuleOutweighedBy(rule Rule) int {
-	if len(rule.MatchHeaders) == 0 || rule.Exact {
+func longerRuleOutweighedBy(rule Rule, rules []Rule) int {
+	if rule.matchedHeaders() == 0 || rule.Exact {
 		return -1
 	}
-	rule, amongRegexes := rule.canonical(""), slices.ContainsFunc(r.Rules, Rule.hasRegex)
+	amongRegexes := slices.ContainsFunc(rules, Rule.hasRegex)
 	_, path := gatewayPath(rule, amongRegexes)
-	return slices.IndexFunc(r.Rules, func(other Rule) bool {
-		other = other.canonical("")
+	return slices.IndexFunc(rules, func(other Rule) bool {
 		_, otherPath := gatewayPath(other, amongRegexes)
 		overlaps, longerBy := !other.Exact && path != "/" && strings.HasPrefix(other.Prefix, rule.Prefix), len(otherPath)-len(path)
-		return overlaps && longerBy > 0 && len(rule.MatchHeaders)-len(other.MatchHeaders) > longerBy
+		return overlaps && longerBy > 0 && rule.matchedHeaders()-other.matchedHeaders() > longerBy
 	})
 }
 
-const regexBeyondHTTPRoute = `gateways rank an HTTPRoute's expression differently, so it needs a host of the route's own, on which every prefix is "/"`
+const regexBeyondHTTPRoute = `gateways rank an HTTPRoute's expression differently, so it needs a host of the route's own, on which every prefix is "/"; an exact path works anywhere`
 
 // firstOverRuleLimit returns -1 if all rules fit.
 func (r Route) firstOverRuleLimit(settings Settings) int {
@@ -89,9 +90,6 @@ func (r Route) firstOverRuleLimit(settings Settings) int {
 func fitsHTTPRoute(rules []gatewayv1.HTTPRouteRule) bool {
 	var matches int
 	for _, rule := range rules {
-		if len(rule.Matches) > httpRouteMaxRuleMatches {
-			return false
-		}
 		matches += len(rule.Matches)
 	}
 	return len(rules) <= httpRouteMaxItems && matches <= httpRouteMaxMatches
@@ -113,10 +111,22 @@ func (r Rule) unsupportedByHTTPRoute(at *field.Path, settings Settings) (errs fi
 			errs = append(errs, field.TooLong(at.Child("matchHeaders").Key(name), "", httpRouteMaxValueLength))
 		}
 	}
-	return slices.Concat(errs, headersUnsupportedByHTTPRoute(at.Child("headers"), r.Headers.under(settings)), r.unsupportedByGateway(at, settings))
+	for _, name := range sortedKeys(r.MatchHeaderPrefixes) {
+		if len(headerPrefixRegex(r.MatchHeaderPrefixes[name])) > httpRouteMaxValueLength {
+			errs = append(errs, field.Forbidden(at.Child("matchHeaderPrefixes").Key(name),
+				fmt.Sprintf("an HTTPRoute takes %d bytes, with the escapes and anchors that make it an expression", httpRouteMaxValueLength)))
+		}
+	}
+	errs = append(errs, headersUnsupportedByHTTPRoute(at, "headers", r.Headers.under(settings))...)
+	errs = append(errs, headersUnsupportedByHTTPRoute(at, "responseHeaders", r.ResponseHeaders)...)
+	return append(errs, r.unsupportedByGateway(at, settings)...)
 }
 
-func headersUnsupportedByHTTPRoute(at *field.Path, headers Headers) field.ErrorList {
+func headersUnsupportedByHTTPRoute(rule *field.Path, name string, headers Headers) field.ErrorList {
+	if headers.empty() {
+		return nil
+	}
+	at := rule.Child(name)
 	errs := valuesUnsupportedByHTTPRoute(at.Child("set"), headers.Set)
 	errs = append(errs, valuesUnsupportedByHTTPRoute(at.Child("add"), headers.Add)...)
 	if len(headers.Remove) > httpRouteMaxItems {

@@ -51,7 +51,9 @@ func TestMatchesAndGatewaysBeyondAnHTTPRoute(t *testing.T) {
 		{match("A", strings.Repeat("v", 4097)), "rules[0].matchHeaders[a]: Too long"},
 		{all(prefix("/a"), matching(headers(3)), and(prefix("/a/b"))), "rules[0].matchHeaders: Forbidden"},
 		{all(ownRoot, regex("/a.+"), and(prefix("/"), regex("/.+"), matching(headers(2)))), "rules[1].matchHeaders: Forbidden"},
-		{eachOf(17, forward), "rules[16]: Forbidden: an HTTPRoute holds 16 rules"},
+		{eachOf(17, all(forward, ownPort)), "rules[16]: Forbidden: an HTTPRoute holds 16 rules"},
+		{eachOf(17, all(forward, func(_ *routing.Route, r *routing.Rule) { r.Rewrite = "/" })), "rules[16]: Forbidden: an HTTPRoute holds 16 rules"},
+		{eachOf(256, exact), "rules[128]: Forbidden: an HTTPRoute holds 16 rules and 128 matches"},
 		{eachOf(20, all(exact, ownPort)), "rules[16]: Forbidden: an HTTPRoute holds 16 rules"},
 	})
 }

@@ -22,7 +22,7 @@ func (r Rule) wholePathRegex() string {
 // validateRegex makes sure that the expression cannot reach outside its prefix.
 func (r Rule) validateRegex(at *field.Path) field.ErrorList {
 	given := r.Regex
-	r = r.canonical("")
+	r = r.canonicalMatch()
 	whole := r.wholePathRegex()
 	if len(whole) > maxPathLength {
 		return field.ErrorList{field.TooLong(at, given, max(0, len(r.Regex)-len(whole)+maxPathLength))}

@@ -18,7 +18,7 @@ type Route struct {
 	// CatchAll lets a rule take "/" on a shared host, and so every path there that no other route takes.
 	CatchAll bool
 	// Rules may be in any order. Of those that match a request, the one with the longest prefix wins;
-	// then an exact one, the one with the longest Regex, the one with most MatchHeaders, and the first.
+	// then an exact one, the one with the longest Regex, the one that matches most headers, and the first.
 	Rules []Rule
 	// Labels and Annotations go on the objects built from the route.
 	Labels, Annotations map[string]string
@@ -38,6 +38,8 @@ type Rule struct {
 	Regex string
 	// MatchHeaders takes only the requests in which each of these headers has exactly that value.
 	MatchHeaders map[string]string
+	// MatchHeaderPrefixes takes only the requests in which each of these headers starts with that value.
+	MatchHeaderPrefixes map[string]string
 
 	// Service is the name of a Service in the owner's namespace, and Port the number of one of its ports.
 	Service string
@@ -52,6 +54,9 @@ type Rule struct {
 	RewriteHost string
 	// Headers changes the request's headers.
 	Headers Headers
+	// ResponseHeaders changes the headers of the back end's response. On a shared host a response can set
+	// cookies for every other route, so never take it from a tenant.
+	ResponseHeaders Headers
 	// Timeout bounds the whole request, in whole milliseconds. Zero means no limit.
 	Timeout time.Duration
 }
@@ -69,7 +74,7 @@ type Backend struct {
 	Group, Kind string
 }
 
-// Headers lists changes to a request's headers. Names ignore case, and values are literal text.
+// Headers lists changes to the headers of a request or a response. Names ignore case, and values are literal text.
 // Host, the headers that frame a body and those that carry the user's identity cannot be changed.
 type Headers struct {
 	// Set overwrites a header, and Add appends a value to it.

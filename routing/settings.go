@@ -82,7 +82,30 @@ func DefaultSettings() Settings {
 
 // BindFlags reads the environment into s, and defines a flag for each setting that overrides it.
 // The error names each variable that cannot be parsed. Call [Settings.Validate] after parsing flags.
-func (s *Settings) BindFlags(flags *flag.FlagSet) error {
+//
+// If your program has a flag of the same name, such as "cluster-domain", list it in except and set that
+// field yourself. Its variable is still read. Any other clash is an error.
+func (s *Settings) BindFlags(flags *flag.FlagSet, except ...string) error {
+	ours := flag.NewFlagSet("", flag.ContinueOnError)
+	errs := []error{s.defineFlags(ours)}
+	for _, name := range except {
+		if ours.Lookup(name) == nil {
+			errs = append(errs, fmt.Errorf("except names %q, which is not a flag of the routing settings", name))
+		}
+	}
+	ours.VisitAll(func(setting *flag.Flag) {
+		switch {
+		case slices.Contains(except, setting.Name):
+		case flags.Lookup(setting.Name) != nil:
+			errs = append(errs, fmt.Errorf("the flag --%s is defined already; pass %[1]q to BindFlags to keep yours", setting.Name))
+		default:
+			flags.Var(setting.Value, setting.Name, setting.Usage)
+		}
+	})
+	return errors.Join(errs...)
+}
+
+func (s *Settings) defineFlags(flags *flag.FlagSet) error {
 	return errors.Join(
 		envflag.Var(flags, &s.UseIstio, envflag.Bool, "use-istio", "Publish Istio VirtualServices.", "USE_ISTIO"),
 		envflag.Var(flags, &s.UseGatewayAPI, envflag.Bool, "use-gateway-api", "Publish Gateway API HTTPRoutes.",

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
 )
 
 // readSettings takes NAME=value and --flag, as a process does.
@@ -54,6 +55,9 @@ func TestSettings(t *testing.T) {
 				s.GatewayFeatures, s.RemoveVirtualServices = map[string]bool{"HTTPRouteRequestTimeout": false, "HTTPRoutePathRewrite": true}, true
 			},
 		},
+		"authorization": {[]string{"ROUTE_REMOVE_AUTHORIZATION=True", "--require-mesh-authorization"}, func(s *routing.Settings) {
+			s.RemoveAuthorization, s.RequireMeshAuthorization = true, true
+		}},
 		"central routes": {[]string{"HTTPROUTE_NAMESPACE= Routes "}, func(s *routing.Settings) { s.HTTPRouteNamespace = "routes" }},
 		"redirects and the domain": {
 			[]string{"ROUTE_REDIRECT_SCHEME=HTTPS", "ROUTE_REDIRECT_PORT= 443", "CLUSTER_DOMAIN=Corp.Example."},
@@ -79,6 +83,7 @@ func TestABadSettingIsNamedWithWhatItTakes(t *testing.T) {
 		{"K8S_GATEWAY_NAME=kubeflow/gateway"}, {"K8S_GATEWAY_NAMESPACE=a.b"}, {"K8S_GATEWAY_SECTION=a b"},
 		{"K8S_GATEWAY_FEATURES=HTTPRoutePathRewrite"}, {"K8S_GATEWAY_FEATURES=Timeouts=false"}, {"REMOVE_VIRTUAL_SERVICES=now"}, {"HTTPROUTE_NAMESPACE=a.b"},
 		{"ROUTE_HOSTS=https://a.example"}, {"ROUTE_HOSTS=,"}, {"ROUTE_HOSTS=192.0.2.1", "USE_GATEWAY_API=true"},
+		{"ROUTE_REMOVE_AUTHORIZATION=yes"}, {"REQUIRE_MESH_AUTHORIZATION=strict"},
 		{"ROUTE_REDIRECT_SCHEME=ftp"}, {"ROUTE_REDIRECT_PORT=http"}, {"ROUTE_REDIRECT_PORT=65536"}, {"CLUSTER_DOMAIN=a_b"}, {"ROUTE_IDENTITY_HEADERS=a:b"},
 	} {
 		t.Run(given[0], func(t *testing.T) {
@@ -88,4 +93,24 @@ func TestABadSettingIsNamedWithWhatItTakes(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestBindFlagsBesideAFlagOfTheSameName(t *testing.T) {
+	newFlags := func() (*flag.FlagSet, *string) {
+		flags := flag.NewFlagSet("", flag.ContinueOnError)
+		return flags, flags.String("cluster-domain", "", "")
+	}
+	settings := routing.DefaultSettings()
+	flags, _ := newFlags()
+	wantError(t, settings.BindFlags(flags), `the flag --cluster-domain is defined already; pass "cluster-domain"`)
+	flags, _ = newFlags()
+	wantError(t, settings.BindFlags(flags, "cluster-domain", "clusterdomain"), `except names "clusterdomain"`)
+
+	t.Setenv("CLUSTER_DOMAIN", "variable.example")
+	flags, own := newFlags()
+	err := errors.Join(settings.BindFlags(flags, "cluster-domain"), flags.Parse([]string{"--cluster-domain=own.example", "--use-gateway-api"}))
+	if err != nil || *own != "own.example" || settings.ClusterDomain != "variable.example" || !settings.UseGatewayAPI {
+		t.Errorf("got %v, with the program's flag %q and %+v", err, *own, settings)
+	}
+	wantError(t, envflag.Var(flags, own, envflag.String, "cluster-domain", ""), "the flag --cluster-domain is defined already")
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/hostname"
 )
 
 // URL returns where the route's first rule answers, for the owner's status.
@@ -17,7 +19,7 @@ import (
 func (r Route) URL(settings Settings) string {
 	var address url.URL
 	if len(r.Rules) > 0 {
-		rule := r.Rules[0].canonical("")
+		rule := r.Rules[0].canonicalMatch()
 		if address.Path = rule.Prefix; rule.ForwardBarePath {
 			address.Path = withoutSlash(rule.Prefix)
 		}
@@ -27,7 +29,7 @@ func (r Route) URL(settings Settings) string {
 		candidates = slices.Concat(settings.Hosts, settings.SharedHosts)
 	}
 	for _, host := range candidates {
-		if host = canonicalName(host); !strings.HasPrefix(host, anyHost) && slices.ContainsFunc(served, func(pattern string) bool { return covers(pattern, host) }) {
+		if host = canonicalName(host); !strings.HasPrefix(host, anyHost) && slices.ContainsFunc(served, func(pattern string) bool { return hostname.Covers(pattern, host) }) {
 			address.Scheme, address.Host = publicScheme(settings), host
 			break
 		}

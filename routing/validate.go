@@ -3,7 +3,6 @@ package routing
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -23,7 +22,7 @@ const (
 )
 
 // Escapes are left out because some gateways match a path before decoding it and others after.
-var pathCharacters = regexp.MustCompile(`^[-A-Za-z0-9/._~!$&'()*+,;=:@]*$`)
+const pathCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/-._~!$&'()*+,;=:@"
 
 // Validate returns what is wrong with the route on any back end, with field paths, or nil. A
 // builder may still refuse a valid route that its own back end cannot express.
@@ -87,7 +86,7 @@ func (r Route) validate(settings Settings) field.ErrorList {
 			errs = append(errs, field.Forbidden(rules.Index(i).Child("prefix"), `only a route with hosts of its own may take "/", unless it sets catchAll`))
 		}
 	}
-	return append(errs, validateRuleConflicts(rules, r.Rules)...)
+	return append(errs, r.validateRuleConflicts(rules)...)
 }
 
 func (r Route) validateGateways() (errs field.ErrorList) {
@@ -110,24 +109,31 @@ func (r Route) validateGateways() (errs field.ErrorList) {
 
 // validateRuleConflicts finds a rule that could never win, and a bare path that is both redirected and
 // forwarded, where the two back ends would pick different rules.
-func validateRuleConflicts(at *field.Path, given []Rule) (errs field.ErrorList) {
-	rules := make([]Rule, len(given))
-	for i := range given {
-		rules[i] = given[i].canonical("")
+func (r Route) validateRuleConflicts(at *field.Path) (errs field.ErrorList) {
+	if len(r.Rules) == 1 {
+		return nil
 	}
+	rules := r.canonicalMatches()
 	for i, rule := range rules {
-		if slices.ContainsFunc(rules[:i], func(other Rule) bool {
-			return other.Prefix == rule.Prefix && other.Exact == rule.Exact && other.Regex == rule.Regex && maps.Equal(other.MatchHeaders, rule.MatchHeaders)
-		}) {
-			errs = append(errs, field.Duplicate(at.Index(i).Child("prefix"), given[i].Prefix))
+		if slices.ContainsFunc(rules[:i], rule.hasSameMatch) {
+			errs = append(errs, field.Duplicate(at.Index(i).Child("prefix"), r.Rules[i].Prefix))
 		}
-		if other := slices.IndexFunc(rules, func(other Rule) bool {
-			return other.Exact && other.Prefix+"/" == rule.Prefix || other.ForwardBarePath && other.Prefix == rule.Prefix
-		}); other >= 0 && rule.redirects() {
+		if !rule.redirects() {
+			continue
+		}
+		other := slices.IndexFunc(rules, func(other Rule) bool {
+			return other.Exact && other.Prefix == withoutSlash(rule.Prefix) || other.ForwardBarePath && other.Prefix == rule.Prefix
+		})
+		if other >= 0 {
 			errs = append(errs, field.Required(at.Index(i).Child("forwardBarePath"), at.Index(other).String()+" forwards the path that this rule would redirect"))
 		}
 	}
 	return errs
+}
+
+func (r Rule) hasSameMatch(other Rule) bool {
+	return r.Prefix == other.Prefix && r.Exact == other.Exact && r.Regex == other.Regex &&
+		maps.Equal(r.MatchHeaders, other.MatchHeaders) && maps.Equal(r.MatchHeaderPrefixes, other.MatchHeaderPrefixes)
 }
 
 func (r Rule) validate(at *field.Path, settings Settings) field.ErrorList {
@@ -138,7 +144,7 @@ func (r Rule) validate(at *field.Path, settings Settings) field.ErrorList {
 	if r.Exact && r.ForwardBarePath || r.Regex != "" && (r.Exact || r.ForwardBarePath) {
 		errs = append(errs, field.Forbidden(at.Child("prefix"), "it takes only one of exact, regex and forwardBarePath"))
 	}
-	errs = append(errs, validateMatchHeaders(at.Child("matchHeaders"), r.MatchHeaders)...)
+	errs = append(errs, r.validateHeaderMatches(at)...)
 	if r.Rewrite != "" {
 		errs = append(errs, validatePath(at.Child("rewrite"), r.Rewrite)...)
 	}
@@ -149,7 +155,8 @@ func (r Rule) validate(at *field.Path, settings Settings) field.ErrorList {
 	if r.Timeout < 0 || r.Timeout%time.Millisecond != 0 {
 		errs = append(errs, field.Invalid(at.Child("timeout"), r.Timeout.String(), "must be a whole number of milliseconds, and not negative"))
 	}
-	return append(errs, r.Headers.validate(at.Child("headers"), settings)...)
+	errs = append(errs, r.Headers.validate(at, "headers", settings)...)
+	return append(errs, r.ResponseHeaders.validate(at, "responseHeaders", settings)...)
 }
 
 func validateNamespace(at *field.Path, namespace string) field.ErrorList {
@@ -164,12 +171,12 @@ func validatePath(at *field.Path, path string) field.ErrorList {
 		return field.ErrorList{field.TooLong(at, path, maxPathLength-1)}
 	}
 	var cause string
-	switch segments := strings.Split(path, "/"); {
+	switch closed := withSlash(path); {
 	case !strings.HasPrefix(path, "/"):
 		cause = `must start with "/"`
-	case !pathCharacters.MatchString(path):
+	case strings.TrimLeft(path, pathCharacters) != "":
 		cause = "may hold only letters, digits and /-._~!$&'()*+,;=:@"
-	case strings.Contains(path, "//") || slices.Contains(segments, ".") || slices.Contains(segments, ".."):
+	case strings.Contains(path, "//") || strings.Contains(closed, "/./") || strings.Contains(closed, "/../"):
 		cause = `must not have an empty, "." or ".." segment`
 	default:
 		return nil

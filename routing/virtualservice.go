@@ -80,14 +80,17 @@ func istioForward(rule Rule, settings Settings) *istioapi.HTTPRoute {
 	if rule.Timeout > 0 {
 		forward.Timeout = durationpb.New(rule.Timeout)
 	}
-	if !rule.Headers.empty() {
-		forward.Headers = &istioapi.Headers{Request: &istioapi.Headers_HeaderOperations{
-			Set:    envoyLiterals(rule.Headers.Set),
-			Add:    envoyLiterals(rule.Headers.Add),
-			Remove: rule.Headers.Remove,
-		}}
+	if !rule.Headers.empty() || !rule.ResponseHeaders.empty() {
+		forward.Headers = &istioapi.Headers{Request: istioHeaders(rule.Headers), Response: istioHeaders(rule.ResponseHeaders)}
 	}
 	return forward
+}
+
+func istioHeaders(headers Headers) *istioapi.Headers_HeaderOperations {
+	if headers.empty() {
+		return nil
+	}
+	return &istioapi.Headers_HeaderOperations{Set: envoyLiterals(headers.Set), Add: envoyLiterals(headers.Add), Remove: slices.Clone(headers.Remove)}
 }
 
 func istioRedirect(rule Rule, settings Settings) *istioapi.HTTPRoute {
@@ -102,6 +105,9 @@ func istioMatch(rule Rule) []*istioapi.HTTPMatchRequest {
 	exactly := func(text string) *istioapi.StringMatch {
 		return &istioapi.StringMatch{MatchType: &istioapi.StringMatch_Exact{Exact: text}}
 	}
+	startingWith := func(text string) *istioapi.StringMatch {
+		return &istioapi.StringMatch{MatchType: &istioapi.StringMatch_Prefix{Prefix: text}}
+	}
 	match := &istioapi.HTTPMatchRequest{}
 	switch {
 	case rule.Exact:
@@ -109,13 +115,16 @@ func istioMatch(rule Rule) []*istioapi.HTTPMatchRequest {
 	case rule.Regex != "":
 		match.Uri = &istioapi.StringMatch{MatchType: &istioapi.StringMatch_Regex{Regex: rule.wholePathRegex()}}
 	default:
-		match.Uri = &istioapi.StringMatch{MatchType: &istioapi.StringMatch_Prefix{Prefix: rule.Prefix}}
+		match.Uri = startingWith(rule.Prefix)
 	}
-	if len(rule.MatchHeaders) > 0 {
+	if rule.matchedHeaders() > 0 {
 		match.Headers = map[string]*istioapi.StringMatch{}
 	}
 	for name, value := range rule.MatchHeaders {
 		match.Headers[name] = exactly(value)
+	}
+	for name, value := range rule.MatchHeaderPrefixes {
+		match.Headers[name] = startingWith(value)
 	}
 	return []*istioapi.HTTPMatchRequest{match}
 }

@@ -21,9 +21,9 @@ func (r Route) unsupportedByVirtualService(settings Settings) (errs field.ErrorL
 	for i, rule := range r.Rules {
 		at := field.NewPath("rules").Index(i)
 		errs = append(errs, rule.unsupportedByVirtualService(at)...)
-		if rule.Prefix == "/" && !rule.Exact && (rule.Regex != "" || len(rule.MatchHeaders) > 0) && r.sharesHost(settings) {
+		if rule.Prefix == "/" && !rule.Exact && (rule.Regex != "" || rule.matchedHeaders() > 0) && r.sharesHost(settings) {
 			errs = append(errs, field.Forbidden(at.Child("prefix"),
-				`Istio puts a VirtualService's "/" behind the other routes of a shared host only if it has no regex and no matchHeaders`))
+				`Istio puts a VirtualService's "/" behind the other routes of a shared host only if it has no regex and matches no header`))
 		}
 	}
 	return errs
@@ -35,10 +35,14 @@ func (r Rule) unsupportedByVirtualService(at *field.Path) (errs field.ErrorList)
 			errs = append(errs, field.Forbidden(at.Child("backends").Index(i).Child("kind"), "a VirtualService leads only to Services"))
 		}
 	}
-	for _, name := range sortedKeys(r.MatchHeaders) {
-		if slices.Contains(headersThatIstioIgnores, canonicalName(name)) {
-			errs = append(errs, field.Forbidden(at.Child("matchHeaders").Key(name), "a VirtualService cannot match a header of that name"))
+	refuseIgnored := func(child string, values map[string]string) {
+		for _, name := range sortedKeys(values) {
+			if slices.Contains(headersThatIstioIgnores, canonicalName(name)) {
+				errs = append(errs, field.Forbidden(at.Child(child).Key(name), "a VirtualService cannot match a header of that name"))
+			}
 		}
 	}
+	refuseIgnored("matchHeaders", r.MatchHeaders)
+	refuseIgnored("matchHeaderPrefixes", r.MatchHeaderPrefixes)
 	return errs
 }

@@ -105,13 +105,13 @@ func (api routeAPI) follow(mesh *xds.Mesh, in routemodel.Request, choice int) (x
 	if err != nil {
 		return xds.Answer{}, err
 	}
-	return send(pod, xds.Request{Host: in.Host, Port: 80, URI: in.Path + in.Query, Header: in.Header, Choice: choice})
+	return send(pod, xds.Request{Host: in.Host, Port: 80, URI: in.Path + in.Query, Header: in.Header, ResponseHeader: routemodel.ServerHeader(), Choice: choice})
 }
 
 func asModelled(answer xds.Answer) routemodel.Answer {
 	switch answer.Status {
 	case http.StatusOK:
-		return routemodel.Answer{Host: answer.Host, URI: answer.URI, Header: answer.Header, Timeout: answer.Timeout}
+		return routemodel.Answer{Host: answer.Host, URI: answer.URI, Header: answer.Header, Timeout: answer.Timeout, ResponseHeader: answer.ResponseHeader}
 	case http.StatusNotFound:
 		return routemodel.Answer{}
 	}

@@ -65,6 +65,7 @@ func serve(t *testing.T, as routing.Backend) (port int32) {
 		for _, name := range addedHeaders {
 			r.Header.Del(name)
 		}
+		maps.Copy(w.Header(), routemodel.ServerHeader())
 		_ = json.NewEncoder(w).Encode(received{as, r.Host, r.RequestURI, r.Header})
 	}))
 	t.Cleanup(server.Close)
@@ -107,7 +108,9 @@ func askTraefik(t *testing.T, in routemodel.Request) routemodel.Answer {
 	case http.StatusOK:
 		var seen received
 		harness.Must(t, json.Unmarshal([]byte(got.Body), &seen))
-		return routemodel.Answer{Backends: routemodel.Shares{seen.Backend: 1}, Host: seen.Host, URI: seen.URI, Header: seen.Header}
+		return routemodel.Answer{
+			Backends: routemodel.Shares{seen.Backend: 1}, Host: seen.Host, URI: seen.URI, Header: seen.Header, ResponseHeader: routemodel.ChangeableIn(got.Header),
+		}
 	}
 	location, err := url.Parse(got.Header.Get("Location"))
 	harness.Must(t, err)

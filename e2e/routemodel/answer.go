@@ -31,8 +31,26 @@ type Answer struct {
 	Host, URI string
 	Header    http.Header
 	Timeout   time.Duration
+	// ResponseHeader is what the client gets of the back end's [ServerHeader].
+	ResponseHeader http.Header
 	// Redirect is "<code> <scheme> <port> <path and query>".
 	Redirect string
+}
+
+// ServerHeader returns the header with which every back end answers.
+func ServerHeader() http.Header {
+	return http.Header{"X-One": {"from the server"}, "X-Three": {"from the server"}, "X-Five": {"from the server"}}
+}
+
+// ChangeableIn returns the part of a real response's header that the routes may change.
+func ChangeableIn(response http.Header) http.Header {
+	header := http.Header{}
+	for _, name := range changedHeaders {
+		for _, value := range response.Values(name) {
+			header.Add(name, value)
+		}
+	}
+	return header
 }
 
 // Shares say how requests are split. A key has its namespace and no weight, and a Service has no kind.

@@ -1,7 +1,6 @@
 package routemodel
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -32,18 +31,24 @@ func (s Scenario) Build(t testing.TB) (*istiov1.VirtualService, *gatewayv1.HTTPR
 
 func isRoot(rule routing.Rule) bool { return rule.Prefix == "/" && !rule.Exact }
 
+func headerCount(rule routing.Rule) int {
+	return len(rule.MatchHeaders) + len(rule.MatchHeaderPrefixes)
+}
+
 func hasOtherKind(rule routing.Rule) bool {
 	return slices.ContainsFunc(rule.Backends, func(backend routing.Backend) bool { return backend.Kind != "" })
 }
 
 func (s Scenario) isBeyondVirtualService(rule routing.Rule) bool {
-	return hasOtherKind(rule) || s.Route.CatchAll && isRoot(rule) && len(rule.MatchHeaders) > 0
+	return hasOtherKind(rule) || s.Route.CatchAll && isRoot(rule) && headerCount(rule) > 0
 }
 
 func (s Scenario) isBeyondHTTPRoute(rule routing.Rule) bool {
-	for _, value := range slices.AppendSeq(slices.Collect(maps.Values(rule.Headers.Set)), maps.Values(rule.Headers.Add)) {
-		if value == "" || strings.Contains(value, "%") {
-			return true
+	for _, values := range []map[string]string{rule.Headers.Set, rule.Headers.Add, rule.ResponseHeaders.Set, rule.ResponseHeaders.Add} {
+		for _, value := range values {
+			if value == "" || strings.Contains(value, "%") {
+				return true
+			}
 		}
 	}
 	hasPrefixes := slices.ContainsFunc(s.Route.Rules, func(other routing.Rule) bool { return !other.Exact && !isRoot(other) })

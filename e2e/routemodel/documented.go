@@ -39,7 +39,8 @@ func (s Scenario) AsDocumented(in Request) Answer {
 	}
 	return Answer{
 		Backends: s.shares(rule), Host: cmp.Or(strings.ToLower(rule.RewriteHost), in.Host), URI: path + in.Query, Timeout: rule.Timeout,
-		Header: changed(in.Header, rule.Headers.Remove, rule.Headers.Set, rule.Headers.Add, strings.TrimSpace),
+		Header:         changed(in.Header, rule.Headers.Remove, rule.Headers.Set, rule.Headers.Add, strings.TrimSpace),
+		ResponseHeader: changed(ServerHeader(), rule.ResponseHeaders.Remove, rule.ResponseHeaders.Set, rule.ResponseHeaders.Add, strings.TrimSpace),
 	}
 }
 
@@ -80,6 +81,11 @@ func takesHeaders(rule routing.Rule, header http.Header) bool {
 			return false
 		}
 	}
+	for name, prefix := range rule.MatchHeaderPrefixes {
+		if !strings.HasPrefix(header.Get(name), strings.TrimSpace(prefix)) {
+			return false
+		}
+	}
 	return true
 }
 
@@ -90,7 +96,7 @@ func beats(a, b routing.Rule) bool {
 	if a.Exact != b.Exact {
 		return a.Exact
 	}
-	return cmp.Or(len(strings.TrimPrefix(a.Regex, "^"))-len(strings.TrimPrefix(b.Regex, "^")), len(a.MatchHeaders)-len(b.MatchHeaders)) > 0
+	return cmp.Or(len(strings.TrimPrefix(a.Regex, "^"))-len(strings.TrimPrefix(b.Regex, "^")), headerCount(a)-headerCount(b)) > 0
 }
 
 func (s Scenario) shares(rule routing.Rule) Shares {

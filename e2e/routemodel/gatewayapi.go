@@ -36,13 +36,16 @@ func HasParent(route *gatewayv1.HTTPRoute, gateway string) bool {
 }
 
 func followRule(namespace string, rule gatewayv1.HTTPRouteRule, taken match.Rule, in Request) Answer {
-	result := Answer{Backends: gatewayShares(namespace, rule.BackendRefs), Host: taken.Host, URI: taken.Path + in.Query, Header: in.Header}
+	result := Answer{Backends: gatewayShares(namespace, rule.BackendRefs), Host: taken.Host, URI: taken.Path + in.Query, Header: in.Header, ResponseHeader: ServerHeader()}
 	for _, filter := range rule.Filters {
 		if to := filter.RequestRedirect; to != nil {
 			return RedirectTo(*to.StatusCode, ptr.Deref(to.Scheme, ""), ptr.Deref(to.Port, 0), *to.Path.ReplaceFullPath+in.Query)
 		}
 		if headers := filter.RequestHeaderModifier; headers != nil {
 			result.Header = changed(in.Header, headers.Remove, asMap(headers.Set), asMap(headers.Add), envoyValue)
+		}
+		if headers := filter.ResponseHeaderModifier; headers != nil {
+			result.ResponseHeader = changed(ServerHeader(), headers.Remove, asMap(headers.Set), asMap(headers.Add), envoyValue)
 		}
 	}
 	var err error

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
@@ -48,6 +50,8 @@ type Scenario struct {
 	Host     string
 	random   random
 	base     string
+	// httpRoute is nil if there can be none.
+	httpRoute *gatewayv1.HTTPRoute
 }
 
 // NewScenario gives the same route and requests for the same seed.
@@ -68,6 +72,7 @@ func NewScenario(seed int) Scenario {
 		s.Owner, s.Route.Namespace = "", Platform
 	}
 	s.chooseRules()
+	s.httpRoute, _ = routing.BuildHTTPRoute(s.Owner, s.Route, s.Settings) // Build judges a refusal
 	return s
 }
 
@@ -102,8 +107,15 @@ func (s *Scenario) chooseRules() {
 	if rootExpressions && r.oneIn(2) {
 		s.add(routing.Rule{Prefix: "/", Service: "one", Port: 80}) // first, and yet it must lose
 	}
-	for range 1 + r.IntN(8) {
-		rule := r.action(pools)
+	count, nextAction := 1+r.IntN(8), func() routing.Rule { return r.action(pools) }
+	if r.oneIn(5) {
+		// Many rules with few actions fit an HTTPRoute only by sharing its rules.
+		actions := []routing.Rule{nextAction(), nextAction(), nextAction()}
+		actions[0].Rewrite, actions[1].Rewrite = "", ""
+		count, nextAction = 30, func() routing.Rule { return pick(r, actions[0], actions[0], actions[1], actions[1], actions[2]) }
+	}
+	for range count {
+		rule := nextAction()
 		if rule.Prefix = s.base + r.path(0, 3); len(s.Route.Rules) > 0 && r.oneIn(3) {
 			rule.Prefix = strings.TrimSuffix(pick(r, s.Route.Rules...).Prefix, "/")
 		} else if s.base == "" && r.oneIn(5) {
@@ -117,7 +129,7 @@ func (s *Scenario) chooseRules() {
 		case anyExpressions && r.oneIn(2) && (rule.Prefix != "" || !s.Route.CatchAll):
 			rule.Regex = pick(r, expressions...)
 		default:
-			rule.ForwardBarePath = r.oneIn(3)
+			rule.ForwardBarePath = r.oneIn(3) || count > 8 && !r.oneIn(4)
 		}
 		if rule.Prefix == "" && !rule.Exact && !anyExpressions {
 			rule.Rewrite = ""
@@ -125,11 +137,12 @@ func (s *Scenario) chooseRules() {
 		if rule.Prefix == "" || r.oneIn(2) {
 			rule.Prefix += "/"
 		}
-		rule.MatchHeaders = r.matches()
+		rule.MatchHeaders, rule.MatchHeaderPrefixes = r.matches()
 		s.add(rule)
 		if rule.Exact && r.oneIn(2) {
 			// These can share a rule of an HTTPRoute.
-			rule.Prefix, rule.MatchHeaders = s.base+r.path(1, 2), r.matches()
+			rule.Prefix = s.base + r.path(1, 2)
+			rule.MatchHeaders, rule.MatchHeaderPrefixes = r.matches()
 			s.add(rule)
 		}
 	}
@@ -141,12 +154,23 @@ func (s *Scenario) add(rule routing.Rule) {
 	redirects := func(rule routing.Rule) bool { return !rule.Exact && !rule.ForwardBarePath && rule.Regex == "" }
 	forwards := func(rule routing.Rule) bool { return rule.ForwardBarePath || rule.Exact && rule.Prefix == bare(rule) }
 	clashes := func(other routing.Rule) bool {
-		same := other.Exact == rule.Exact && (!rule.Exact || other.Prefix == rule.Prefix) && other.Regex == rule.Regex && maps.Equal(other.MatchHeaders, rule.MatchHeaders)
+		same := other.Exact == rule.Exact && (!rule.Exact || other.Prefix == rule.Prefix) && other.Regex == rule.Regex &&
+			maps.Equal(other.MatchHeaders, rule.MatchHeaders) && maps.Equal(other.MatchHeaderPrefixes, rule.MatchHeaderPrefixes)
 		return bare(other) == bare(rule) && (same || redirects(rule) && forwards(other) || forwards(rule) && redirects(other))
 	}
-	if len(s.Route.Rules) < 8 && !slices.ContainsFunc(s.Route.Rules, clashes) {
-		s.Route.Rules = append(s.Route.Rules, rule)
+	if slices.ContainsFunc(s.Route.Rules, clashes) {
+		return
 	}
+	longer := s.Route
+	longer.Rules = append(slices.Clip(longer.Rules), rule)
+	if len(longer.Rules) <= 8 || !isTooLong(longer) {
+		s.Route = longer
+	}
+}
+
+func isTooLong(route routing.Route) bool {
+	err := route.Check(routing.Settings{UseGatewayAPI: true})
+	return err != nil && strings.Contains(err.Error(), "an HTTPRoute holds")
 }
 
 // action returns a rule without its match.
@@ -154,6 +178,9 @@ func (r random) action(pools bool) routing.Rule {
 	rule := routing.Rule{
 		Rewrite: pick(r, "", "", "/", r.path(1, 2), r.path(1, 2)+"/"), RewriteHost: pick(r, "", "", "", "Inner.Example"),
 		Timeout: pick(r, timeouts...), Headers: r.headers(),
+	}
+	if r.oneIn(4) {
+		rule.ResponseHeaders = r.headers()
 	}
 	if r.oneIn(2) {
 		rule.Service, rule.Port = pick(r, "one", "two"), pick[int32](r, 80, 81)
@@ -174,12 +201,15 @@ func (r random) action(pools bool) routing.Rule {
 	return rule
 }
 
-func (r random) matches() map[string]string {
-	matches := map[string]string{}
+func (r random) matches() (exact, prefixes map[string]string) {
+	exact, prefixes = map[string]string{}, map[string]string{}
 	for range pick(r, 0, 0, 0, 1, 3) {
-		matches[pick(r, matchedHeaders...)] = pick(r, matchedValues...)
+		name := pick(r, matchedHeaders...)
+		delete(exact, name)
+		delete(prefixes, name)
+		pick(r, exact, exact, prefixes)[name] = pick(r, matchedValues...)
 	}
-	return matches
+	return exact, prefixes
 }
 
 func (r random) headers() routing.Headers {

@@ -39,11 +39,12 @@ func AsIstioReads(service *istiov1.VirtualService, in Request) Answer {
 	if to := rule.Redirect; to != nil {
 		return RedirectTo(cmp.Or(int(to.RedirectCode), http.StatusMovedPermanently), to.Scheme, int32(to.GetPort()), to.Uri+in.Query)
 	}
-	headers := rule.GetHeaders().GetRequest()
+	headers, response := rule.GetHeaders().GetRequest(), rule.GetHeaders().GetResponse()
 	return Answer{
 		Backends: istioShares(rule.Route), Host: taken.Host, URI: taken.Path + in.Query,
-		Header:  changed(in.Header, headers.GetRemove(), headers.GetSet(), headers.GetAdd(), envoyValue),
-		Timeout: rule.Timeout.AsDuration(),
+		Header:         changed(in.Header, headers.GetRemove(), headers.GetSet(), headers.GetAdd(), envoyValue),
+		ResponseHeader: changed(ServerHeader(), response.GetRemove(), response.GetSet(), response.GetAdd(), envoyValue),
+		Timeout:        rule.Timeout.AsDuration(),
 	}
 }
 

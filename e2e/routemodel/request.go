@@ -36,11 +36,14 @@ func (s Scenario) Request() Request {
 		}
 	}
 	// With another rule's headers too, the two compete.
-	other := pick(r, s.Route.Rules...).MatchHeaders
+	other := matchedBy(pick(r, s.Route.Rules...))
 	for _, name := range slices.Sorted(maps.Keys(other)) {
 		if r.oneIn(2) {
 			in.Header.Set(name, strings.TrimSpace(other[name]))
 		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(rule.MatchHeaderPrefixes)) {
+		in.Header.Set(name, pick(r, "", "", "", "", "x")+in.Header.Get(name)+pick(r, "", "er", "+json; a=b"))
 	}
 	if r.oneIn(6) {
 		in.Header.Set(pick(r, matchedHeaders...), strings.TrimSpace(pick(r, matchedValues...))+pick(r, "", "er"))
@@ -58,8 +61,16 @@ func (s Scenario) RequestFor(rule routing.Rule) Request {
 		}
 		in.Path = strings.TrimSuffix(rule.Prefix, "/") + rest
 	}
-	for name, value := range rule.MatchHeaders {
+	for name, value := range matchedBy(rule) {
 		in.Header.Set(name, strings.TrimSpace(value))
 	}
 	return in
+}
+
+// matchedBy returns the shortest value of each header that the rule takes.
+func matchedBy(rule routing.Rule) map[string]string {
+	values := map[string]string{}
+	maps.Copy(values, rule.MatchHeaders)
+	maps.Copy(values, rule.MatchHeaderPrefixes)
+	return values
 }

@@ -85,7 +85,7 @@ func (r request) reachesAs(to target, uri string) Example {
 	header := r.Header.Clone()
 	maps.Copy(header, to.header)
 	return Example{Request: routemodel.Request(r), Answer: routemodel.Answer{
-		Backends: to.backends.Reduced(), Host: cmp.Or(to.host, r.Host), URI: uri, Header: header, Timeout: to.timeout,
+		Backends: to.backends.Reduced(), Host: cmp.Or(to.host, r.Host), URI: uri, Header: header, Timeout: to.timeout, ResponseHeader: routemodel.ServerHeader(),
 	}}
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/shapes"
@@ -48,18 +49,26 @@ func TestGoldenObjects(t *testing.T) {
 	}
 }
 
-func TestTheDocsNameEveryShape(t *testing.T) {
-	docs, err := os.ReadFile("../../docs/reference/route-shapes.md")
+func TestTheDocsCountOnlyTheShapesThatLoseNothing(t *testing.T) {
+	text, err := os.ReadFile("../../docs/reference/route-shapes.md")
 	if err != nil {
 		t.Fatal(err)
 	}
-	families := map[string]bool{}
+	whole, rest, _ := strings.Cut(string(text), "## Expressed in part")
+	all, partial := sets.New[string](), sets.New[string]()
 	for _, shape := range shapes.All() {
-		if families[shape.Family()] = true; !strings.Contains(string(docs), "`"+shape.Family()+"`") {
-			t.Errorf("%s is missing", shape.Family())
+		all.Insert(shape.Family())
+		if shape.Drops != "" {
+			partial.Insert(shape.Family())
 		}
 	}
-	if claim := fmt.Sprintf("%d of 28", len(families)); !strings.Contains(string(docs), claim) {
+	for family := range all {
+		name := "`" + family + "`"
+		if strings.Contains(whole, name) == partial.Has(family) || partial.Has(family) && !strings.Contains(rest, name) {
+			t.Errorf("%s is missing, or under the wrong heading", family)
+		}
+	}
+	if claim := fmt.Sprintf("%d of 28", all.Len()-partial.Len()); !strings.Contains(whole, claim) {
 		t.Errorf("they do not say %q", claim)
 	}
 }

@@ -35,13 +35,12 @@ func kserveStandard() []Shape {
 	canary := routing.Rule{Prefix: "/", Headers: irisHeaders, Timeout: time.Minute, Backends: []routing.Backend{
 		{Name: "iris-predictor", Port: 80, Weight: 70}, {Name: "iris-canary-a", Port: 80, Weight: 20}, {Name: "iris-canary-b", Port: 80, Weight: 10},
 	}}
-	// A route matches a header only exactly, so each content type takes a rule.
-	grpc := func(contentType string) routing.Rule {
-		rule := toPredictor
-		rule.Prefix, rule.ForwardBarePath, rule.Port = "/inference.GRPCInferenceService/", true, 81
-		rule.MatchHeaders = map[string]string{"content-type": contentType}
-		return rule
-	}
+	grpc := toPredictor
+	grpc.Prefix, grpc.ForwardBarePath, grpc.Port = "/inference.GRPCInferenceService/", true, 81
+	grpc.MatchHeaderPrefixes = map[string]string{"content-type": "application/grpc"}
+	explainByPath, explainOneModel := explainOnly, toExplainer
+	explainByPath.Prefix = irisPrefix
+	explainOneModel.Prefix, explainOneModel.Exact = irisPrefix+explain, true
 
 	predictor := service(tenant, "iris-predictor", 80).ofIris().within(time.Minute)
 	transformer := service(tenant, "iris-transformer", 80).ofIris().within(2 * time.Minute)
@@ -76,14 +75,14 @@ func kserveStandard() []Shape {
 		},
 	}, {
 		Name: "kserve-grpc", Owner: tenant,
-		Routes: []routing.Route{onHost(irisHost, "iris", toPredictor, grpc("application/grpc"), grpc("application/grpc+proto"))},
+		Routes: []routing.Route{onHost(irisHost, "iris", toPredictor, grpc)},
 		Examples: []Example{
 			infer.with("Content-Type", "application/grpc").reaches(grpcPort),
 			infer.with("Content-Type", "application/grpc+proto").reaches(grpcPort),
 			infer.with("Content-Type", "application/json").reaches(predictor),
 			infer.reaches(predictor),
 			get(irisHost+predict).with("Content-Type", "application/grpc").reaches(predictor),
-			infer.with("Content-Type", "application/grpc+json").reaches(predictor).whereTheOriginal("takes any type that starts with application/grpc"),
+			infer.with("Content-Type", "application/grpc+json").reaches(grpcPort),
 		},
 	}, {
 		Name: "kserve-path", Owner: tenant,
@@ -92,6 +91,22 @@ func kserveStandard() []Shape {
 			get(irisHost + predict).reaches(predictor),
 			get(servingHost + irisPrefix + predict).reaches(predictor),
 			get(servingHost + "/serving/research/other" + predict).isNotFound().whereTheOriginal("takes every path of the shared host"),
+		},
+	}, {
+		Name: "kserve-path.explainer", Owner: tenant, NoHTTPRoute: "rules[1].regex", Drops: "the HTTPRoute, which is what the original writes",
+		Routes: []routing.Route{onHost(servingHost, "iris-path", byPath, explainByPath)},
+		Examples: []Example{
+			get(servingHost + irisPrefix + predict).reaches(predictor),
+			get(servingHost + irisPrefix + explain).reaches(explainer),
+			get(servingHost + irisPrefix + "/v1/models/other:explain").reaches(explainer),
+		},
+	}, {
+		Name: "kserve-path.exact-explainer", Owner: tenant, Drops: "the explainer for a model of another name",
+		Routes: []routing.Route{onHost(servingHost, "iris-path", byPath, explainOneModel)},
+		Examples: []Example{
+			get(servingHost + irisPrefix + predict).reaches(predictor),
+			get(servingHost + irisPrefix + explain + "?top=3").reaches(explainer),
+			get(servingHost + irisPrefix + "/v1/models/other:explain").reaches(predictor).whereTheOriginal("sends it to the explainer"),
 		},
 	}, {
 		Name: "kserve-canary", Owner: tenant, Routes: []routing.Route{{Name: "iris", Hosts: bothHosts, Rules: []routing.Rule{canary}}},

@@ -1,6 +1,7 @@
 package shapes
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/routemodel"
@@ -38,8 +39,8 @@ func (m members) under(prefix string) []routing.Rule {
 	return rules
 }
 
-func (m members) byHeader() []routing.Rule {
-	match := map[string]string{modelHeader: modelName}
+func (m members) byHeader(model string) []routing.Rule {
+	match := map[string]string{modelHeader: model}
 	rules := []routing.Rule{{Prefix: "/", MatchHeaders: match, Backends: m.services}}
 	for _, endpoint := range endpoints {
 		for _, path := range []string{endpoint, endpoint + "/"} {
@@ -81,18 +82,29 @@ func kserveLLM() []Shape {
 	const kindField = "rules[1].backends[0].kind"
 	alone, group := members{}.and("chat", 1), members{}.and("chat", 3).and("chat-next", 1)
 	withHeader := func(m members) []routing.Route {
-		return []routing.Route{{Name: "chat", CatchAll: true, Rules: slices.Concat(alone.under(ownPrefix), m.under(publisherPrefix), m.byHeader())}}
+		return []routing.Route{{Name: "chat", CatchAll: true, Rules: slices.Concat(alone.under(ownPrefix), m.under(publisherPrefix), m.byHeader(modelName))}}
 	}
 	ownPool, ownService := target{backends: routemodel.Shares{pool("chat"): 1}}, service(tenant, "chat", 8000)
 	pools, services := target{backends: routemodel.Shares{pool("chat"): 75, pool("chat-next"): 25}}, shared(8000, map[string]int32{"chat": 75, "chat-next": 25})
 	own := examplesUnder(ownPrefix, ownPool, ownService)
 	byPath := slices.Concat(own, examplesUnder(publisherPrefix, ownPool, ownService))
+	// Seven adapters are the most that the original's one rule of 64 exact paths can hold.
+	withAdapters, adapterExamples := withHeader(alone), examplesByHeader(ownPool, ownService)
+	for i := range 7 {
+		adapter := fmt.Sprint("publishers/research/models/adapter-", i)
+		withAdapters[0].Rules = append(withAdapters[0].Rules, alone.byHeader(adapter)...)
+		adapterExamples = append(adapterExamples,
+			get(endpoints[i%len(endpoints)]).with(modelHeader, adapter).reaches(ownPool),
+			get("/v1/models").with(modelHeader, adapter).reaches(ownService))
+	}
 	return []Shape{{
 		Name: "llm-path", Owner: tenant, NoVirtualService: kindField, Examples: byPath,
 		Routes: []routing.Route{route("chat", slices.Concat(alone.under(ownPrefix), alone.under(publisherPrefix))...)},
 	}, {
 		Name: "llm-header", Owner: tenant, NoVirtualService: kindField, Routes: withHeader(alone),
 		Examples: slices.Concat(byPath, examplesByHeader(ownPool, ownService)),
+	}, {
+		Name: "llm-header.adapters", Owner: tenant, NoVirtualService: kindField, Routes: withAdapters, Examples: slices.Concat(byPath, adapterExamples),
 	}, {
 		Name: "llm-header.group", Owner: tenant, NoVirtualService: kindField, Routes: withHeader(group),
 		Examples: slices.Concat(own, examplesUnder(publisherPrefix, pools, services), examplesByHeader(pools, services)),

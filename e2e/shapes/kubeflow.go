@@ -6,7 +6,10 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
-const hasNoBarePath = "does not match the bare path"
+const (
+	hasNoBarePath = "does not match the bare path"
+	stringPrefix  = "the paths that continue the prefix inside a segment"
+)
 
 // kubeflow returns the VirtualServices in Kubeflow's manifests.
 func kubeflow() []Shape {
@@ -41,7 +44,7 @@ func kubeflow() []Shape {
 			get("/dex").gainsASlash().whereTheOriginal(hasNoBarePath),
 		},
 	}, {
-		Name: "pipelines-ui", Owner: platform,
+		Name: "pipelines-ui", Owner: platform, Drops: stringPrefix,
 		Routes: []routing.Route{route("pipelines", routing.Rule{Prefix: "/pipeline", ForwardBarePath: true, Service: "pipelines", Port: 80, Timeout: 300 * time.Second})},
 		Examples: []Example{
 			get("/pipeline?ns=a").reaches(pipelines),
@@ -49,7 +52,7 @@ func kubeflow() []Shape {
 			get("/pipelineX").isNotFound().whereTheOriginal("forwards it"),
 		},
 	}, {
-		Name: "pipelines-metadata", Owner: platform,
+		Name: "pipelines-metadata", Owner: platform, Drops: stringPrefix,
 		Routes: []routing.Route{route("metadata", routing.Rule{Prefix: "/ml_metadata.MetadataStoreService/", Service: "metadata", Port: 9090})},
 		Examples: []Example{
 			get("/ml_metadata.MetadataStoreService/GetArtifacts").reaches(service(platform, "metadata", 9090)),

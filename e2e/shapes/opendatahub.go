@@ -41,7 +41,7 @@ func openDataHub() []Shape {
 			get("/mlflow/v1/traces").reachesAs(mlflow, "/v1/traces"),
 		},
 	}, {
-		Name: "odh-model", Owner: tenant,
+		Name: "odh-model", Owner: tenant, Drops: "TLS to the back end",
 		Routes: []routing.Route{onHost(irisHost, "iris", routing.Rule{Prefix: "/", Service: "iris-transformer", Port: 80, Timeout: 2 * 30 * time.Second})},
 		Examples: []Example{
 			get(irisHost + predict).reaches(service(tenant, "iris-transformer", 80).within(time.Minute)),

@@ -75,7 +75,7 @@ func flagger() []Shape {
 	}
 	both := shared(9898, map[string]int32{"shop-primary": 90, "shop-canary": 10})
 	return []Shape{
-		{Name: "flagger-canary.start", Owner: tenant, Routes: onGateway(0), Examples: examples(service(tenant, "shop-primary", 9898))},
+		{Name: "flagger-canary.start", Owner: tenant, Drops: "CORS and retries", Routes: onGateway(0), Examples: examples(service(tenant, "shop-primary", 9898))},
 		{Name: "flagger-canary.midway", Owner: tenant, Routes: onGateway(10), Examples: examples(both)},
 		{
 			Name: "flagger-canary.mesh", Owner: tenant, NoHTTPRoute: "gateways[0]",

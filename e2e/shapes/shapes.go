@@ -25,6 +25,8 @@ type Shape struct {
 	HTTPRouteNamespace string
 	// NoVirtualService and NoHTTPRoute name the field that a back end cannot express.
 	NoVirtualService, NoHTTPRoute string
+	// Drops says what of the original is lost. Such a shape does not count as expressed.
+	Drops string
 	// Examples start with a request that is forwarded.
 	Examples []Example
 }

@@ -27,6 +27,8 @@ type Request struct {
 	// URI is the path and query.
 	URI    string
 	Header http.Header
+	// ResponseHeader is what the server will answer with. Only a route's change to it needs one.
+	ResponseHeader http.Header
 	// Choice is the index of the cluster to take where a route splits requests.
 	Choice int
 }
@@ -41,6 +43,8 @@ type Answer struct {
 	Port      int
 	Host, URI string
 	Header    http.Header
+	// ResponseHeader is [Request.ResponseHeader] after the routes' changes.
+	ResponseHeader http.Header
 	// Caller is the identity with which it reached the last proxy or pod, or empty if that was in plain text.
 	Caller string
 	// Weights are those of each [Request.Choice], if a route splits requests.

@@ -14,6 +14,7 @@ import (
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	jwtv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/jwt_authn/v3"
 	managerv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
+	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
@@ -61,7 +62,10 @@ func (w *walk) serve(proxy *envoy, chain *listenerv3.FilterChain, in call) (clus
 		understands(action, "cluster", "weighted_clusters", "prefix_rewrite", "regex_rewrite", "host_rewrite_literal",
 			"timeout", "retry_policy", "max_grpc_timeout", "max_stream_duration", "cluster_not_found_response_code")
 		w.request.Host, w.request.URI = cmp.Or(action.GetHostRewriteLiteral(), w.request.Host), rewrite(action, path, matched)+query
-		changeHeaders(route, w.request.Header)
+		changeHeaders(w.request.Header, route.RequestHeadersToRemove, route.RequestHeadersToAdd)
+		if w.answer.ResponseHeader != nil {
+			changeHeaders(w.answer.ResponseHeader, route.ResponseHeadersToRemove, route.ResponseHeadersToAdd)
+		}
 		if timeout := action.GetTimeout().AsDuration(); timeout > 0 {
 			w.answer.Timeout = timeout
 		}
@@ -106,10 +110,26 @@ func (w *walk) chooseCluster(action *routev3.RouteAction) string {
 func matchHeaders(match *routev3.RouteMatch, header http.Header) bool {
 	return !slices.ContainsFunc(match.Headers, func(wanted *routev3.HeaderMatcher) bool {
 		understands(wanted, "name", "string_match")
-		understands(wanted.GetStringMatch(), "exact")
 		values := header.Values(wanted.Name)
-		return len(values) == 0 || strings.Join(values, ",") != wanted.GetStringMatch().GetExact()
+		return len(values) == 0 || !matchValue(wanted.GetStringMatch(), strings.Join(values, ","))
 	})
+}
+
+func matchValue(wanted *matcherv3.StringMatcher, value string) bool {
+	understands(wanted, "exact", "prefix", "safe_regex")
+	switch how := wanted.MatchPattern.(type) {
+	case *matcherv3.StringMatcher_Prefix:
+		return strings.HasPrefix(value, how.Prefix)
+	case *matcherv3.StringMatcher_SafeRegex:
+		return matchWhole(how.SafeRegex, value)
+	}
+	return value == wanted.GetExact()
+}
+
+func matchWhole(expression *matcherv3.RegexMatcher, text string) bool {
+	whole, err := regexp.Compile(`\A(?:` + expression.Regex + `)\z`)
+	must(err)
+	return whole.MatchString(text)
 }
 
 // matchPath also returns the part of the path that a prefix rewrite replaces.
@@ -121,9 +141,7 @@ func matchPath(match *routev3.RouteMatch, path string) (matched string, found bo
 	case *routev3.RouteMatch_PathSeparatedPrefix:
 		return how.PathSeparatedPrefix, strings.HasPrefix(path+"/", how.PathSeparatedPrefix+"/")
 	case *routev3.RouteMatch_SafeRegex:
-		whole, err := regexp.Compile(`\A(?:` + how.SafeRegex.Regex + `)\z`)
-		must(err)
-		return path, whole.MatchString(path)
+		return path, matchWhole(how.SafeRegex, path)
 	}
 	return path, path == match.GetPath()
 }
@@ -143,11 +161,11 @@ func rewrite(action *routev3.RouteAction, path, matched string) string {
 	return path
 }
 
-func changeHeaders(route *routev3.Route, header http.Header) {
-	for _, name := range route.RequestHeadersToRemove {
+func changeHeaders(header http.Header, remove []string, add []*corev3.HeaderValueOption) {
+	for _, name := range remove {
 		header.Del(name)
 	}
-	for _, option := range route.RequestHeadersToAdd {
+	for _, option := range add {
 		name, value := option.Header.Key, option.Header.Value
 		if strings.Contains(strings.ReplaceAll(value, "%%", ""), "%") {
 			giveUp("Envoy would evaluate or refuse the value %q of header %s", value, name)

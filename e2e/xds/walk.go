@@ -81,7 +81,7 @@ func (m *Mesh) follow(request Request, start func(*walk)) (_ Answer, err error) 
 	if request.Method, request.Header = cmp.Or(request.Method, http.MethodGet), request.Header.Clone(); request.Header == nil {
 		request.Header = http.Header{}
 	}
-	w := &walk{Mesh: m, request: request, answer: Answer{Status: http.StatusServiceUnavailable}}
+	w := &walk{Mesh: m, request: request, answer: Answer{Status: http.StatusServiceUnavailable, ResponseHeader: request.ResponseHeader.Clone()}}
 	start(w)
 	return w.answer, nil
 }

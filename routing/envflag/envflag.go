@@ -13,7 +13,7 @@ import (
 )
 
 // Var defines the flag name, which stores into target. It first parses into target the earliest of
-// the variables that is set; with none set, target keeps its value.
+// the variables that is set; with none set, target keeps its value. It is an error if flags has that name already.
 func Var[T any](flags *flag.FlagSet, target *T, parse func(string) (T, error), name, usage string, variables ...string) error {
 	setting := &value[T]{target: target, parse: parse}
 	var err error
@@ -27,6 +27,9 @@ func Var[T any](flags *flag.FlagSet, target *T, parse func(string) (T, error), n
 	}
 	if len(variables) > 0 {
 		usage += " Environment: " + strings.Join(variables, ", ") + "."
+	}
+	if flags.Lookup(name) != nil {
+		return errors.Join(err, fmt.Errorf("the flag --%s is defined already", name))
 	}
 	flags.Var(setting, name, usage)
 	return err

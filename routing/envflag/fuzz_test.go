@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
 )
 
@@ -32,7 +34,7 @@ func FuzzAVariableAndItsFlagAgree(f *testing.F) {
 func read[T any](t *testing.T, text string, initial T, parse func(string) (T, error)) T {
 	define := func(variable string) (*T, flag.Value, error) {
 		t.Setenv("FUZZED", variable)
-		target, flags := new(initial), flag.NewFlagSet("", flag.ContinueOnError)
+		target, flags := ptr.To(initial), flag.NewFlagSet("", flag.ContinueOnError)
 		err := envflag.Var(flags, target, parse, "fuzzed", "", "FUZZED")
 		return target, flags.Lookup("fuzzed").Value, err
 	}

@@ -251,6 +251,22 @@ func featuresFollowTheClassUnlessSet(s *site) {
 	}
 }
 
+func classWithoutRedirectsStillGetsARoute(s *site) {
+	publisher := s.start(false, true)
+	testbed.Must(s, testbed.Equal("warnings without a class", s.await(publisher, "Ready/Published", "").Warnings, []string{}))
+
+	class := &gatewayv1.GatewayClass{ObjectMeta: metav1.ObjectMeta{Name: s.key.Namespace}, Spec: gatewayv1.GatewayClassSpec{ControllerName: "example.test/gateway"}}
+	testbed.Must(s, s.client.Create(s.Context(), class))
+	class.Status.SupportedFeatures = []gatewayv1.SupportedFeature{{Name: "HTTPRoute"}}
+	testbed.Must(s, s.client.Status().Update(s.Context(), class))
+	outcome := s.await(publisher, "Ready/Published", "lacks HTTPRoutePathRedirect")
+	if rules := s.httpRoute().Spec.Rules; len(outcome.Warnings) != 1 || len(rules) != 1 || len(rules[0].BackendRefs) != 1 {
+		s.Errorf("want one warning and only the rule that forwards, got %q and %+v", outcome.Warnings, rules)
+	}
+	s.route.Rules[0].ForwardBarePath = true
+	testbed.Must(s, testbed.Equal("warnings if no redirect is wanted", s.await(publisher, "Ready/Published", "").Warnings, []string{}))
+}
+
 func routeThatBlocksTheGatewayIsRemoved(s *site) {
 	s.route.Rules[0].Headers.Set = map[string]string{"X-RStudio-Root-Path": "/lab/"}
 	s.await(s.start(true, true), "Ready/Published", "")

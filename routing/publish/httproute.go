@@ -80,6 +80,8 @@ func httpRouteRestrictions(route *gatewayv1.HTTPRoute) (found []string) {
 		for _, filter := range rule.Filters {
 			switch filter.Type {
 			case gatewayv1.HTTPRouteFilterURLRewrite, gatewayv1.HTTPRouteFilterRequestHeaderModifier, gatewayv1.HTTPRouteFilterRequestRedirect:
+			case gatewayv1.HTTPRouteFilterResponseHeaderModifier:
+				found = append(found, responseChange)
 			default:
 				found = append(found, "a filter of type "+string(filter.Type))
 			}

@@ -68,6 +68,7 @@ func TestPublisher(t *testing.T) {
 		"unfit gateways are named":                   onSite(unfitGatewaysAreNamed),
 		"forbidden gateways change nothing":          onSite(forbiddenGatewaysChangeNothing),
 		"features follow the class unless set":       onSite(featuresFollowTheClassUnlessSet),
+		"a class without redirects gets a route":     onSite(classWithoutRedirectsStillGetsARoute),
 		"a route that blocks the Gateway is removed": onSite(routeThatBlocksTheGatewayIsRemoved),
 		"a gateway may name its only listener":       onSite(gatewayMayNameItsOnlyListener),
 		"a partly invalid route is refused":          onSite(partlyInvalidRouteIsRefused),

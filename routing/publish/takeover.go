@@ -82,8 +82,9 @@ func (k routeKind[T]) recognizer(takeover Takeover) owned.Recognizer {
 
 // Restrictions that either back end can have.
 const (
-	narrowMatch = "a match on more than a path's prefix"
-	closedPath  = "a rule that keeps some requests from the Service"
+	narrowMatch    = "a match on more than a path's prefix"
+	responseChange = "a change to a response's headers"
+	closedPath     = "a rule that keeps some requests from the Service"
 )
 
 // isBarePath is true of the path that a route redirects to its prefix.
@@ -100,6 +101,9 @@ func (r routeObjects[T]) checkTakeover(owner client.Object, routes []routing.Rou
 	unsupported := r.unsupported(found)
 	if marked && slices.ContainsFunc(routes, matchesNarrowly) { // as it did when it was backed up
 		unsupported = slices.DeleteFunc(unsupported, func(what string) bool { return what == narrowMatch })
+	}
+	if marked && slices.ContainsFunc(routes, changesResponses) {
+		unsupported = slices.DeleteFunc(unsupported, func(what string) bool { return what == responseChange })
 	}
 	// Some of its paths may go through a proxy that authorizes them.
 	if services := servicesOf(routing.Route{Rules: r.rules(found)}); services.Len() > 1 {
@@ -118,7 +122,15 @@ func (r routeObjects[T]) checkTakeover(owner client.Object, routes []routing.Rou
 }
 
 func matchesNarrowly(route routing.Route) bool {
-	return slices.ContainsFunc(route.Rules, func(rule routing.Rule) bool { return rule.Regex != "" || len(rule.MatchHeaders) > 0 })
+	return slices.ContainsFunc(route.Rules, func(rule routing.Rule) bool {
+		return rule.Regex != "" || len(rule.MatchHeaders)+len(rule.MatchHeaderPrefixes) > 0
+	})
+}
+
+func changesResponses(route routing.Route) bool {
+	return slices.ContainsFunc(route.Rules, func(rule routing.Rule) bool {
+		return len(rule.ResponseHeaders.Set)+len(rule.ResponseHeaders.Add)+len(rule.ResponseHeaders.Remove) > 0
+	})
 }
 
 func targetsOf(route routing.Route) sets.Set[[2]string] {

@@ -52,6 +52,10 @@ func (g *gatewayReader) httpRouteVerdict(ctx context.Context, namespace string, 
 		if a.State == Ready && dropsTimeout(route, stored) {
 			a.Warnings = append(a.Warnings, "The route's timeout is not written, since the gateway lacks HTTPRouteRequestTimeout; the gateway's own default applies")
 		}
+		if prefix := droppedRedirect(route, stored); a.State == Ready && prefix != "" {
+			a.Warnings = append(a.Warnings, "The path "+prefix+" is forwarded and not redirected to "+prefix+"/, since the gateway lacks "+
+				"HTTPRoutePathRedirect or another feature that the redirect needs; use the URL with the final slash")
+		}
 		outcomes = append(outcomes, a.Outcome)
 	}
 	return worstOf(outcomes)
@@ -60,6 +64,23 @@ func (g *gatewayReader) httpRouteVerdict(ctx context.Context, namespace string, 
 func dropsTimeout(route routing.Route, stored *gatewayv1.HTTPRoute) bool {
 	return slices.ContainsFunc(route.Rules, func(rule routing.Rule) bool { return rule.Timeout > 0 }) &&
 		!slices.ContainsFunc(stored.Spec.Rules, func(rule gatewayv1.HTTPRouteRule) bool { return rule.Timeouts != nil })
+}
+
+// droppedRedirect returns the first bare path that the route redirects and the HTTPRoute does not, or "".
+func droppedRedirect(route routing.Route, stored *gatewayv1.HTTPRoute) string {
+	for _, rule := range route.Rules {
+		bare := strings.TrimSuffix(rule.Prefix, "/")
+		if bare == "" || rule.Exact || rule.ForwardBarePath || rule.Regex != "" {
+			continue
+		}
+		redirectsIt := func(built gatewayv1.HTTPRouteRule) bool {
+			return len(built.BackendRefs) == 0 && len(built.Matches) > 0 && *built.Matches[0].Path.Value == bare
+		}
+		if !slices.ContainsFunc(stored.Spec.Rules, redirectsIt) {
+			return bare
+		}
+	}
+	return ""
 }
 
 // acceptance reads what our Gateway says of the route's current generation. There may be an entry

@@ -72,7 +72,10 @@ func virtualServiceRestrictions(service *istiov1.VirtualService) []string {
 	found := fieldsBesides(&service.Spec, "hosts", "gateways", "http", "exportTo")
 	for _, rule := range service.Spec.GetHttp() {
 		found = append(found, fieldsBesides(rule, "name", "match", "route", "redirect", "rewrite", "timeout", "retries", "headers")...)
-		found = append(found, fieldsBesides(rule.GetHeaders(), "request")...)
+		found = append(found, fieldsBesides(rule.GetHeaders(), "request", "response")...)
+		if rule.GetHeaders().GetResponse() != nil {
+			found = append(found, responseChange)
+		}
 		for _, route := range rule.GetRoute() {
 			found = append(found, fieldsBesides(route, "destination", "weight")...)
 		}

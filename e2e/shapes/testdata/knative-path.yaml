@@ -2,7 +2,8 @@ HTTPRoutes:
   refused:
   - 'gateways[0]: Forbidden: an HTTPRoute cannot serve the mesh by host name'
   - 'rules[1].regex: Forbidden: gateways rank an HTTPRoute''s expression differently,
-    so it needs a host of the route''s own, on which every prefix is "/"'
+    so it needs a host of the route''s own, on which every prefix is "/"; an exact
+    path works anywhere'
 VirtualServices:
 - metadata:
     name: iris-local

@@ -28,32 +28,8 @@ HTTPRoutes:
       matches:
       - headers:
         - name: content-type
-          type: Exact
-          value: application/grpc
-        path:
-          type: PathPrefix
-          value: /inference.GRPCInferenceService
-      timeouts:
-        request: 1m
-    - backendRefs:
-      - group: ""
-        kind: Service
-        name: iris-predictor
-        port: 81
-        weight: 1
-      filters:
-      - requestHeaderModifier:
-          set:
-          - name: kserve-isvc-name
-            value: iris
-          - name: kserve-isvc-namespace
-            value: research
-        type: RequestHeaderModifier
-      matches:
-      - headers:
-        - name: content-type
-          type: Exact
-          value: application/grpc+proto
+          type: RegularExpression
+          value: ^application/grpc.*$
         path:
           type: PathPrefix
           value: /inference.GRPCInferenceService
@@ -99,7 +75,7 @@ VirtualServices:
       match:
       - headers:
           content-type:
-            exact: application/grpc
+            prefix: application/grpc
         uri:
           prefix: /inference.GRPCInferenceService/
       route:
@@ -116,41 +92,7 @@ VirtualServices:
       match:
       - headers:
           content-type:
-            exact: application/grpc
-        uri:
-          exact: /inference.GRPCInferenceService
-      route:
-      - destination:
-          host: iris-predictor.research.svc.cluster.local
-          port:
-            number: 81
-      timeout: 60s
-    - headers:
-        request:
-          set:
-            kserve-isvc-name: iris
-            kserve-isvc-namespace: research
-      match:
-      - headers:
-          content-type:
-            exact: application/grpc+proto
-        uri:
-          prefix: /inference.GRPCInferenceService/
-      route:
-      - destination:
-          host: iris-predictor.research.svc.cluster.local
-          port:
-            number: 81
-      timeout: 60s
-    - headers:
-        request:
-          set:
-            kserve-isvc-name: iris
-            kserve-isvc-namespace: research
-      match:
-      - headers:
-          content-type:
-            exact: application/grpc+proto
+            prefix: application/grpc
         uri:
           exact: /inference.GRPCInferenceService
       route:

@@ -283,7 +283,7 @@ VirtualServices:
     rules[8].backends[0].kind: Forbidden: a VirtualService leads only to Services,
     rules[9].backends[0].kind: Forbidden: a VirtualService leads only to Services,
     rules[10].prefix: Forbidden: Istio puts a VirtualService''s "/" behind the other
-    routes of a shared host only if it has no regex and no matchHeaders, rules[11].backends[0].kind:
+    routes of a shared host only if it has no regex and matches no header, rules[11].backends[0].kind:
     Forbidden: a VirtualService leads only to Services, rules[12].backends[0].kind:
     Forbidden: a VirtualService leads only to Services, rules[13].backends[0].kind:
     Forbidden: a VirtualService leads only to Services, rules[14].backends[0].kind:

@@ -11,6 +11,8 @@ const (
 	PathRedirect   = "HTTPRoutePathRedirect"
 	SchemeRedirect = "HTTPRouteSchemeRedirect"
 	PortRedirect   = "HTTPRoutePortRedirect"
+
+	ResponseHeaderModification = "HTTPRouteResponseHeaderModification"
 )
 
 // The Gateway API requires these of every gateway, so only an operator can declare one missing.
@@ -21,7 +23,7 @@ const (
 
 // Listed are the features that a GatewayClass can list, and All adds the others.
 var (
-	Listed = []string{RequestTimeout, PathRewrite, HostRewrite, PathRedirect, SchemeRedirect, PortRedirect}
+	Listed = []string{RequestTimeout, PathRewrite, HostRewrite, PathRedirect, SchemeRedirect, PortRedirect, ResponseHeaderModification}
 	All    = append([]string{RequestHeaderModifier, AsteriskInRedirect}, Listed...)
 )
 

@@ -11,6 +11,8 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/hostname"
 )
 
 // Address is where a gateway serves a route. Host may be "*", or start with "*.".
@@ -80,14 +82,10 @@ func OfListener(listener gatewayv1.Listener, hosts []string) []Address {
 
 // intersect keeps the narrower of the server's host and each of the route's, if one covers the other.
 func intersect(server Address, hosts []string) (addresses []Address) {
-	covers := func(pattern, host string) bool {
-		suffix, wildcard := strings.CutPrefix(pattern, "*")
-		return pattern == host || wildcard && strings.HasSuffix(host, suffix)
-	}
 	for _, host := range hosts {
-		if covers(host, server.Host) {
+		if hostname.Covers(host, server.Host) {
 			addresses = append(addresses, server)
-		} else if covers(server.Host, host) {
+		} else if hostname.Covers(server.Host, host) {
 			addresses = append(addresses, Address{server.TLS, host, server.Port})
 		}
 	}
