@@ -17,6 +17,11 @@ func main() {
 		Routing:     routing.DefaultSettings(),
 		BindFlags:   options.BindFlags,
 		Pods:        notebook.NameLabel,
-		Setup:       options.Setup,
+		Shrink: func(object any) {
+			if owner, ok := object.(*v1beta1.Notebook); ok {
+				owner.Spec.Pack()
+			}
+		},
+		Setup: options.Setup,
 	})
 }

@@ -26,8 +26,13 @@ func main() {
 		BindFlags: func(flags *flag.FlagSet) error {
 			return errors.Join(controller.BindFlags(flags), webhooks.BindFlags(flags))
 		},
-		Pods:          v1beta1.WorkspaceNameLabel,
-		Cache:         kind.Cache(),
+		Pods:  v1beta1.WorkspaceNameLabel,
+		Cache: kind.Cache(),
+		Shrink: func(object any) {
+			if owner, ok := object.(*v1beta1.Workspace); ok {
+				owner.Spec.DropText()
+			}
+		},
 		Setup:         controller.Setup,
 		SetupWebhooks: webhooks.Setup,
 	})

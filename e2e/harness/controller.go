@@ -3,10 +3,13 @@ package harness
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/prometheus/procfs"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/cluster"
 )
@@ -94,6 +97,20 @@ func (c *Controller) Settle(t testing.TB) {
 		}
 		return Expect(time.Since(since) >= stillFor, "%s is not idle after %v reconciles", c.User, total)
 	})
+}
+
+// CheckPeakMemory fails the test if the controller has ever had more resident memory, its program included.
+func (c *Controller) CheckPeakMemory(t testing.TB, limitMiB uint64) {
+	t.Helper()
+	proc, err := procfs.NewProc(c.PID())
+	Must(t, err)
+	status, err := proc.NewStatus()
+	Must(t, err)
+	t.Logf("Peak memory: %d MiB", status.VmHWM>>20)
+	// The race detector multiplies it.
+	if status.VmHWM>>20 > limitMiB && !strings.Contains(os.Getenv("GOFLAGS"), "-race") {
+		t.Errorf("that is over %d MiB", limitMiB)
+	}
 }
 
 // Metrics maps each series, as in name{label="value"}, to its value.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -22,7 +23,7 @@ const (
 
 func TestMain(m *testing.M) {
 	// Traefik is set up as docs/guides/extra-ports.md asks for extra ports.
-	harness.Main(m, cluster.Options{RefuseEncodedSlashes: true, Types: []func(*runtime.Scheme) error{v1.AddToScheme}}, nil)
+	harness.Main(m, cluster.Options{RefuseEncodedSlashes: true, Types: []func(*runtime.Scheme) error{v1.AddToScheme, apiextensionsv1.AddToScheme}}, nil)
 }
 
 func newNotebook(namespace, name, image string) *v1.Notebook {

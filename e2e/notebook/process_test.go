@@ -88,8 +88,16 @@ func TestOneReplicaActsAndTheOtherTakesOver(t *testing.T) {
 			t.Errorf("the standby did: %s", request)
 		}
 	}
+	// It has filled its caches, but neither queues nor counts anything.
+	harness.Eventually(t, func() error {
+		return harness.Expect(strings.Contains(standby.Log(), "Starting EventSource"), "the standby watches nothing")
+	})
+	if metrics := standby.Metrics(t); metrics.Sum("workqueue_depth")+metrics.Sum("notebook_running")+metrics.Sum("kubeflow_routing_routes") > 0 {
+		t.Errorf("the standby reports %v", metrics)
+	}
 	harness.Must(t, leader.Stop())
 	serve(t, namespace, "second")
+	stop(t, namespace, "first")
 }
 
 func TestSettingsReachTheRoute(t *testing.T) {

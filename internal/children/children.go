@@ -127,7 +127,9 @@ func (d Description) showsMaker(objectLabels map[string]string) bool {
 	return hasOurLabel(objectLabels) || len(d.Labels) > 0 && has(objectLabels, d.Labels)
 }
 
-func hasOurLabel(objectLabels map[string]string) bool { return objectLabels[owned.OwnerKindLabel] != "" }
+func hasOurLabel(objectLabels map[string]string) bool {
+	return objectLabels[owned.OwnerKindLabel] != ""
+}
 
 // identify accepts the labels in place of a generated name, and the owner reference in place of the labels.
 func (d Description) identify(usual, name string, objectLabels map[string]string, controlled, hasShape bool) (string, bool) {

@@ -45,23 +45,28 @@ func crashLoopsWithoutState(pod *corev1.Pod) bool {
 	if !serverCrashed(pod) || statusOf(pod, ServerContainer(pod)).RestartCount < 2 {
 		return false
 	}
-	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
-		if container.Name != meshProxy && (statusOf(pod, container.Name).State.Running != nil || len(ScratchMounts(pod, container)) > 0) {
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if status.Name != meshProxy && status.State.Running != nil {
 			return false
 		}
 	}
-	return true
+	_, scratch := FirstScratchMount(pod.Spec.Volumes, slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers))
+	return scratch == nil
 }
 
-// ScratchMounts returns the container's mounts of an emptyDir, whose files outlast a crash but not
-// the pod. Shared memory holds nobody's files, and the mesh's volumes only its own.
-func ScratchMounts(pod *corev1.Pod, container corev1.Container) (mounts []corev1.VolumeMount) {
-	for _, mount := range container.VolumeMounts {
-		if mount.MountPath != "/dev/shm" && !mount.ReadOnly && container.Name != meshProxy && slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
-			return volume.Name == mount.Name && (volume.EmptyDir != nil || volume.Ephemeral != nil)
-		}) {
-			mounts = append(mounts, mount)
+// FirstScratchMount returns a mount of an emptyDir, whose files outlast a crash but not the pod, and the index of
+// its container among containers. Shared memory holds nobody's files, and the mesh's volumes only its own.
+func FirstScratchMount(volumes []corev1.Volume, containers []corev1.Container) (container int, mount *corev1.VolumeMount) {
+	scratch := map[string]bool{}
+	for i := range volumes {
+		scratch[volumes[i].Name] = volumes[i].EmptyDir != nil || volumes[i].Ephemeral != nil
+	}
+	for i := range containers {
+		for _, mount := range containers[i].VolumeMounts {
+			if scratch[mount.Name] && mount.MountPath != "/dev/shm" && !mount.ReadOnly && containers[i].Name != meshProxy {
+				return i, &mount
+			}
 		}
 	}
-	return mounts
+	return 0, nil
 }

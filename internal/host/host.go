@@ -22,6 +22,8 @@ type Manager struct {
 	LeaseNamespace string
 	// DefaultProbe is the operator's choice to give servers without a readiness probe one.
 	DefaultProbe bool
+	// LeaderElection says that another replica may have led before this one.
+	LeaderElection bool
 	// DryRun is nil in a real run.
 	DryRun *preview.Run
 }
@@ -55,6 +57,22 @@ func CachesPods(mgr manager.Manager, podLabels map[string]string) bool {
 func AddsDefaultProbe(mgr manager.Manager) bool {
 	ours, _ := mgr.(Manager)
 	return ours.DefaultProbe
+}
+
+// ElectsLeader returns the manager's LeaderElection.
+func ElectsLeader(mgr manager.Manager) bool {
+	ours, _ := mgr.(Manager)
+	return ours.LeaderElection
+}
+
+// Leads reports whether the manager has begun to reconcile. A standby has not.
+func Leads(mgr manager.Manager) bool {
+	select {
+	case <-mgr.Elected():
+		return true
+	default:
+		return false
+	}
 }
 
 // Leases returns a client for the Leases in the manager's LeaseNamespace, or nil if it has none.

@@ -39,3 +39,29 @@ func TestAQuantityThatWouldTakeHoursToParseIsUnreadable(t *testing.T) {
 		}
 	}
 }
+
+func TestASpecOverTheLimitIsNotDecoded(t *testing.T) {
+	type spec struct {
+		Paused bool  `json:"paused"`
+		Items  []int `json:"items"`
+	}
+	for size, tooLarge := range map[int]bool{lenient.MaxSpecSize: false, lenient.MaxSpecSize + 1: true, 10 * lenient.MaxSpecSize: true} {
+		const start = `{"paused":true,"items":[1]`
+		data := []byte(start + strings.Repeat(" ", size-len(start)-1) + "}")
+		var decoded spec
+		var rest struct {
+			Paused bool `json:"paused"`
+		}
+		text := lenient.UnmarshalSpec(data, &decoded, &rest)
+		if text.TooLarge() != tooLarge || rest.Paused != tooLarge || (decoded.Items == nil) != tooLarge {
+			t.Errorf("%d bytes give %q, %+v and %+v", size, text.Cause, decoded, rest)
+		}
+		text.Pack()
+		var unpacked []byte
+		text.Unpack(func(data []byte) error { unpacked = data; return nil })
+		kept, _ := text.Marshal(nil)
+		if tooLarge && (unpacked != nil || len(kept) == size) || !tooLarge && string(unpacked) != string(data) {
+			t.Errorf("of %d bytes, a cache keeps %d and gives %d back", size, len(kept), len(unpacked))
+		}
+	}
+}

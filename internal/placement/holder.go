@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -36,16 +37,23 @@ func FindHolder(ctx context.Context, server client.Reader, claim *corev1.Persist
 		return Holder{}, nil
 	}
 	var users []corev1.Pod
-	for next := ""; ; {
+	// The API server answers this from its cache at once, where a consistent read would wait for etcd. Version 0
+	// would do that too, but without pages.
+	options := &client.ListOptions{
+		Namespace: claim.Namespace, FieldSelector: onANode, Limit: pageSize,
+		Raw: &metav1.ListOptions{ResourceVersion: "1", ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan},
+	}
+	for {
 		var page corev1.PodList
-		err := server.List(ctx, &page, client.InNamespace(claim.Namespace), client.MatchingFieldsSelector{Selector: onANode}, client.Limit(pageSize), client.Continue(next))
+		err := server.List(ctx, &page, options)
 		if err != nil {
 			return Holder{}, fmt.Errorf("list the pods that use PersistentVolumeClaim %s: %w", claim.Name, err)
 		}
 		users = append(users, slices.DeleteFunc(page.Items, func(pod corev1.Pod) bool { return !uses(&pod, claim.Name) })...)
-		if next = page.Continue; next == "" {
+		if page.Continue == "" {
 			return holderAmong(users, claim.Name, own), nil
 		}
+		options.Continue, options.Raw = page.Continue, nil
 	}
 }
 

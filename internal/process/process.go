@@ -58,6 +58,8 @@ type Program struct {
 	Pods string
 	// Cache limits what else the manager caches.
 	Cache map[client.Object]cache.ByObject
+	// Shrink, if set, is given each object that the manager is about to cache, except for pods.
+	Shrink func(object any)
 	// Setup adds the reconcilers.
 	Setup func(ctrl.Manager, routing.Settings) error
 	// SetupWebhooks, if set, adds the webhooks unless they are turned off.
@@ -110,13 +112,19 @@ func newManager(program Program, options *options) (*host.Manager, error) {
 	}
 	cached := map[client.Object]cache.ByObject{&corev1.Pod{}: {Label: pods, Transform: workload.TrimPod}}
 	maps.Copy(cached, program.Cache)
+	shrink := func(object any) (any, error) {
+		if program.Shrink != nil {
+			program.Shrink(object)
+		}
+		return cache.TransformStripManagedFields()(object)
+	}
 
 	server, err := ctrl.GetConfig()
 	if err != nil {
 		return nil, fmt.Errorf("find the API server: %w", err)
 	}
 	server.UserAgent = program.Name
-	mgr := host.Manager{CachedPods: pods, DefaultProbe: options.defaultProbe}
+	mgr := host.Manager{CachedPods: pods, DefaultProbe: options.defaultProbe, LeaderElection: options.leaderElect}
 	if options.dryRun {
 		mgr.DryRun = preview.New(server)
 	} else {
@@ -141,7 +149,7 @@ func newManager(program Program, options *options) (*host.Manager, error) {
 
 	mgr.Manager, err = ctrl.NewManager(server, ctrl.Options{
 		Scheme:                        scheme,
-		Cache:                         cache.Options{ByObject: cached, DefaultTransform: cache.TransformStripManagedFields(), ReaderFailOnMissingInformer: true},
+		Cache:                         cache.Options{ByObject: cached, DefaultTransform: shrink, ReaderFailOnMissingInformer: true},
 		Controller:                    config.Controller{MaxConcurrentReconciles: options.workers, ReconciliationTimeout: reconcileTimeout},
 		Metrics:                       metrics,
 		PprofBindAddress:              options.pprofAddress,

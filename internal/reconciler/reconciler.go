@@ -6,14 +6,17 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -22,6 +25,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/host"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/preview"
 )
 
@@ -46,6 +50,8 @@ type Loop[T client.Object] struct {
 	Step func(context.Context, T, *Report)
 	// Ignore, if set, picks updates of the object that need no reconcile.
 	Ignore func(before, after T) bool
+	// Urgent, if set, picks the objects that a user is waiting for, which go first after a start.
+	Urgent func(T) bool
 	// Gone, if set, is told of an object that no longer exists.
 	Gone func(types.NamespacedName)
 	// TakeBack, if set, tells a dry run why Kubeflow's controller could not take the object back.
@@ -55,7 +61,10 @@ type Loop[T client.Object] struct {
 type runningLoop[T client.Object] struct {
 	Loop[T]
 	cache, server client.Reader
-	queue         queue
+	listKind      schema.GroupVersionKind
+	queue         leaderQueue
+	// mayBeStale is set while the cache, filled before the election, has not been compared with the API server.
+	mayBeStale atomic.Bool
 	// last maps an object's key to its lastReconcile, except during a reconcile.
 	last sync.Map
 }
@@ -73,17 +82,28 @@ func Add[T client.Object](mgr manager.Manager, loop Loop[T]) error {
 		run.Add(loop.previewed())
 		return nil
 	}
-	l := &runningLoop[T]{Loop: loop, cache: mgr.GetClient(), server: mgr.GetAPIReader()}
+	kind, err := mgr.GetClient().GroupVersionKindFor(loop.Empty)
+	if err != nil {
+		return err
+	}
+	l := &runningLoop[T]{Loop: loop, cache: mgr.GetClient(), server: mgr.GetAPIReader(), listKind: kind.GroupVersion().WithKind(kind.Kind + "List")}
+	l.mayBeStale.Store(host.ElectsLeader(mgr))
 	options := Fair(l.server, mgr.GetControllerOptions().MaxConcurrentReconciles, func(request reconcile.Request) string { return request.Namespace })
 	options.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, slowestRetry)
+	options.EnableWarmup = new(true)
+	newFairQueue := options.NewQueue
+	options.NewQueue = func(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) queue {
+		l.queue = leaderQueue{newFairQueue(name, limiter).(priorityqueue.PriorityQueue[reconcile.Request]), mgr} //nolint:forcetypeassert // as Fair's is
+		return l.queue
+	}
 	notIgnored := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 		return loop.Ignore == nil || !loop.Ignore(e.ObjectOld.(T), e.ObjectNew.(T)) //nolint:forcetypeassert // the watch is of Empty's type
 	}}
 	build := builder.ControllerManagedBy(mgr).WithOptions(options).
 		For(loop.Empty, builder.WithPredicates(notOnlyStatus(), notIgnored)).
 		Watches(loop.Empty, handler.Funcs{UpdateFunc: l.requeueIfOvertaken}, builder.WithPredicates(notIgnored)).
-		WatchesRawSource(source.Func(func(_ context.Context, started queue) error {
-			l.queue = started
+		WatchesRawSource(source.Func(func(ctx context.Context, _ queue) error {
+			go l.takeOver(ctx, mgr)
 			return nil
 		}))
 	for _, watched := range loop.Sources {
@@ -93,10 +113,10 @@ func Add[T client.Object](mgr manager.Manager, loop Loop[T]) error {
 }
 
 func (l *runningLoop[T]) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	key := request.NamespacedName
+	key, mayBeStale := request.NamespacedName, l.mayBeStale.Load()
 	stored, _ := l.last.LoadAndDelete(key)
 	last, _ := stored.(lastReconcile)
-	object, err := l.read(ctx, key, last.version)
+	object, err := l.read(ctx, key, last.version, mayBeStale)
 	if apierrors.IsNotFound(err) {
 		if l.Gone != nil {
 			l.Gone(key)
@@ -130,10 +150,10 @@ func (l *runningLoop[T]) Reconcile(ctx context.Context, request reconcile.Reques
 
 // read asks the API server if the cache lacks the last reconcile's write. Otherwise a child's event
 // would find the old status, and write the new one again.
-func (l *runningLoop[T]) read(ctx context.Context, key client.ObjectKey, known string) (T, error) {
+func (l *runningLoop[T]) read(ctx context.Context, key client.ObjectKey, known string, mayBeStale bool) (T, error) {
 	object := l.empty()
 	err := l.cache.Get(ctx, key, object)
-	if err != nil || !isNewer(known, object.GetResourceVersion()) {
+	if err != nil || !mayBeStale && !isNewer(known, object.GetResourceVersion()) {
 		return object, err
 	}
 	object = l.empty()

@@ -15,34 +15,34 @@ func TrimPod(object any) (any, error) {
 	if !ok {
 		return object, nil
 	}
-	var scratch []corev1.Volume
-	trim := func(containers []corev1.Container) []corev1.Container {
-		for i, container := range containers {
-			kept := corev1.Container{Name: container.Name, RestartPolicy: container.RestartPolicy, RestartPolicyRules: container.RestartPolicyRules, Ports: container.Ports}
-			if limit, limited := container.Resources.Limits[corev1.ResourceMemory]; limited {
-				kept.Resources.Limits = corev1.ResourceList{corev1.ResourceMemory: limit}
-			}
-			kept.VolumeMounts = diagnosis.ScratchMounts(pod, container)
-			for _, volume := range pod.Spec.Volumes {
-				if slices.ContainsFunc(kept.VolumeMounts, func(mount corev1.VolumeMount) bool { return mount.Name == volume.Name }) {
-					scratch = append(scratch, volume)
-				}
-			}
-			containers[i] = kept
-		}
-		return containers
-	}
+	var hasEnded bool
 	for _, statuses := range [][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
 		for i, status := range statuses {
 			statuses[i] = corev1.ContainerStatus{
 				Name: status.Name, Ready: status.Ready, Started: status.Started, RestartCount: status.RestartCount,
 				State: status.State, LastTerminationState: status.LastTerminationState,
 			}
-			// Only the report of an OOM kill reads the limit in force.
+			// Only the report of an OOM kill reads a limit.
 			if status.State.Terminated != nil || status.LastTerminationState.Terminated != nil {
-				statuses[i].Resources = status.Resources
+				statuses[i].Resources, hasEnded = status.Resources, true
 			}
 		}
+	}
+	var scratch []corev1.Volume
+	trim := func(containers []corev1.Container) []corev1.Container {
+		withScratch, mount := diagnosis.FirstScratchMount(pod.Spec.Volumes, containers)
+		for i, container := range containers {
+			containers[i] = corev1.Container{Name: container.Name, RestartPolicy: container.RestartPolicy, RestartPolicyRules: container.RestartPolicyRules, Ports: container.Ports}
+			if limit, limited := container.Resources.Limits[corev1.ResourceMemory]; limited && hasEnded {
+				containers[i].Resources.Limits = corev1.ResourceList{corev1.ResourceMemory: limit}
+			}
+		}
+		// A diagnosis asks only whether there is one.
+		if mount != nil {
+			containers[withScratch].VolumeMounts = []corev1.VolumeMount{*mount}
+			scratch = append(scratch, corev1.Volume{Name: mount.Name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+		}
+		return containers
 	}
 	containers, initContainers := trim(pod.Spec.Containers), trim(pod.Spec.InitContainers)
 	pod.ManagedFields = nil

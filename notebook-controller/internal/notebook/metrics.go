@@ -7,8 +7,10 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/host"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
 )
@@ -19,13 +21,13 @@ type counters struct {
 	created, failed *prometheus.CounterVec
 }
 
-func registerMetrics(notebooks client.Reader) (counters, error) {
+func registerMetrics(mgr manager.Manager) (counters, error) {
 	byNamespace := []string{"namespace"}
 	c := counters{
 		created: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "notebook_create_total", Help: "Attempts to create a Notebook's StatefulSet."}, byNamespace),
 		failed:  prometheus.NewCounterVec(prometheus.CounterOpts{Name: "notebook_create_failed_total", Help: "Those attempts that failed."}, byNamespace),
 	}
-	running := runningGauge{notebooks, prometheus.NewDesc("notebook_running", "Notebooks that are ready and not stopped.", byNamespace, nil)}
+	running := runningGauge{mgr, prometheus.NewDesc("notebook_running", "Notebooks that are ready and not stopped.", byNamespace, nil)}
 	return c, errors.Join(metrics.Registry.Register(c.created), metrics.Registry.Register(c.failed), metrics.Registry.Register(running))
 }
 
@@ -40,7 +42,7 @@ func (c counters) countCreation(namespace string, running workload.Running) {
 
 // runningGauge counts at each scrape, so an emptied namespace leaves no series behind.
 type runningGauge struct {
-	notebooks   client.Reader
+	mgr         manager.Manager
 	description *prometheus.Desc
 }
 
@@ -50,8 +52,8 @@ func (g runningGauge) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()
 	var notebooks v1beta1.NotebookList
-	if g.notebooks.List(ctx, &notebooks, client.UnsafeDisableDeepCopy) != nil {
-		return // a replica that is not the leader has no cache, and must not be counted twice
+	if !host.Leads(g.mgr) || g.mgr.GetCache().List(ctx, &notebooks, client.UnsafeDisableDeepCopy) != nil {
+		return // a standby would count each Notebook a second time
 	}
 	running := map[string]float64{}
 	for i := range notebooks.Items {

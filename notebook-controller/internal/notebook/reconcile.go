@@ -30,6 +30,7 @@ type controller struct {
 }
 
 func (c *controller) reconcile(ctx context.Context, notebook *v1beta1.Notebook, report *reconciler.Report) {
+	notebook.Spec.Unpack()
 	running := workload.Running{Unknown: true}
 	// The web app uses foreground deletion, which a recreated child would delay.
 	if notebook.DeletionTimestamp == nil {

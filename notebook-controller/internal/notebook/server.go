@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/lenient"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	v1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
@@ -35,6 +36,11 @@ func isStopped(notebook *v1beta1.Notebook) bool {
 	return metav1.HasAnnotation(notebook.ObjectMeta, v1.StopAnnotation)
 }
 
+// isAwaited reports whether the status is behind a creation, a start or a stop.
+func isAwaited(notebook *v1beta1.Notebook) bool {
+	return isStopped(notebook) == (notebook.Status.ReadyReplicas > 0)
+}
+
 // specProblem says why no pod can be made for the Notebook.
 func specProblem(notebook *v1beta1.Notebook) (problem reconciler.Problem, found bool) {
 	switch err := workload.CheckOwnerName(notebook.Name); {
@@ -42,19 +48,33 @@ func specProblem(notebook *v1beta1.Notebook) (problem reconciler.Problem, found 
 		return reconciler.Problem{Reason: "NameTooLong", Message: err.Error()}, true
 	case notebook.Spec.Unreadable() != "":
 		return reconciler.Problem{Reason: "InvalidSpec", Message: "spec cannot be read: " + notebook.Spec.Unreadable()}, true
+	case sizeOf(notebook.Labels)+sizeOf(podAnnotations(notebook)) > lenient.MaxSpecSize:
+		message := fmt.Sprintf("the labels and annotations for the pod are over the limit of %d KiB, so the pod stays as it is", lenient.MaxSpecSize>>10)
+		return reconciler.Problem{Reason: "InvalidSpec", Message: message}, true
 	case len(notebook.Spec.Template.Spec.Containers) == 0:
 		return reconciler.Problem{Reason: "InvalidSpec", Message: "spec.template.spec.containers needs at least one container"}, true
 	}
 	return reconciler.Problem{}, false
 }
 
-func desiredServer(notebook *v1beta1.Notebook, addFSGroup bool, warn warnFunc) workload.Server {
-	selector := map[string]string{selectorLabel: notebook.Name}
-	ownerLabels := workload.PassedLabels(notebook.Labels)
+func sizeOf(metadata map[string]string) (size int) {
+	for key, value := range metadata {
+		size += len(key) + len(value)
+	}
+	return size
+}
+
+func podAnnotations(notebook *v1beta1.Notebook) map[string]string {
 	annotations := workload.PassedAnnotations(notebook.Annotations)
 	maps.DeleteFunc(annotations, func(key, _ string) bool {
 		return key == v1.StopAnnotation || strings.Contains(key, "kubectl") || strings.Contains(key, "notebook")
 	})
+	return annotations
+}
+
+func desiredServer(notebook *v1beta1.Notebook, addFSGroup bool, warn warnFunc) workload.Server {
+	selector := map[string]string{selectorLabel: notebook.Name}
+	ownerLabels := workload.PassedLabels(notebook.Labels)
 	return workload.Server{
 		Name:        notebook.Name,
 		OwnerLabels: ownerLabels,
@@ -62,7 +82,7 @@ func desiredServer(notebook *v1beta1.Notebook, addFSGroup bool, warn warnFunc) w
 		Template: corev1.PodTemplateSpec{
 			ObjectMeta: metav1.ObjectMeta{
 				Labels:      labels.Merge(ownerLabels, labels.Set{selectorLabel: notebook.Name, NameLabel: notebook.Name}),
-				Annotations: annotations,
+				Annotations: podAnnotations(notebook),
 			},
 			Spec: podSpec(notebook, addFSGroup, warn),
 		},

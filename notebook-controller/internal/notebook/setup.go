@@ -56,7 +56,7 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	writer := events.NewWriter(mgr, Component, v1.GroupVersion.WithKind("Notebook"))
 	servers, serversErr := apply.NewStatefulSets(mgr, owner, childrenOfNotebooks, selectorLabel)
 	exposer, exposerErr := expose.New(mgr, owner, childrenOfNotebooks, servers, settings)
-	counters, countersErr := registerMetrics(mgr.GetCache())
+	counters, countersErr := registerMetrics(mgr)
 	leases, leasesErr := host.Leases(mgr)
 	culler, cullerErr := culling.New(mgr.GetClient(), leases, writer, o.culling, settings.ClusterDomain)
 	if err := errors.Join(serversErr, exposerErr, countersErr, leasesErr, cullerErr); err != nil {
@@ -74,6 +74,7 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 		Events:   writer,
 		Sources:  append(slices.Concat(exposer.Sources(), servers.Sources()), culler.Source()),
 		Step:     c.reconcile,
+		Urgent:   isAwaited,
 		Gone:     culler.Forget,
 		TakeBack: c.takeBack,
 	})

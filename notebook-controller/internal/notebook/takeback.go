@@ -11,6 +11,8 @@ import (
 
 func (c *controller) takeBack(ctx context.Context, notebook *v1beta1.Notebook, check *preview.TakeBack) {
 	switch containers := notebook.Spec.Template.Spec.Containers; {
+	case notebook.Spec.TooLarge():
+		check.Obstacle("its spec is too large to be checked")
 	case notebook.Spec.Unreadable() != "":
 		check.Obstacle("its spec cannot be read, so Kubeflow's controller could list no Notebook")
 	case len(containers) == 0:

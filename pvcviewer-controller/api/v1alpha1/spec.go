@@ -19,7 +19,7 @@ type PVCViewerSpec struct {
 	// +kubebuilder:default=false
 	RWOScheduling bool `json:"rwoScheduling"`
 
-	unreadable lenient.Unreadable `json:"-"`
+	text lenient.Spec `json:"-"`
 }
 
 // Networking says how the viewer is reached.
@@ -38,12 +38,28 @@ type plainSpec PVCViewerSpec
 
 // UnmarshalJSON never fails, so that one PVCViewer cannot spoil a list. See [PVCViewerSpec.Unreadable].
 func (s *PVCViewerSpec) UnmarshalJSON(data []byte) error {
-	s.unreadable = lenient.Unmarshal(data, (*plainSpec)(s))
+	var rest struct {
+		Networking Networking `json:"networking"`
+	}
+	s.text = lenient.UnmarshalSpec(data, (*plainSpec)(s), &rest)
+	if s.text.TooLarge() {
+		s.Networking = rest.Networking
+	}
 	return nil
 }
 
 // MarshalJSON gives an unreadable spec back as it came.
-func (s PVCViewerSpec) MarshalJSON() ([]byte, error) { return s.unreadable.Marshal(plainSpec(s)) }
+func (s PVCViewerSpec) MarshalJSON() ([]byte, error) { return s.text.Marshal(plainSpec(s)) }
 
-// Unreadable says why the stored spec does not fit this type, or is empty if it does.
-func (s *PVCViewerSpec) Unreadable() string { return s.unreadable.Cause }
+// Unreadable says why the stored spec was not decoded, or is empty if it was. A spec that is
+// only too large still has its networking.
+func (s *PVCViewerSpec) Unreadable() string { return s.text.Cause }
+
+// Pack empties the pod spec, and keeps only its text, which takes less memory. It is for a cache.
+func (s *PVCViewerSpec) Pack() {
+	s.PodSpec = corev1.PodSpec{}
+	s.text.Pack()
+}
+
+// Unpack undoes [PVCViewerSpec.Pack].
+func (s *PVCViewerSpec) Unpack() { s.text.Unpack(s.UnmarshalJSON) }

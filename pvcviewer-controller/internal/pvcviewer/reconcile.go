@@ -25,6 +25,7 @@ type controller struct {
 }
 
 func (c *controller) reconcile(ctx context.Context, viewer *v1alpha1.PVCViewer, report *reconciler.Report) {
+	viewer.Spec.Unpack()
 	// The web app uses foreground deletion, which a recreated child would delay.
 	if viewer.DeletionTimestamp != nil {
 		c.exposer.Keep(ctx, viewer, report)

@@ -1,6 +1,10 @@
 package v1beta1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/lenient"
+)
 
 // Workspace is an interactive server that runs in one pod, made from a WorkspaceKind.
 //
@@ -45,7 +49,37 @@ type WorkspaceSpec struct {
 	Kind ObjectName `json:"kind"`
 	// PodTemplate is the owner's part of the pod. Changing it restarts the pod.
 	PodTemplate WorkspacePodTemplate `json:"podTemplate"`
+
+	text lenient.Spec `json:"-"`
 }
+
+type plainWorkspaceSpec WorkspaceSpec
+
+// UnmarshalJSON leaves out the pod's metadata and volumes if the spec is too large. See [WorkspaceSpec.Unreadable].
+func (s *WorkspaceSpec) UnmarshalJSON(data []byte) error {
+	var rest struct {
+		Paused      bool       `json:"paused"`
+		Kind        ObjectName `json:"kind"`
+		PodTemplate struct {
+			Options ChosenOptions `json:"options"`
+		} `json:"podTemplate"`
+	}
+	s.text = lenient.UnmarshalSpec(data, (*plainWorkspaceSpec)(s), &rest)
+	if s.text.TooLarge() {
+		s.Paused, s.Kind, s.PodTemplate.Options = rest.Paused, rest.Kind, rest.PodTemplate.Options
+	}
+	return nil
+}
+
+// MarshalJSON gives an unreadable spec back as it came.
+func (s WorkspaceSpec) MarshalJSON() ([]byte, error) { return s.text.Marshal(plainWorkspaceSpec(s)) }
+
+// Unreadable says why the stored spec was not decoded in full, or is empty if it was.
+func (s *WorkspaceSpec) Unreadable() string { return s.text.Cause }
+
+// DropText frees the text that the spec was decoded from. An unreadable spec is then written only in part, so
+// use a patch.
+func (s *WorkspaceSpec) DropText() { s.text.DropText() }
 
 // WorkspacePodTemplate is the owner's part of the pod.
 type WorkspacePodTemplate struct {

@@ -31,7 +31,7 @@ func (v workspaceValidator) ValidateCreate(ctx context.Context, workspace *v1bet
 
 func (v workspaceValidator) ValidateUpdate(ctx context.Context, old, workspace *v1beta1.Workspace) (admission.Warnings, error) {
 	// A pause is always allowed.
-	if equality.Semantic.DeepEqual(old.Spec.PodTemplate, workspace.Spec.PodTemplate) {
+	if old.Spec.Unreadable() == workspace.Spec.Unreadable() && equality.Semantic.DeepEqual(old.Spec.PodTemplate, workspace.Spec.PodTemplate) {
 		return nil, nil
 	}
 	return v.validate(ctx, old, workspace)
@@ -44,6 +44,10 @@ func (workspaceValidator) ValidateDelete(context.Context, *v1beta1.Workspace) (a
 // validate takes a nil old for a new Workspace.
 func (v workspaceValidator) validate(ctx context.Context, old, workspace *v1beta1.Workspace) (admission.Warnings, error) {
 	var found findings
+	if cause := workspace.Spec.Unreadable(); cause != "" {
+		found.add(refuse, field.Invalid(specPath, field.OmitValueType{}, cause))
+		return found.toResponse("Workspace", workspace.Name, v.warnOnly)
+	}
 	kind, kindName := &v1beta1.WorkspaceKind{}, string(workspace.Spec.Kind)
 	if kindName == "" { // the schema lets a Workspace have no spec at all
 		found.add(refuse, field.Required(specPath, ""))

@@ -3,6 +3,7 @@ package podtemplate_test
 import (
 	_ "embed"
 	"math/rand/v2"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -39,7 +40,7 @@ func TestTheTemplateMatchesTheGoldenFileAndSharesNoMemory(t *testing.T) {
 		t.Fatalf("%v\n%s", err, diff.Diff(want, got))
 	}
 	got.Spec.NodeSelector["pool"], *got.Spec.SecurityContext.FSGroup, *got.Spec.Volumes[3].Secret.DefaultMode = "other", 1, 1
-	if fresh := givenChoice(t); !equality.Semantic.DeepEqual(choice.Kind.Spec.PodTemplate, fresh.Kind.Spec.PodTemplate) || !equality.Semantic.DeepEqual(choice.Workspace, fresh.Workspace) {
+	if fresh := givenChoice(t); !equality.Semantic.DeepEqual(choice.Kind.Spec.PodTemplate, fresh.Kind.Spec.PodTemplate) || !reflect.DeepEqual(choice.Workspace, fresh.Workspace) {
 		t.Error("the kind or the Workspace was changed")
 	}
 }

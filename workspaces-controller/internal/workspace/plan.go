@@ -12,6 +12,7 @@ import (
 // The reasons of problems that someone must correct, and that make the state Error.
 const (
 	reasonInvalidName    = "InvalidName"
+	reasonInvalidSpec    = "InvalidSpec"
 	reasonKindNotFound   = "KindNotFound"
 	reasonInvalidKind    = "InvalidKind"
 	reasonInvalidOption  = "InvalidOption"
@@ -19,7 +20,7 @@ const (
 	reasonDuplicateChild = "DuplicateChildren"
 )
 
-var configurationReasons = []string{reasonInvalidName, reasonKindNotFound, reasonInvalidKind, reasonInvalidOption, reasonAccountTaken, reasonDuplicateChild}
+var configurationReasons = []string{reasonInvalidName, reasonInvalidSpec, reasonKindNotFound, reasonInvalidKind, reasonInvalidOption, reasonAccountTaken, reasonDuplicateChild}
 
 // plan is what a Workspace and its kind ask for, as far as that can be known.
 type plan struct {
@@ -46,6 +47,10 @@ func planFor(workspace *v1beta1.Workspace, kind *v1beta1.WorkspaceKind, report *
 		if p.redirects, err = p.Status(); err != nil {
 			report.Warn(reasonInvalidOption, err.Error())
 		}
+	}
+	if cause := workspace.Spec.Unreadable(); cause != "" {
+		p.buildable = false
+		report.Warn(reasonInvalidSpec, "spec cannot be read: "+cause)
 	}
 	return p
 }

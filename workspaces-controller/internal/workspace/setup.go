@@ -81,10 +81,13 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 		principal: o.probeAccount.Principal(settings.TrustDomain),
 	}
 	return reconciler.Add(mgr, reconciler.Loop[*v1beta1.Workspace]{
-		Empty:    owner,
-		Events:   writer,
-		Sources:  append(slices.Concat(exposer.Sources(), servers.Sources()), accounts, bindings, c.culler.Pool, kindSource(mgr)),
-		Step:     c.reconcile,
+		Empty:   owner,
+		Events:  writer,
+		Sources: append(slices.Concat(exposer.Sources(), servers.Sources()), accounts, bindings, c.culler.Pool, kindSource(mgr)),
+		Step:    c.reconcile,
+		Urgent: func(w *v1beta1.Workspace) bool {
+			return w.Status.State == "" || w.Spec.Paused != (w.Status.State == v1beta1.StatePaused)
+		},
 		Gone:     c.culler.Forget,
 		TakeBack: c.takeBack,
 	})
