@@ -8,38 +8,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// measureCrowded repeats each row's first run among other people's Pods and Events.
-func measureCrowded(ctx context.Context, rows []row) error {
-	return withServer(ctx, bare, func(server *server) error {
-		progress("Creating %d other Pods and their Events", *crowd)
-		if err := server.createCrowd(ctx); err != nil {
-			return err
-		}
-		for i, r := range rows {
-			owners, err := server.createOwners(ctx, r.scenario, "team", *size)
-			if err == nil {
-				rows[i].crowded, err = server.run(ctx, r.scenario, len(owners), profile(r.kind+"-"+r.mode+"-crowded", startProfileTime))
-			}
-			if err == nil && i+1 < len(rows) {
-				err = server.remove(ctx, "team", owners[0])
-			}
-			if err != nil {
-				return fmt.Errorf("%s in a crowd: %w", r.scenario, err)
-			}
-			progress("%s", rows[i])
-		}
-		return nil
-	})
-}
-
 // createCrowd puts the steps of pipelines into the owners' own namespaces.
 func (s *server) createCrowd(ctx context.Context) error {
-	if err := s.createNamespaces(ctx, "team"); err != nil {
-		return err
-	}
 	return inParallel(ctx, *crowd, func(i int) error {
 		pod := &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Namespace: namespaceOf("team", i), Name: fmt.Sprintf("step-%d", i), Labels: map[string]string{"app": "pipeline"}},
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespaceOf(i), Name: fmt.Sprintf("step-%d", i), Labels: map[string]string{"app": "pipeline"}},
 			Spec: corev1.PodSpec{NodeName: "node", Containers: []corev1.Container{{
 				Name: "main", Image: "example.test/step:1", Command: []string{"python", "train.py", "--epochs=10"},
 			}}},

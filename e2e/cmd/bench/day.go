@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
-	"github.com/prometheus/procfs"
 	"golang.org/x/sync/errgroup"
 	istiosecurityv1 "istio.io/client-go/pkg/apis/security/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -29,7 +27,7 @@ type day struct {
 	*users
 	calm, stalled, crashLoop period
 	writes                   []cluster.Request
-	cpu, handover            time.Duration
+	cpu                      time.Duration
 	anonymousMiB             float64
 }
 
@@ -50,8 +48,8 @@ func measureDay(ctx context.Context, of scenario) (figures []figure, err error) 
 }
 
 func (d *day) run(ctx context.Context, of scenario) error {
-	settings := append(d.startJupyter(), "--leader-elect", "--leader-election-namespace=default")
-	leader, profiler, err := d.start(ctx, of, settings...)
+	culling, _ := d.startJupyter()
+	leader, profiler, err := d.start(ctx, of, culling...)
 	if err != nil {
 		return err
 	}
@@ -74,51 +72,20 @@ func (d *day) run(ctx context.Context, of scenario) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if d.writes, err = d.writesOf(leader); err != nil {
-		return err
-	}
-	standby, _, err := d.start(ctx, of, settings...)
-	if err != nil {
-		return err
-	}
-	d.OnStop(standby.Stop)
-	return d.handOver(ctx, leader, standby)
+	d.writes, err = d.writesOf(leader)
+	return err
 }
 
 // watch follows the controller's memory and CPU time until the day ends.
 func (d *day) watch(ctx context.Context, controller *cluster.Controller) error {
-	proc, err := procfs.NewProc(controller.PID())
-	if err != nil {
+	var used usage
+	if err := used.sample(controller); err != nil {
 		return err
 	}
-	first, err := proc.Stat()
-	if err != nil {
-		return err
-	}
+	before := used.cpu
 	return wait.PollUntilContextCancel(ctx, pollPeriod, false, func(context.Context) (bool, error) {
-		status, statusErr := proc.NewStatus()
-		stat, statErr := proc.Stat()
-		d.anonymousMiB, d.cpu = max(d.anonymousMiB, float64(status.RssAnon)/(1<<20)), time.Duration((stat.CPUTime()-first.CPUTime())*float64(time.Second))
-		return time.Now().After(d.stalled.to), errors.Join(statusErr, statErr)
-	})
-}
-
-// handOver ends the leader, and times the standby's first write for a Notebook created right then.
-func (d *day) handOver(ctx context.Context, leader, standby *cluster.Controller) error {
-	// A standby has usually been up for long.
-	if err := errors.Join(d.unstall(ctx), sleep(ctx, 20*time.Second)); err != nil {
-		return err
-	}
-	signalled := time.Now()
-	if err := errors.Join(leader.Stop(), d.createNotebook(ctx, d.otherProfile(0), "after-handover", false)); err != nil {
-		return err
-	}
-	return wait.PollUntilContextTimeout(ctx, pollPeriod, runTimeout, false, func(context.Context) (bool, error) {
-		writes, err := d.writesOf(standby)
-		i := slices.IndexFunc(writes, func(write cluster.Request) bool { return write.ObjectRef.Name == "after-handover" })
-		if i >= 0 {
-			d.handover = writes[i].StageTimestamp.Sub(signalled)
-		}
-		return i >= 0, err
+		err := used.sample(controller)
+		d.anonymousMiB, d.cpu = used.anonymousMiB, used.cpu-before
+		return time.Now().After(d.stalled.to), err
 	})
 }

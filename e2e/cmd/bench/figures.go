@@ -45,7 +45,6 @@ func (d *day) figures() ([]figure, error) {
 	return append(figures,
 		figure{"CPU time", fmt.Sprintf("%.1f%% of a core", 100*d.cpu.Minutes()/minutes)},
 		figure{"Anonymous memory", fmt.Sprintf("%.0f MiB", d.anonymousMiB)},
-		figure{"The leader ends, to the standby's first write", fmt.Sprintf("%.1f s", d.handover.Seconds())},
 	), nil
 }
 
@@ -119,6 +118,9 @@ func spread(waits []time.Duration) string {
 
 // printDays has a column for each day.
 func printDays(modes []string, days [][]figure) {
+	if len(days) == 0 {
+		return
+	}
 	fmt.Printf("\nA working day with %d running Notebooks\n\n| | %s |\n|---|%s\n", *running, strings.Join(modes, " | "), strings.Repeat("---|", len(days)))
 	for i, first := range days[0] {
 		fmt.Print("| ", first.name)

@@ -23,15 +23,17 @@ type floor struct {
 	owners   []*unstructured.Unstructured
 	children map[types.UID][]client.Object
 	statuses []client.Patch
-	writes   int
 }
 
 // prepareFloor fails if the controller left an owner without a route or status.
-func (s *server) prepareFloor(ctx context.Context, of scenario, served []*unstructured.Unstructured) (f floor, err error) {
-	if f.owners, err = s.createOwners(ctx, of, "bare", len(served)); err != nil {
+func (s *server) prepareFloor(ctx context.Context, served *site) (f floor, err error) {
+	if f.owners, err = s.createOwners(ctx, served.of, len(served.owners)); err != nil {
 		return f, err
 	}
-	if f.children, err = s.copyWork(ctx, served, f.owners); err != nil {
+	if err := s.createCrowd(ctx); err != nil {
+		return f, err
+	}
+	if f.children, err = served.copyWork(ctx, served.owners, f.owners); err != nil {
 		return f, err
 	}
 	for _, owner := range f.owners {
@@ -40,9 +42,8 @@ func (s *server) prepareFloor(ctx context.Context, of scenario, served []*unstru
 			return f, err
 		}
 		f.statuses = append(f.statuses, client.RawPatch(types.MergePatchType, patch))
-		f.writes += len(f.children[owner.GetUID()]) + 1
 	}
-	config, err := s.ActAs(ctx, of.controller())
+	config, err := s.ActAs(ctx, served.of.controller())
 	if err != nil {
 		return f, err
 	}

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"path"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
@@ -22,11 +23,15 @@ const (
 )
 
 // startJupyter answers the culler for every server, at the URLs of kubectl proxy. It returns the
-// settings that send the culler there.
-func (s *server) startJupyter() []string {
+// settings that send the culler there, and a count of its probes.
+func (s *server) startJupyter() (settings []string, probes *atomic.Int64) {
+	probes = &atomic.Int64{}
 	began := time.Now().UTC().Format(time.RFC3339)
 	jupyter := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		state, last := "idle", began
+		if path.Base(r.URL.Path) == "kernels" {
+			probes.Add(1)
+		}
 		if strings.Contains(r.URL.Path, "/"+hanging) {
 			<-r.Context().Done()
 			return
@@ -42,5 +47,5 @@ func (s *server) startJupyter() []string {
 		_, _ = fmt.Fprint(w, answers[path.Base(r.URL.Path)])
 	}))
 	s.OnStop(func() error { jupyter.Close(); return nil })
-	return []string{"ENABLE_CULLING=true", "DEV=true", "DEV_PROXY_ADDRESS=" + jupyter.Listener.Addr().String()}
+	return []string{"ENABLE_CULLING=true", "DEV=true", "DEV_PROXY_ADDRESS=" + jupyter.Listener.Addr().String()}, probes
 }

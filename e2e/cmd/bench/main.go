@@ -1,5 +1,5 @@
-// Command bench measures the built controllers against a real API server, and prints the tables of
-// docs/reference/performance.md, which describes the method.
+// Command bench measures the built controllers against a real API server, beside those of an earlier commit. It
+// prints the tables of docs/reference/performance.md, which describes the method.
 package main
 
 import (
@@ -12,19 +12,24 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/go-logr/logr"
 	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/cluster"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
 )
 
 var (
-	only     = flag.String("only", "day|notebook/(sidecar|waypoint)", "Run the cases that match this regular expression; a dot matches all.")
-	running  = flag.Int("running", 2000, "Running Notebooks in the working day.")
-	runs     = flag.Int("runs", 1, "Runs of each cold start, of which the one with the median ratio is printed.")
+	only     = flag.String("only", "notebook/(sidecar|waypoint)", "Run the cases that match this regular expression; a dot matches all.")
+	against  = flag.String("against", "111e7fd", "Commit whose controllers take turns with today's; none if empty.")
+	runs     = flag.Int("runs", 3, "Runs of each measurement, of which the median is printed.")
 	size     = flag.Int("size", 1000, "Objects that wait for the controller.")
-	padding  = flag.Int("padding", 0, "Bytes to add to each Notebook's spec, in a variable, such as 500000.")
-	crowd    = flag.Int("crowd", 0, "Repeat each cold start among this many Pods of other people, such as 10000, with two Events each.")
-	large    = flag.Int("large", 0, "Repeat notebook/sidecar with this many Notebooks, such as 10000.")
+	large    = flag.Int("large", 10000, "Objects in the case tools/large.")
+	running  = flag.Int("running", 2000, "Running Notebooks in the working day.")
+	padding  = flag.Int("padding", 0, "Bytes to add to each Notebook's spec, in a variable, such as 100000.")
+	crowd    = flag.Int("crowd", 0, "Pods of other people, with two Events each, among which a cold start runs.")
 	profiles = flag.String("profiles", "", "Folder for a CPU and a heap profile of each case, which cost some memory and time.")
 )
 
@@ -51,10 +56,18 @@ var modes = map[string][]string{
 	"waypoint": {"USE_ISTIO=false", "USE_GATEWAY_API=true", "AMBIENT_WAYPOINT=istio-system/waypoint"},
 }
 
-// workingDay takes the place of a kind, in the names of those cases.
-const workingDay = "day"
+// These take the place of a kind, in the names of their cases.
+const (
+	workingDay = "day"
+	tools      = "tools"
+)
 
 var baseline = scenario{"notebook", "sidecar"}
+
+// build is a checkout with its binaries.
+type build struct{ name, checkout string }
+
+var today = build{"Today", process.Root()}
 
 func main() {
 	flag.Parse()
@@ -73,41 +86,38 @@ func run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var rows []row
+	builds := []build{today}
+	if *against != "" {
+		checkout, err := cluster.BuildRelease(ctx, *against)
+		if err != nil {
+			return err
+		}
+		builds = []build{{*against, checkout}, today}
+	}
+	compared, timed := &table{compares: true}, &table{}
 	var days [][]figure
 	var dayModes []string
+	// What has been measured is printed even if a later case fails.
+	defer func() {
+		compared.print(fmt.Sprintf("%d objects in %d namespaces", *size, namespaces))
+		timed.print("Today's tools")
+		printDays(dayModes, days)
+	}()
 	for _, s := range scenarios {
-		if s.kind == workingDay {
-			figures, err := measureDay(ctx, scenario{"notebook", s.mode})
-			if err != nil {
-				return fmt.Errorf("%s: %w", s, err)
+		switch s.kind {
+		case workingDay:
+			var figures []figure
+			if figures, err = measureDay(ctx, scenario{"notebook", s.mode}); err == nil {
+				days, dayModes = append(days, figures), append(dayModes, s.mode)
 			}
-			days, dayModes = append(days, figures), append(dayModes, s.mode)
-			continue
+		case tools:
+			err = measureTools(ctx, map[string]int{"small": 100, "large": *large}[s.mode], timed)
+		default:
+			err = compareBuilds(ctx, s, builds, compared)
 		}
-		median, err := measureMedian(ctx, s)
 		if err != nil {
 			return fmt.Errorf("%s: %w", s, err)
 		}
-		rows = append(rows, median)
-	}
-	if len(days) > 0 {
-		printDays(dayModes, days)
-	}
-	if len(rows) == 0 {
-		return nil
-	}
-	if *crowd > 0 {
-		if err := measureCrowded(ctx, rows); err != nil {
-			return err
-		}
-	}
-	fmt.Printf("\n%d objects in %d namespaces\n\n%s\n", *size, namespaces, heading)
-	for _, r := range rows {
-		fmt.Println(r)
-	}
-	if *large > 0 && scenarios[0] == baseline {
-		return measureLarge(ctx, rows[0])
 	}
 	return nil
 }
@@ -121,12 +131,17 @@ func chosen() ([]scenario, error) {
 	for _, kind := range []string{"notebook", "tensorboard", "pvcviewer", "workspaces"} {
 		all = append(all, scenario{kind, "sidecar"}, scenario{kind, "ambient"})
 	}
-	all = append(all, scenario{"notebook", "waypoint"}, scenario{"pvcviewer", "placed"}, scenario{workingDay, "sidecar"}, scenario{workingDay, "waypoint"})
+	all = append(all, scenario{"notebook", "waypoint"}, scenario{"pvcviewer", "placed"},
+		scenario{tools, "small"}, scenario{tools, "large"}, scenario{workingDay, "sidecar"}, scenario{workingDay, "waypoint"})
 	matching := slices.DeleteFunc(slices.Clone(all), func(s scenario) bool { return !pattern.MatchString(s.String()) })
-	if len(matching) == 0 || *size < 1 || *runs < 1 || *running < 2*serversPerProfile {
-		return nil, fmt.Errorf("nothing to measure: -size and -runs take at least 1, -running at least %d, and -only must match one of %s", 2*serversPerProfile, all)
+	if len(matching) == 0 || *runs < 1 || min(*size, *large) < 4**runs || *running < 2*serversPerProfile {
+		return nil, fmt.Errorf("nothing to measure: -runs takes at least 1, -size and -large four times that, -running at least %d, and -only must match one of %s", 2*serversPerProfile, all)
 	}
 	return matching, nil
 }
 
-func progress(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }
+var began = time.Now()
+
+func progress(format string, args ...any) {
+	fmt.Fprintf(os.Stderr, "%4.0f s  %s\n", time.Since(began).Seconds(), fmt.Sprintf(format, args...))
+}

@@ -21,25 +21,33 @@ import (
 )
 
 const (
-	pollPeriod = time.Second
-	// This outlasts the delay of a Warning, the last thing that a reconcile can put off for a moment.
-	quietFor         = 6 * time.Second
+	pollPeriod = 250 * time.Millisecond
+	// This outlasts the second for which a new object's status waits for the gateway.
+	quietFor         = 1500 * time.Millisecond
 	runTimeout       = 20 * time.Minute
-	startProfileTime = 20 * time.Second
+	startProfileTime = 10 * time.Second
 )
 
 // usage is what one process took, from its start until it had nothing left to do.
 type usage struct {
 	// took ends with its last write.
-	took, cpu time.Duration
-	writes    []cluster.Request
-	// peakMiB counts the pages of the program's own file too. anonymousMiB leaves them out.
-	peakMiB, anonymousMiB float64
+	took, cpu         time.Duration
+	writes            []cluster.Request
+	reads, reconciles int
+	// anonymousMiB leaves out the pages of the program's own file. The kernel keeps no peak of it.
+	anonymousMiB float64
 }
 
-// tookForLast is the time that so many writes took at the end.
-func (u usage) tookForLast(writes int) time.Duration {
-	return u.writes[len(u.writes)-1].StageTimestamp.Sub(u.writes[len(u.writes)-writes].StageTimestamp)
+func (u *usage) sample(controller *cluster.Controller) error {
+	proc, err := procfs.NewProc(controller.PID())
+	if err != nil {
+		return fmt.Errorf("%w\n%s", err, controller.Log())
+	}
+	status, statusErr := proc.NewStatus()
+	stat, statErr := proc.Stat()
+	u.anonymousMiB = max(u.anonymousMiB, float64(status.RssAnon)/(1<<20))
+	u.cpu = time.Duration(stat.CPUTime() * float64(time.Second))
+	return errors.Join(statusErr, statErr)
 }
 
 // companion runs beside the controller, with the URL of its profiler if that is on.
@@ -66,49 +74,46 @@ func (s *server) run(ctx context.Context, of scenario, count int, beside compani
 			return used, err
 		}
 	}
-	proc, err := procfs.NewProc(controller.PID())
-	if err != nil {
+	if err := s.awaitIdle(ctx, controller, count, &used); err != nil {
 		return used, err
 	}
-	var allSeen time.Duration // since the start
-	err = wait.PollUntilContextTimeout(ctx, pollPeriod, runTimeout, false, func(ctx context.Context) (bool, error) {
-		status, err := proc.NewStatus()
-		if err != nil {
-			return false, err
+	all, err := s.Requests()
+	for _, request := range all {
+		if request.User.Username == controller.User && (request.Verb == "get" || request.Verb == "list") {
+			used.reads++
 		}
-		// The kernel keeps no peak of the anonymous memory.
-		used.peakMiB, used.anonymousMiB = float64(status.VmHWM)/(1<<20), max(used.anonymousMiB, float64(status.RssAnon)/(1<<20))
+	}
+	return used, err
+}
+
+func (s *server) awaitIdle(ctx context.Context, controller *cluster.Controller, count int, used *usage) error {
+	var scraped time.Duration // since the start
+	err := wait.PollUntilContextTimeout(ctx, pollPeriod, runTimeout, false, func(ctx context.Context) (bool, error) {
 		writes, err := s.writesOf(controller)
 		if used.writes = writes; len(writes) > 0 {
 			used.took = writes[len(writes)-1].StageTimestamp.Sub(controller.Started)
 		}
 		// A scrape costs the controller time, so there is none while it writes.
-		if err != nil || time.Since(controller.Started) < max(used.took, allSeen)+quietFor {
+		if err = errors.Join(err, used.sample(controller)); err != nil || time.Since(controller.Started) < max(used.took, scraped)+quietFor {
 			return false, err
 		}
+		scraped = time.Since(controller.Started)
 		done, left, err := backlog(ctx, controller)
-		if done < count || left > 0 {
-			return false, err
-		}
-		if allSeen == 0 && len(writes) == 0 {
-			allSeen = time.Since(controller.Started)
-			return false, err
-		}
-		return true, err
+		used.reconciles = done
+		return done >= count && left == 0, err
 	})
 	if err != nil {
-		return used, fmt.Errorf("%w\n%s", err, controller.Log())
+		return fmt.Errorf("%w\n%s", err, controller.Log())
 	}
-	stat, err := proc.Stat()
-	used.cpu = time.Duration(stat.CPUTime() * float64(time.Second))
-	return used, err
+	return nil
 }
 
+// writesOf leaves out those that keep a Lease.
 func (s *server) writesOf(controller *cluster.Controller) ([]cluster.Request, error) {
 	all, err := s.Requests()
 	var writes []cluster.Request
 	for _, request := range all {
-		if request.User.Username == controller.User && request.IsWrite() {
+		if request.User.Username == controller.User && request.IsWrite() && request.ObjectRef.Resource != "leases" {
 			writes = append(writes, request)
 		}
 	}

@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/cluster"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
 const (
@@ -41,15 +40,24 @@ type server struct{ *cluster.Cluster }
 // bare leaves the processors to the API server and the controller.
 var bare = cluster.Options{WithoutControllerManager: true, WithoutTraefik: true, StreamLists: true}
 
-func withServer(ctx context.Context, options cluster.Options, use func(*server) error) error {
+func startServer(ctx context.Context, options cluster.Options) (*server, error) {
 	started, err := cluster.Start(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	s := &server{started}
+	if err := errors.Join(s.Create(ctx, manifest("cluster", "", "")), s.createNamespaces(ctx), s.startGateway(ctx)); err != nil {
+		return nil, errors.Join(err, s.Stop())
+	}
+	return s, nil
+}
+
+func withServer(ctx context.Context, options cluster.Options, use func(*server) error) error {
+	s, err := startServer(ctx, options)
 	if err != nil {
 		return err
 	}
-	s := &server{started}
-	if err = errors.Join(s.Create(ctx, manifest("cluster", "", "")), s.startGateway(ctx)); err == nil {
-		err = use(s)
-	}
+	err = use(s)
 	return errors.Join(err, s.Stop())
 }
 
@@ -62,19 +70,16 @@ func manifest(file, namespace, name string, more ...string) *strings.Reader {
 	return strings.NewReader(strings.NewReplacer(append(more, "VARIABLES", variables(), "NAMESPACE", namespace, "NAME", name)...).Replace(string(text)))
 }
 
-func namespaceOf(prefix string, i int) string { return fmt.Sprintf("%s-%02d", prefix, i%namespaces) }
+func namespaceOf(i int) string { return fmt.Sprintf("team-%02d", i%namespaces) }
 
-func (s *server) createNamespaces(ctx context.Context, prefix string) error {
-	return inParallel(ctx, namespaces, func(i int) error { return s.Create(ctx, manifest("namespace", namespaceOf(prefix, i), "")) })
+func (s *server) createNamespaces(ctx context.Context) error {
+	return inParallel(ctx, namespaces, func(i int) error { return s.Create(ctx, manifest("namespace", namespaceOf(i), "")) })
 }
 
-func (s *server) createOwners(ctx context.Context, of scenario, prefix string, count int) ([]*unstructured.Unstructured, error) {
-	if err := s.createNamespaces(ctx, prefix); err != nil {
-		return nil, err
-	}
+func (s *server) createOwners(ctx context.Context, of scenario, count int) ([]*unstructured.Unstructured, error) {
 	owners := make([]*unstructured.Unstructured, count)
 	return owners, inParallel(ctx, count, func(i int) (err error) {
-		owners[i], err = s.createOwner(ctx, of, namespaceOf(prefix, i), fmt.Sprintf("server-%05d", i))
+		owners[i], err = s.createOwner(ctx, of, namespaceOf(i), fmt.Sprintf("server-%05d", i))
 		return err
 	})
 }
@@ -99,20 +104,6 @@ func (s *server) list(ctx context.Context, kind schema.GroupVersionKind, options
 	list.SetGroupVersionKind(kind)
 	err := s.Client.List(ctx, list, options...)
 	return list.Items, err
-}
-
-// remove deletes the owners, and their children, which no garbage collector would.
-func (s *server) remove(ctx context.Context, prefix string, owner *unstructured.Unstructured) error {
-	return inParallel(ctx, namespaces, func(i int) error {
-		in := client.InNamespace(namespaceOf(prefix, i))
-		errs := []error{s.Client.DeleteAllOf(ctx, owner.DeepCopy(), in)}
-		for _, kind := range childKinds {
-			children := &unstructured.Unstructured{}
-			children.SetGroupVersionKind(kind)
-			errs = append(errs, s.Client.DeleteAllOf(ctx, children, in, client.HasLabels{owned.OwnerKindLabel}))
-		}
-		return errors.Join(errs...)
-	})
 }
 
 func inParallel(ctx context.Context, count int, do func(int) error) error {

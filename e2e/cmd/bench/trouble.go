@@ -7,7 +7,6 @@ import (
 	"net"
 	"time"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -39,11 +38,6 @@ func (f *fleet) stall(ctx context.Context) error {
 		err = f.createNotebook(ctx, stalledProfile, fmt.Sprint(stalled, i), false)
 	}
 	return err
-}
-
-// unstall removes the webhook, for which a leader that ends would wait.
-func (f *fleet) unstall(ctx context.Context) error {
-	return f.Client.Delete(ctx, &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: "silent"}})
 }
 
 // crashLoop creates a Notebook and reports its pod as a kubelet does, in the order and with the
