@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -18,6 +19,17 @@ import (
 var statusWrites = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 	Name: "kubeflow_routing_status_writes_total", Help: "Attempts to write the status of the controller's own objects.",
 }, []string{"kind"})
+
+// Since returns a condition's time. That is the stored one while the condition lasts, or every reconcile would
+// write. timeOf returns the time of a stored condition, and whether it is the same condition.
+func Since[C any](stored []C, now time.Time, timeOf func(C) (metav1.Time, bool)) metav1.Time {
+	for _, condition := range stored {
+		if since, same := timeOf(condition); same && !since.IsZero() {
+			return since
+		}
+	}
+	return metav1.NewTime(now).Rfc3339Copy()
+}
 
 // WriteStatus replaces the status of the object with this UID, never of a newer one with the same name. Unlike
 // an update it cannot conflict with an edit, and unlike a merge patch it sends required zero values.

@@ -112,17 +112,17 @@ func falseCondition(conditionType, reason, message string) v1.NotebookCondition 
 	return v1.NotebookCondition{Type: conditionType, Status: string(metav1.ConditionFalse), Reason: reason, Message: message}
 }
 
-// complete fills in what the web app needs. A missing time is the stored one while the condition's
-// status stays, or every reconcile would write.
+// complete fills in what the web app needs.
 func complete(condition v1.NotebookCondition, stored []v1.NotebookCondition, now time.Time) v1.NotebookCondition {
 	condition.Message = events.Truncate(cmp.Or(condition.Message, condition.Reason))
-	var before v1.NotebookCondition
-	if i := slices.IndexFunc(stored, func(c v1.NotebookCondition) bool { return c.Type == condition.Type && c.Status == condition.Status }); i >= 0 {
-		before = stored[i]
-	}
-	stamp := metav1.NewTime(now).Rfc3339Copy()
-	condition.LastProbeTime = cmp.Or(condition.LastProbeTime, before.LastProbeTime, stamp)
-	condition.LastTransitionTime = cmp.Or(condition.LastTransitionTime, before.LastTransitionTime, stamp)
+	since := reconciler.Since(stored, now, func(c v1.NotebookCondition) (metav1.Time, bool) {
+		return c.LastTransitionTime, c.Type == condition.Type && c.Status == condition.Status
+	})
+	probed := reconciler.Since(stored, now, func(c v1.NotebookCondition) (metav1.Time, bool) {
+		return c.LastProbeTime, c.Type == condition.Type && c.Status == condition.Status
+	})
+	condition.LastProbeTime = cmp.Or(condition.LastProbeTime, probed)
+	condition.LastTransitionTime = cmp.Or(condition.LastTransitionTime, since)
 	return condition
 }
 

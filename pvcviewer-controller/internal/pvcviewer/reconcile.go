@@ -6,68 +6,43 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
+	shared "github.com/kubeflowrouting/kubeflow-routing/internal/viewer"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
-	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/apply"
 	"github.com/kubeflowrouting/kubeflow-routing/pvcviewer-controller/api/v1alpha1"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
 
+// controller is the [shared.Kind] of PVCViewers.
 type controller struct {
-	client       client.Client
+	shared.Children
 	options      Options
-	deployments  *apply.Deployments
-	exposer      *expose.Exposer
 	defaultProbe bool
 }
 
-func (c *controller) reconcile(ctx context.Context, viewer *v1alpha1.PVCViewer, report *reconciler.Report) {
+func (c *controller) Describe(viewer *v1alpha1.PVCViewer) (workload.Viewer, error) {
 	viewer.Spec.Unpack()
-	// The web app uses foreground deletion, which a recreated child would delay.
-	if viewer.DeletionTimestamp != nil {
-		c.exposer.Keep(ctx, viewer, report)
-		c.writeStatus(ctx, viewer, c.deployments.Observe(ctx, viewer, report), viewer.Status.URL, viewer.Status.Ready, nil, report)
-		return
+	if err := podSpecErrors(viewer).ToAggregate(); err != nil {
+		return workload.Viewer{}, err
 	}
-	deployed := c.deployments.Run(ctx, viewer, func() (workload.Viewer, error) {
-		if err := podSpecErrors(viewer).ToAggregate(); err != nil {
-			return workload.Viewer{}, err
-		}
-		desired := desiredViewer(viewer)
-		if c.defaultProbe {
-			desired.ProbePort = parseNetworking(viewer, c.options.basePrefixes).target
-		}
-		return desired, nil
-	}, report)
-	url, route := c.route(ctx, viewer, deployed, report)
-	if len(viewer.Status.Conditions) == 0 && report.AwaitsGateway() {
-		return
+	desired := desiredViewer(viewer)
+	if c.defaultProbe {
+		desired.ProbePort = parseNetworking(viewer, c.options.basePrefixes).target
 	}
-
-	var conditions []metav1.Condition
-	if problem, found := report.Summary(); found {
-		conditions = append(conditions, metav1.Condition{Type: "Reconciled", Status: metav1.ConditionFalse, Reason: problem.Reason, Message: problem.Message})
-	}
-	if route.State != "" {
-		conditions = append(conditions, route.Condition(viewer))
-	}
-	c.writeStatus(ctx, viewer, deployed, url, report.Routed(route, viewer.Status.Ready), conditions, report)
+	return desired, nil
 }
 
-// route withdraws whatever the Deployment's state, so that nothing wrong there can keep a route open. The
-// outcome is empty if no route is asked for, or the route is left as it is.
-func (c *controller) route(ctx context.Context, viewer *v1alpha1.PVCViewer, deployed workload.Deployed, report *reconciler.Report) (url string, outcome publish.Outcome) {
+// Route withdraws whatever the Deployment's state, so that nothing wrong there can keep a route open.
+func (c *controller) Route(ctx context.Context, viewer *v1alpha1.PVCViewer, deployed workload.Deployed, report *reconciler.Report) (outcome publish.Outcome) {
 	network := parseNetworking(viewer, c.options.basePrefixes)
 	if network.refused != nil {
 		outcome = publish.Outcome{State: publish.Refused, Reason: "PrefixNotAllowed", Message: network.refused.Error()}
 		report.Route(outcome, nil)
 	}
 	if network.path == "" || workload.CheckOwnerName(viewer.Name) != nil {
-		c.exposer.Withdraw(ctx, viewer, report)
-		return "", outcome
+		c.Exposer.Withdraw(ctx, viewer, report)
+		return outcome
 	}
 	for _, fault := range network.ignored {
 		report.Warn("InvalidNetworking", "Ignoring "+fault.Error())
@@ -77,14 +52,28 @@ func (c *controller) route(ctx context.Context, viewer *v1alpha1.PVCViewer, depl
 		report.Warn("PrefixMismatch", "spec.podSpec was made for "+stale+", in another namespace. Change that to "+network.path+", or close the viewer and open it again")
 	}
 	if deployed.Unknown && deployed.Deployment == nil {
-		return network.path, c.exposer.Keep(ctx, viewer, report).Route
+		return c.Exposer.Keep(ctx, viewer, report).Route
 	}
 	service := desiredService(viewer, network).OfDeployment(deployed.Deployment)
-	return network.path, c.exposer.Expose(ctx, viewer, service, desiredRoute(viewer, network), report).Route
+	return c.Exposer.Expose(ctx, viewer, service, desiredRoute(viewer, network), report).Route
 }
 
-func (c *controller) writeStatus(ctx context.Context, viewer *v1alpha1.PVCViewer, deployed workload.Deployed, url string, routed bool, own []metav1.Condition, report *reconciler.Report) {
-	if status := desiredStatus(viewer.Status, deployed, url, routed, own, time.Now()); !deployed.Unknown && !equality.Semantic.DeepEqual(status, viewer.Status) {
-		report.Fail("StatusFailed", reconciler.WriteStatus(ctx, c.client, viewer, status))
+func (*controller) Stored(viewer *v1alpha1.PVCViewer) (hasStatus, ready bool) {
+	return len(viewer.Status.Conditions) > 0, viewer.Status.Ready
+}
+
+func (c *controller) Status(viewer *v1alpha1.PVCViewer, found shared.Observed) (any, bool) {
+	var conditions []metav1.Condition
+	if problem := found.Problem; problem.Reason != "" {
+		conditions = append(conditions, metav1.Condition{Type: "Reconciled", Status: metav1.ConditionFalse, Reason: problem.Reason, Message: problem.Message})
 	}
+	if found.Route.State != "" {
+		conditions = append(conditions, found.Route.Condition(viewer))
+	}
+	url := viewer.Status.URL
+	if viewer.DeletionTimestamp == nil && workload.CheckOwnerName(viewer.Name) == nil {
+		url = parseNetworking(viewer, c.options.basePrefixes).path
+	}
+	status := desiredStatus(viewer.Status, found.Deployed, url, found.Routed, conditions, time.Now())
+	return status, !equality.Semantic.DeepEqual(status, viewer.Status)
 }

@@ -2,16 +2,10 @@
 package pvcviewer
 
 import (
-	"errors"
-	"slices"
-
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
-	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/host"
-	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
-	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/apply"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/viewer"
 	"github.com/kubeflowrouting/kubeflow-routing/pvcviewer-controller/api/v1alpha1"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
@@ -34,14 +28,9 @@ const Component = "pvcviewer-controller"
 // Setup adds the controller to the manager.
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1alpha1.PVCViewer{}
-	writer := events.NewWriter(mgr, Component)
-	deployments, deploymentsErr := apply.NewDeployments(mgr, owner, childrenOfViewers, nameLabel)
-	exposer, exposerErr := expose.New(mgr, owner, childrenOfViewers, deployments, settings)
-	if err := errors.Join(deploymentsErr, exposerErr); err != nil {
+	children, err := viewer.NewChildren(mgr, owner, childrenOfViewers, nameLabel, settings)
+	if err != nil {
 		return err
 	}
-	c := &controller{client: mgr.GetClient(), options: *o, deployments: deployments, exposer: exposer, defaultProbe: host.AddsDefaultProbe(mgr)}
-	return reconciler.Add(mgr, reconciler.Loop[*v1alpha1.PVCViewer]{
-		Empty: owner, Events: writer, Sources: slices.Concat(exposer.Sources(), deployments.Sources()), Step: c.reconcile, TakeBack: c.takeBack,
-	})
+	return viewer.Add(mgr, Component, owner, children, &controller{Children: children, options: *o, defaultProbe: host.AddsDefaultProbe(mgr)})
 }

@@ -1,12 +1,12 @@
 package pvcviewer
 
 import (
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/pvcviewer-controller/api/v1alpha1"
 )
@@ -23,17 +23,12 @@ func desiredStatus(stored v1alpha1.PVCViewerStatus, deployed workload.Deployed, 
 		}
 	}
 	for _, c := range own {
-		condition := v1alpha1.PVCViewerCondition{
-			Type: c.Type, Status: string(c.Status), Reason: c.Reason, Message: events.Truncate(c.Message),
-			LastTransitionTime: metav1.NewTime(now).Rfc3339Copy(),
-		}
-		same := func(old v1alpha1.PVCViewerCondition) bool {
-			return old.Type == condition.Type && old.Status == condition.Status
-		}
-		if i := slices.IndexFunc(stored.Conditions, same); i >= 0 {
-			condition.LastTransitionTime = stored.Conditions[i].LastTransitionTime
-		}
-		status.Conditions = append(status.Conditions, condition)
+		since := reconciler.Since(stored.Conditions, now, func(old v1alpha1.PVCViewerCondition) (metav1.Time, bool) {
+			return old.LastTransitionTime, old.Type == c.Type && old.Status == string(c.Status)
+		})
+		status.Conditions = append(status.Conditions, v1alpha1.PVCViewerCondition{
+			Type: c.Type, Status: string(c.Status), Reason: c.Reason, Message: events.Truncate(c.Message), LastTransitionTime: since,
+		})
 	}
 	return status
 }

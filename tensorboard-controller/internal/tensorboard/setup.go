@@ -3,14 +3,10 @@ package tensorboard
 
 import (
 	"errors"
-	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
-	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
-	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
-	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
-	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/apply"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/viewer"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/tensorboard-controller/api/v1alpha1"
 )
@@ -33,14 +29,9 @@ const Component = "tensorboard-controller"
 // Setup adds the controller to the manager.
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1alpha1.Tensorboard{}
-	writer := events.NewWriter(mgr, Component)
-	deployments, deploymentsErr := apply.NewDeployments(mgr, owner, childrenOfTensorboards, NameLabel)
-	exposer, exposerErr := expose.New(mgr, owner, childrenOfTensorboards, deployments, settings)
-	if err := errors.Join(o.validate(), deploymentsErr, exposerErr); err != nil {
+	children, err := viewer.NewChildren(mgr, owner, childrenOfTensorboards, NameLabel, settings)
+	if err = errors.Join(o.validate(), err); err != nil {
 		return err
 	}
-	c := &controller{client: mgr.GetClient(), server: mgr.GetAPIReader(), options: *o, deployments: deployments, exposer: exposer}
-	return reconciler.Add(mgr, reconciler.Loop[*v1alpha1.Tensorboard]{
-		Empty: owner, Events: writer, Sources: slices.Concat(exposer.Sources(), deployments.Sources()), Step: c.reconcile, TakeBack: c.takeBack,
-	})
+	return viewer.Add(mgr, Component, owner, children, &controller{Children: children, server: mgr.GetAPIReader(), options: *o})
 }

@@ -25,10 +25,12 @@ func desiredStatus(stored v1alpha1.TensorboardStatus, deployed workload.Deployed
 		status.ReadyReplicas = deployed.ReadyReplicas()
 	}
 	add := func(state, message string) {
-		before := first(stored.Conditions, func(c v1alpha1.TensorboardCondition) bool { return c.DeploymentState == state })
+		since := reconciler.Since(stored.Conditions, now, func(c v1alpha1.TensorboardCondition) (metav1.Time, bool) {
+			return c.LastProbeTime, c.DeploymentState == state
+		})
 		status.Conditions = append(status.Conditions, v1alpha1.TensorboardCondition{
 			DeploymentState: state,
-			LastProbeTime:   cmp.Or(before.LastProbeTime, metav1.NewTime(now).Rfc3339Copy()),
+			LastProbeTime:   since,
 			Message:         events.Truncate(cmp.Or(message, state)),
 		})
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/tensorboard-controller/api/v1alpha1"
 )
 
-func (c *controller) takeBack(ctx context.Context, board *v1alpha1.Tensorboard, check *preview.TakeBack) {
+func (c *controller) TakeBack(ctx context.Context, board *v1alpha1.Tensorboard, check *preview.TakeBack) {
 	notebook := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "kubeflow.org/v1beta1", Kind: "Notebook"}}
 	switch err := c.server.Get(ctx, client.ObjectKeyFromObject(board), notebook); {
 	case err == nil:
@@ -24,9 +24,9 @@ func (c *controller) takeBack(ctx context.Context, board *v1alpha1.Tensorboard, 
 		check.Fail(fmt.Errorf("look for a Notebook of its name: %w", err))
 	}
 	// In the pod template, Kubeflow's controller rewrites only the affinity: to {} or a term of its own.
-	live := c.deployments.TakeBack(ctx, board, board.Name, check)
+	live := c.Deployments.TakeBack(ctx, board, board.Name, check)
 	if live != nil && (live.Spec.Affinity == nil || placement.Preferred(live.Spec.Affinity) != "") {
 		check.Restarts("spec.affinity")
 	}
-	c.exposer.TakeBack(ctx, board, board.Name, board.Name, check)
+	c.Exposer.TakeBack(ctx, board, board.Name, board.Name, check)
 }
