@@ -6,8 +6,8 @@ ENV := .tools/env/.installed-$(firstword $(shell cksum environment.yml))
 CONTROLLER_GEN_VERSION := v0.22.0
 CONTROLLER_GEN := .tools/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
-# These packages of e2e would take make test past ten minutes on two cores.
-SLOW := ship library preview mesh/central release
+# These packages of e2e would take make test past ten minutes on two cores, or need apt-get.
+SLOW := ship library preview mesh/central release monitoring
 TESTFLAGS ?=
 BENCHFLAGS ?=
 # A count, since at a deadline Go's fuzzer sometimes fails with its own "context deadline exceeded".
@@ -48,12 +48,12 @@ test: $(ENV) build ## Run every module's tests, the end-to-end ones included; RA
 		go -C $$module test -count=1 -p 2 -timeout 20m $(TESTFLAGS) $$packages || failed="$$failed $$module"; done; \
 		test -z "$$failed" || { echo "Tests failed in:$$failed"; exit 1; }
 
-test-slow: $(ENV) build ## Run the end-to-end tests that make test leaves out: installs, releases, previews and imports
+test-slow: $(ENV) build ## Run the end-to-end tests that make test leaves out: installs, releases, previews, alerts and imports
 	go -C e2e test -count=1 -p 2 -timeout 20m $(TESTFLAGS) $(SLOW:%=./%)
 
 bench: $(ENV) build ## Measure the built controllers against a real API server; BENCHFLAGS=-h lists the choices
 	go -C e2e run ./cmd/bench $(BENCHFLAGS)
-	go -C routing test -run '^$$' -bench . -benchmem .
+	$(if $(BENCHFLAGS),,go -C routing test -run '^$$' -bench . -benchmem .)
 
 soak: test-slow ## Run the slow tests, then the fault tests at length, and watch memory and goroutines for ten minutes
 	go -C e2e test -count=1 -timeout 90m -v ./faults -soak $(TESTFLAGS)

@@ -2,7 +2,7 @@
 # distribution. Its packages are unpacked, not installed, so nothing is started.
 PROMETHEUS := .tools/prometheus/.installed
 
-test tools: $(PROMETHEUS)
+test-slow: $(PROMETHEUS)
 
 ifneq ($(shell command -v apt-get),)
 # apt gets lists of its own, since the machine's may be missing or stale. After Debian 12, promtool is a package of its own.
