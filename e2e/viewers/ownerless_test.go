@@ -97,7 +97,7 @@ func TestObjectsWithoutAnOwner(t *testing.T) {
 		})
 	}
 
-	t.Run("a Deployment with only a Tensorboard's name, selector and container name outlives the Tensorboard", func(t *testing.T) {
+	t.Run("a Deployment with only a Tensorboard's name, selector and container name is left alone", func(t *testing.T) {
 		t.Parallel()
 		namespace, selector := harness.Namespace(t), map[string]string{"app": "tensorboard"}
 		theirs := &appsv1.Deployment{ObjectMeta: named(namespace, "tensorboard")}
@@ -107,10 +107,10 @@ func TestObjectsWithoutAnOwner(t *testing.T) {
 		board := newBoard(namespace, "tensorboard", "s3://bucket/runs")
 		harness.Create(t, board)
 		harness.Await(t, namespace, board.Name, boardReady)
-		harness.Delete(t, board)
-		harness.Eventually(t, func() error {
-			return harness.Expect(len(podsWith(t, namespace, map[string]string{boardLabel: board.Name})) == 0, "our pod is still there")
-		})
+		if owners := harness.Await[appsv1.Deployment](t, namespace, theirs.Name).OwnerReferences; len(owners) > 0 {
+			t.Fatalf("it would be deleted with %v", owners)
+		}
+		checkServicesSelectOnePodEach(t, namespace, 1)
 		checkNotRolled(t, theirs)
 	})
 
