@@ -2,12 +2,13 @@ package workspace
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
-	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
@@ -18,19 +19,22 @@ import (
 // annotate stores the idle clock unless that is empty, and drops the note of a cull once the
 // Workspace has been resumed.
 func (c *controller) annotate(ctx context.Context, workspace *v1beta1.Workspace, clock string) error {
-	annotated := workspace.ObjectMeta.DeepCopy()
-	if clock != "" {
-		metav1.SetMetaDataAnnotation(annotated, activity.ClockAnnotation, clock)
+	// The patch names each key. A computed one removes the whole map with its last key.
+	changes := map[string]*string{}
+	if clock != "" && clock != workspace.Annotations[activity.ClockAnnotation] {
+		changes[activity.ClockAnnotation] = &clock
 	}
-	if !workspace.Spec.Paused {
-		delete(annotated.Annotations, activity.CulledAnnotation)
+	if !workspace.Spec.Paused && metav1.HasAnnotation(workspace.ObjectMeta, activity.CulledAnnotation) {
+		changes[activity.CulledAnnotation] = nil
 	}
-	if maps.Equal(annotated.Annotations, workspace.Annotations) {
+	if len(changes) == 0 {
 		return nil
 	}
-	before := client.MergeFrom(workspace.DeepCopy())
-	workspace.Annotations = annotated.Annotations
-	if err := c.client.Patch(ctx, workspace, before); err != nil {
+	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"annotations": changes}})
+	if err == nil {
+		err = c.client.Patch(ctx, workspace, client.RawPatch(types.MergePatchType, patch))
+	}
+	if err != nil {
 		return client.IgnoreNotFound(fmt.Errorf("annotate the Workspace: %w", err))
 	}
 	return nil
