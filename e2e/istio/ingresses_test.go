@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	istioapi "istio.io/api/networking/v1"
+	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -51,6 +53,11 @@ func prepareIngresses(t *testing.T, services routemodel.Services) {
 		harness.Must(t, createFrom(t.Context(), "ingress.yaml", httpRouteAPI.ingressOf(gateway)))
 		create(t, ownGateways, path.Base(gateway))
 	}
+	// Kubeflow hides other namespaces' Services from a sidecar, and their routes for the mesh with them.
+	routemodel.Create(t, c, &istiov1.Sidecar{ObjectMeta: metav1.ObjectMeta{Namespace: "kubeflow", Name: "mesh-caller"}, Spec: istioapi.Sidecar{
+		WorkloadSelector: &istioapi.WorkloadSelector{Labels: map[string]string{"app": "dashboard"}},
+		Egress:           []*istioapi.IstioEgressListener{{Hosts: []string{"*/*"}}},
+	}})
 	for key, ports := range services {
 		harness.Await[corev1.ServiceAccount](t, key.Namespace, "default")
 		meta := metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name, Labels: map[string]string{"app": key.Name}}
@@ -99,7 +106,7 @@ func (api routeAPI) answers(in routemodel.Request, wanted ...routemodel.Answer) 
 func (api routeAPI) follow(mesh *xds.Mesh, in routemodel.Request, choice int) (xds.Answer, error) {
 	namespace, label, value, send := "istio-system", "istio", api.ingressOf(in.Gateway), mesh.Ingress
 	if in.Gateway == routemodel.Mesh {
-		namespace, label, value, send = "kubeflow", "app", "dashboard", mesh.From // any pod with a sidecar would do
+		namespace, label, value, send = "kubeflow", "app", "dashboard", mesh.From
 	}
 	pod, err := mesh.Pod(namespace, label, value)
 	if err != nil {
