@@ -2,80 +2,62 @@ package workload
 
 import (
 	"crypto/sha256"
-	"encoding/json"
-	"fmt"
-	"slices"
-
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"encoding/hex"
 )
 
 // hashFormat must change with anything that changes the hash of the same value. Under the
 // same format, a new hash counts as an edit by the owner, and restarts every pod.
 const hashFormat = "v1:"
 
-// toPlain returns an API value as maps, slices and scalars, without the nulls and empty members
-// that vary between releases of the Kubernetes types.
-func toPlain(value any) any {
-	var plain any
-	text, err := json.Marshal(value)
-	utilruntime.Must(err) // API types always encode
-	utilruntime.Must(json.Unmarshal(text, &plain))
-	return withoutEmpty(plain)
+func hashOf(canonical jsonText) string {
+	sum := sha256.Sum256([]byte(canonical))
+	return hashFormat + hex.EncodeToString(sum[:12])
 }
 
-func withoutEmpty(value any) any {
-	switch value := value.(type) {
-	case map[string]any:
-		for key, member := range value {
-			if value[key] = withoutEmpty(member); value[key] == nil {
-				delete(value, key)
-			}
-		}
-		if len(value) == 0 {
-			return nil
-		}
-	case []any:
-		for i, item := range value {
-			value[i] = withoutEmpty(item)
-		}
-		if len(value) == 0 {
-			return nil
-		}
-	}
-	return value
-}
-
-func hashOf(plain any) string {
-	text, err := json.Marshal(plain)
-	utilruntime.Must(err)
-	sum := sha256.Sum256(text)
-	return fmt.Sprintf("%s%x", hashFormat, sum[:12])
-}
-
-// contains reports whether live has everything in wanted, with list items in the same order.
+// contains reports whether live has everything in wanted, with list items in the same order. Both are canonical.
 // apimachinery's DeepDerivative will not do: it takes a defaulted number for a difference.
-func contains(live, wanted any) bool {
-	switch wanted := wanted.(type) {
-	case nil:
+func contains(live, wanted jsonText) bool {
+	switch {
+	case wanted == null || wanted == live:
 		return true
-	case map[string]any:
-		members, _ := live.(map[string]any)
-		for key, member := range wanted {
-			if !contains(members[key], member) {
+	case wanted[0] == '{':
+		rest := live.inside('{')
+		for key, member := range wanted.members() {
+			if !contains(rest.skipTo(key), member) {
 				return false
 			}
 		}
 		return true
-	case []any:
-		rest, _ := live.([]any)
-		for _, item := range wanted {
-			at := slices.IndexFunc(rest, func(candidate any) bool { return contains(candidate, item) })
-			if at < 0 {
+	case wanted[0] == '[':
+		rest := live.inside('[')
+		for item := range wanted.items() {
+			if !rest.skipPastItemWith(item) {
 				return false
 			}
-			rest = rest[at+1:]
 		}
 		return true
 	}
-	return live == wanted
+	return false
+}
+
+// skipTo cuts members off the inside of an object up to the one with the key, and returns its value or null.
+func (t *jsonText) skipTo(key jsonText) jsonText {
+	for *t != "" {
+		found := t.next()
+		member := t.next()
+		if found == key {
+			return member
+		}
+	}
+	return null
+}
+
+// skipPastItemWith cuts items off the inside of a list, and reports whether it met one that contains wanted.
+func (t *jsonText) skipPastItemWith(wanted jsonText) bool {
+	for *t != "" {
+		if contains(t.next(), wanted) {
+			return true
+		}
+	}
+	return false
 }

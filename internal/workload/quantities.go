@@ -14,48 +14,60 @@ var (
 	quantityMaps   = []string{"limits", "requests", "overhead"}
 )
 
-// spelledAs returns a copy of the plain value in which each quantity is spelled as the equal one in
-// the same place of live. So 1073741824 for 1Gi gives the hash that is stored, and restarts nothing.
-func spelledAs(live, value any) any { return respell(live, value, "", "") }
-
-func respell(live, value any, parent, field string) any {
-	switch value := value.(type) {
-	case map[string]any:
-		liveMembers, _ := live.(map[string]any)
-		members := maps.Clone(value)
-		for key, member := range value {
-			members[key] = respell(liveMembers[key], member, field, key)
-		}
-		return members
-	case []any:
-		liveItems, _ := live.([]any)
-		items := slices.Clone(value)
-		for i, item := range value {
-			items[i] = respell(matchingItem(liveItems, item, i), item, parent, field)
-		}
-		return items
-	case string:
-		if text, _ := live.(string); text != value && (slices.Contains(quantityFields, field) || slices.Contains(quantityMaps, parent)) && sameQuantity(text, value) {
-			return text
-		}
-	}
-	return value
+// spelledAs returns the canonical value with each quantity spelled as the equal one in the same
+// place of live. So 1073741824 for 1Gi gives the hash that is stored, and restarts nothing.
+func spelledAs(live, value jsonText) jsonText {
+	return jsonText(appendRespelled(make([]byte, 0, len(value)), live, value, "", ""))
 }
 
-// matchingItem matches by name where items have one, since a webhook may have added a container.
-func matchingItem(live []any, item any, at int) any {
-	nameOf := func(item any) string {
-		members, _ := item.(map[string]any)
-		name, _ := members["name"].(string)
-		return name
+func appendRespelled(out []byte, live, value jsonText, parent, field string) []byte {
+	switch {
+	case value == live:
+	case value[0] == '{':
+		liveMembers := maps.Collect(live.members())
+		out = append(out, '{')
+		for key, member := range value.members() {
+			out = append(append(out, key...), ':')
+			out = append(appendRespelled(out, liveMembers[key], member, field, key.unquoted()), ',')
+		}
+		return closeWith(out, '}')
+	case value[0] == '[':
+		counterpart := counterpartsIn(live)
+		out = append(out, '[')
+		for i, item := range slices.Collect(value.items()) {
+			out = append(appendRespelled(out, counterpart(item, i), item, parent, field), ',')
+		}
+		return closeWith(out, ']')
+	case slices.Contains(quantityFields, field) || slices.Contains(quantityMaps, parent):
+		if sameQuantity(live.unquoted(), value.unquoted()) {
+			return append(out, live...)
+		}
 	}
-	if name := nameOf(item); name != "" {
-		at = slices.IndexFunc(live, func(other any) bool { return nameOf(other) == name })
+	return append(out, value...)
+}
+
+// counterpartsIn matches by name where items have one, since a webhook may have added a container. An
+// item without a counterpart gets "".
+func counterpartsIn(list jsonText) func(item jsonText, at int) jsonText {
+	items := slices.Collect(list.items())
+	named := map[string]jsonText{}
+	for _, item := range slices.Backward(items) {
+		named[nameOf(item)] = item
 	}
-	if at < 0 || at >= len(live) {
-		return nil
+	return func(item jsonText, at int) jsonText {
+		switch name := nameOf(item); {
+		case name != "":
+			return named[name]
+		case at < len(items):
+			return items[at]
+		}
+		return ""
 	}
-	return live[at]
+}
+
+func nameOf(item jsonText) string {
+	members := item.inside('{')
+	return members.skipTo(`"name"`).unquoted()
 }
 
 func sameQuantity(a, b string) bool {

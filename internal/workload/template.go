@@ -24,24 +24,24 @@ const (
 // template is a desired pod template, with the rules for when it may replace a live one.
 type template struct {
 	desired corev1.PodTemplateSpec
-	// plain and plainInputs are in the form of [toPlain], and hash and inputs are their hashes.
-	plain, plainInputs any
-	hash, inputs       string
+	// text and inputsText are canonical, and hash and inputs are their hashes.
+	text, inputsText jsonText
+	hash, inputs     string
 }
 
 func newTemplate(desired corev1.PodTemplateSpec, inputs any) template {
-	return template{desired: desired}.with(toPlain(desired), toPlain(inputs))
+	return template{desired: desired}.with(canonical(desired), canonical(inputs))
 }
 
-func (t template) with(plain, inputs any) template {
-	t.plain, t.plainInputs, t.hash, t.inputs = plain, inputs, hashOf(plain), hashOf(inputs)
+func (t template) with(text, inputs jsonText) template {
+	t.text, t.inputsText, t.hash, t.inputs = text, inputs, hashOf(text), hashOf(inputs)
 	return t
 }
 
 // spelledAs returns the template with its quantities spelled as in the live one. Inputs that have
 // quantities are a pod spec.
 func (t template) spelledAs(live *corev1.PodTemplateSpec) template {
-	return t.with(spelledAs(toPlain(live), t.plain), spelledAs(toPlain(live.Spec), t.plainInputs))
+	return t.with(spelledAs(canonical(live), t.text), spelledAs(canonical(live.Spec), t.inputsText))
 }
 
 // inputsChanged reports whether the owner changed the pod's inputs since the template was last written.
@@ -53,7 +53,7 @@ func (t template) inputsChanged(workload *metav1.ObjectMeta, live *corev1.PodTem
 // differs ignores what the API server and other writers have added to the live template.
 func (t template) differs(workload *metav1.ObjectMeta, live *corev1.PodTemplateSpec) bool {
 	matches := func(t template) bool {
-		return (!hasHash(workload, templateAnnotation) || workload.Annotations[templateAnnotation] == t.hash) && contains(toPlain(live), t.plain)
+		return (!hasHash(workload, templateAnnotation) || workload.Annotations[templateAnnotation] == t.hash) && contains(canonical(live), t.text)
 	}
 	return !matches(t) && !matches(t.spelledAs(live))
 }

@@ -18,7 +18,7 @@ func TestTheHashOfPodInputsNeverChanges(t *testing.T) {
 	spec := podTemplate("lab:1").Spec
 	spec.Containers[0].Resources.Limits = corev1.ResourceList{"cpu": resource.MustParse("0.5")}
 	spec.Volumes, spec.NodeSelector = []corev1.Volume{}, map[string]string{}
-	if got := hashOf(toPlain(spec)); got != "v1:a9c31de1d27b55b52bab954d" {
+	if got := hashOf(canonical(spec)); got != "v1:a9c31de1d27b55b52bab954d" {
 		t.Errorf("got %s", got)
 	}
 }
