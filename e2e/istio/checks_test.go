@@ -146,7 +146,7 @@ func notebookCullerAt(t *testing.T, p profile, path string) visit {
 	return caller(controllerPod(t, "notebook-controller"), "", "http://"+p.host(t, notebook)+path)
 }
 
-var probedURL = regexp.MustCompile(`http://\S+/api/status`)
+var probedURL = regexp.MustCompile(`http://\S+/api/`)
 
 // workspaceCuller asks for a resource of the very API that the controller last tried. Nothing listens
 // there, so the Workspace's status quotes its address.
@@ -156,10 +156,10 @@ func workspaceCuller(t *testing.T, p profile, resource string) visit {
 		space := &workspacev1.Workspace{}
 		harness.Must(t, harness.Cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: string(p), Name: "space"}, space))
 		last := space.Status.Activity.LastProbe
-		if last == nil || last.StartTime < pod.CreationTimestamp.UnixMilli() || !strings.Contains(last.Message, "/api/status") {
+		if last == nil || last.StartTime < pod.CreationTimestamp.UnixMilli() || !strings.Contains(last.Message, "/api/") {
 			return xds.Answer{}, fmt.Errorf("its last probe is %+v", last)
 		}
-		return mesh.From(pod, requestFor(strings.TrimSuffix(probedURL.FindString(last.Message), "status")+resource, ""))
+		return mesh.From(pod, requestFor(probedURL.FindString(last.Message)+resource, ""))
 	}}
 }
 

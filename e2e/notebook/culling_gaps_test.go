@@ -1,6 +1,7 @@
 package notebook_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -98,13 +99,22 @@ func TestIdleTimeCountsThroughARestartButNotThroughAnOutage(t *testing.T) {
 		awaitRepeated(t, namespace, name, "Reissued")
 	}
 	harness.AwaitWarning(t, harness.Await(t, namespace, "unknown", hasCondition("ActivityKnown", "False", "ActivityUnknown")), "ActivityUnknown", "404")
-	harness.Await[coordinationv1.Lease](t, own, heartbeatLease)
+	harness.Await(t, own, heartbeatLease, func(lease *coordinationv1.Lease) error {
+		var counts map[string]any
+		err := json.Unmarshal([]byte(lease.Annotations["notebooks.kubeflow.org/idle-counts"]), &counts)
+		return harness.Expect(err == nil && len(counts) == 3, "it proves %v: %v", counts, err)
+	})
 	harness.Must(t, controller.Stop())
 
-	// They were seen idle for 59 minutes, and then culling was off for two hours.
+	// An earlier release saw them idle for 59 minutes, and then culling was off for two hours.
 	lastBeat := time.Now().Add(-2 * time.Hour)
 	for _, name := range names[:3] {
 		seenIdleSince(t, namespace, name, lastBeat.Add(-59*time.Minute))
+		harness.EditStatus(t, namespace, name+"-0", func(pod *corev1.Pod) {
+			for i := range pod.Status.Conditions {
+				pod.Status.Conditions[i].LastTransitionTime.Time = lastBeat.Add(-time.Hour)
+			}
+		})
 	}
 	beatAt := func(at time.Time) {
 		harness.Edit(t, own, heartbeatLease, func(lease *coordinationv1.Lease) {

@@ -174,11 +174,14 @@ func TestAServerThatCannotBeAskedIsSparedAndDelaysNoOther(t *testing.T) {
 		},
 		"idle":   reply(http.StatusOK, "[]"),
 		"future": kernelAt(time.Now().AddDate(1, 0, 0)),
-		"stock-policy": func(w http.ResponseWriter, r *http.Request) {
+		"imitation": func(w http.ResponseWriter, r *http.Request) {
+			reply(http.StatusOK, map[bool]string{true: "[]", false: "<html>"}[path.Base(r.URL.Path) == "kernels"])(w, r)
+		},
+		"only-kernels": func(w http.ResponseWriter, r *http.Request) {
 			map[bool]http.HandlerFunc{true: reply(http.StatusOK, "[]"), false: reply(http.StatusForbidden, "")}[path.Base(r.URL.Path) == "kernels"](w, r)
 		},
 	}}
-	unknown := map[string]string{"forbidden": "403", "not-found": "404", "redirected": "302", "endless": "more than 1 MiB"}
+	unknown := map[string]string{"forbidden": "403", "not-found": "404", "redirected": "302", "endless": "more than 1 MiB", "only-kernels": "terminals failed: answered 403"}
 	const hung = 12 // more than there are reconcile workers
 	for i := range hung {
 		unknown["hung"+strconv.Itoa(i)] = "no answer in time"
@@ -195,7 +198,7 @@ func TestAServerThatCannotBeAskedIsSparedAndDelaysNoOther(t *testing.T) {
 		notebook.Annotations[idleTimeAnnotation] = "1s"
 		harness.Create(t, notebook)
 	}
-	for _, name := range []string{"idle", "future", "stock-policy"} {
+	for _, name := range []string{"idle", "future", "imitation"} {
 		harness.Await(t, namespace, name, culled)
 	}
 	harness.Eventually(t, func() error {
@@ -236,4 +239,23 @@ func TestAPodThatNeverBecomesReadyIsStoppedOnlyOnRequest(t *testing.T) {
 	harness.Await(t, namespace, "stuck", culled)
 	controller.Settle(t)
 	checkSpared(t, namespace, "ready", "blip")
+}
+
+func TestAServerWithAnExtraPortIsStoppedOnlyByItsRunningTime(t *testing.T) {
+	namespace := harness.Namespace(t)
+	proxy := &serviceProxy{answers: map[string]http.HandlerFunc{"app": reply(http.StatusOK, "[]"), "idle": reply(http.StatusOK, "[]")}}
+	settings := append(proxy.start(t), "CULL_IDLE_TIME=1s", "ALLOWED_EXTRA_PORTS=8501")
+	controller := harness.Start(t, binary, harness.Sidecar, append(settings, "CULL_MAX_RUNNING_TIME=24h")...)
+	app := newNotebook(namespace, "app", harness.EchoImage)
+	app.Annotations["notebooks.kubeflow.org/extra-ports"] = "8501"
+	harness.Create(t, app, newNotebook(namespace, "idle", harness.EchoImage))
+	harness.Await(t, namespace, "idle", culled)
+	proxy.awaitChecks(t, 5, "app")
+	harness.AwaitWarning(t, harness.Await(t, namespace, "app", hasCondition("StopScheduled", "True", "")), "ActivityUnknown", "extra port")
+	checkSpared(t, namespace, "app")
+
+	harness.Must(t, controller.Stop())
+	harness.Start(t, binary, harness.Sidecar, append(settings, "CULL_MAX_RUNNING_TIME=8s")...)
+	stopped := harness.Await(t, namespace, "app", culled, hasCondition("Culled", "True", ""), lacksCondition("StopScheduled"))
+	harness.AwaitWarning(t, stopped, "RunningTimeLimit", "will be stopped at")
 }

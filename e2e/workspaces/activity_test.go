@@ -20,13 +20,15 @@ import (
 
 const fakeJupyterImage = "example.test/fake-jupyter:1"
 
-// requestedPaths has the latest request that each namespace's pods got.
+// requestedPaths has the latest request for their status that each namespace's pods got, or the one that hangs.
 var requestedPaths sync.Map
 
 // fakeJupyter answers api/status as the pod's "answer" annotation says.
 func fakeJupyter(pod *node.Pod, _ int32) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		requestedPaths.Store(pod.Namespace, r.URL.Path)
+		if !strings.HasSuffix(r.URL.Path, "/kernels") || pod.Annotations["answer"] == "hang" {
+			requestedPaths.Store(pod.Namespace, r.URL.Path)
+		}
 		switch answer := pod.Annotations["answer"]; answer {
 		case "hang":
 			<-r.Context().Done()
@@ -35,6 +37,11 @@ func fakeJupyter(pod *node.Pod, _ int32) http.Handler {
 			http.Redirect(w, r, "http://127.0.0.1:1/elsewhere", http.StatusFound)
 		case "now":
 			_, _ = fmt.Fprintf(w, `{"last_activity": %q}`, time.Now().Format(time.RFC3339Nano))
+		case "hidden-kernel":
+			if strings.HasSuffix(r.URL.Path, "/kernels") {
+				w.WriteHeader(http.StatusForbidden)
+			}
+			_, _ = fmt.Fprintf(w, `{"kernels": 1, "last_activity": %q}`, longAgo)
 		case "huge":
 			_, _ = fmt.Fprintf(w, `{"last_activity": %q}`, strings.Repeat("x", 900_000))
 		default:
@@ -166,6 +173,7 @@ func TestActivity(t *testing.T) {
 
 	parallel(t, "a failed probe pauses nothing, stays within the server and quotes little", func(t *testing.T) {
 		redirecting, huge := create(t, k, answering("redirect")), create(t, k, answering("huge"))
+		survivesProbes(t, create(t, k, answering("hidden-kernel")), v1beta1.ProbeFailure, "kernels failed: answered 403")
 		survivesProbes(t, redirecting, v1beta1.ProbeFailure, "302")
 		if _, w := survivesProbes(t, huge, v1beta1.ProbeFailure, "RFC 3339"); len(w.Status.Activity.LastProbe.Message) > 200 || w.Status.Activity.LastUpdate != 0 {
 			t.Errorf("its activity is %.400v", w.Status.Activity.LastProbe)
@@ -228,6 +236,22 @@ func TestHangingProbesHoldUpNoReconcile(t *testing.T) {
 	if last := await(t, hanging, isPaused).Status.Activity.LastProbe; last != nil {
 		t.Errorf("the pause waited for the probe: %+v", last)
 	}
+}
+
+func TestProbesKeepTheStatusCurrentWithoutReconciles(t *testing.T) {
+	controller := start(t, harness.Neither)
+	k := createKind(t, probed)
+	workspaces := []*workspace{create(t, k, answering("now")), create(t, k, answering(longAgo))}
+	reconciles := func() float64 {
+		return controller.Metrics(t)[`controller_runtime_reconcile_total{controller="workspace",result="success"}`]
+	}
+	harness.Eventually(t, func() error {
+		before, end := reconciles(), time.Now().Add(3*time.Second).UnixMilli()
+		for _, w := range workspaces {
+			await(t, w, probeEnded(v1beta1.ProbeSuccess, "", end))
+		}
+		return harness.Expect(before > 0 && reconciles() == before, "three probes of each took %v reconciles after the first %v", reconciles()-before, before)
+	})
 }
 
 func setReady(t *testing.T, pod *corev1.Pod, status corev1.ConditionStatus) {

@@ -1,6 +1,7 @@
 package activity
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path"
 	"strings"
 	"time"
 )
@@ -25,10 +27,12 @@ const (
 // ErrTimeout means that the server did not finish its answer in time.
 var ErrTimeout = errors.New("no answer in time")
 
-// StatusError is an answer other than 2xx.
-type StatusError int
+var errNotJSON = errors.New("did not answer with the expected JSON")
 
-func (e StatusError) Error() string {
+// statusError is an answer other than 2xx.
+type statusError int
+
+func (e statusError) Error() string {
 	return fmt.Sprintf("answered %d %s", int(e), http.StatusText(int(e)))
 }
 
@@ -37,22 +41,40 @@ type connectionError struct{ error }
 
 func (e connectionError) Unwrap() error { return e.error }
 
-// Transient reports whether the next request might get an answer. Any other error means that the
-// server does not have that API, or that the mesh does not admit us to it.
-func Transient(err error) bool {
-	_, unanswered := errors.AsType[connectionError](err)
-	status, _ := errors.AsType[StatusError](err)
-	return unanswered || status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
-}
+// absentError is an answer that shows that the server has no such endpoint. A refusal shows nothing of the kind.
+type absentError struct{ error }
 
-// The transport uses no proxy, so a tenant cannot send the controller elsewhere.
-var tenantTransport = &http.Transport{DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: maxReplyHeaderSize}
+func (e absentError) Unwrap() error { return e.error }
+
+func isUnanswered(err error) bool { return errors.As(err, &connectionError{}) }
+func isAbsent(err error) bool     { return errors.As(err, &absentError{}) }
+
+// isTransient reports whether the next request might get an answer.
+func isTransient(err error) bool {
+	code, _ := errors.AsType[statusError](err)
+	return isUnanswered(err) || code >= http.StatusInternalServerError || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout
+}
 
 // Server is the URL of a tenant's server, without a final slash. It has a path only if the server
 // is reached through a proxy, which serves other things beside it.
 type Server string
 
-// checkRedirect follows a redirect only within the server, as an image with its own proxy needs.
+// connection carries the requests of one probe.
+type connection struct {
+	server Server
+	client http.Client
+}
+
+// connect returns a connection that the caller must close. It uses no proxy, so a tenant cannot send the controller elsewhere.
+func (s Server) connect() *connection {
+	transport := &http.Transport{DisableCompression: true, MaxResponseHeaderBytes: maxReplyHeaderSize}
+	return &connection{server: s, client: http.Client{Transport: transport, CheckRedirect: s.checkRedirect}}
+}
+
+func (c *connection) close() { c.client.CloseIdleConnections() }
+
+// checkRedirect follows a redirect only within the server, as an image with its own proxy needs. An image that
+// lacks an optional endpoint may redirect to its front page, where a request would count as activity.
 func (s Server) checkRedirect(next *http.Request, via []*http.Request) error {
 	to, first := next.URL, via[0].URL
 	root := strings.TrimPrefix(string(s), first.Scheme+"://"+first.Host)
@@ -61,34 +83,45 @@ func (s Server) checkRedirect(next *http.Request, via []*http.Request) error {
 		!strings.HasPrefix(to.Path, root+"/") || strings.Contains(to.Path, "..") {
 		return http.ErrUseLastResponse
 	}
+	if endpoint := path.Base(first.Path); (endpoint == terminals || endpoint == status) && path.Base(to.Path) != endpoint {
+		return http.ErrUseLastResponse
+	}
 	// The query parameter stops Jupyter from counting the request as activity.
 	to.RawQuery = first.RawQuery
 	return nil
 }
 
-// GetJSON decodes the answer for a path into reply. Its errors quote nothing that the server sent, and
-// stay the same from one attempt to the next, so they can go into a status.
-func (s Server) GetJSON(ctx context.Context, path string, reply any) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, string(s)+path, http.NoBody)
+// get decodes the answer for a URI into reply, whose JSON starts with opening. Its errors quote nothing that the
+// server sent, and stay the same from one attempt to the next, so they can go into a status.
+func (c *connection) get(ctx context.Context, uri string, opening byte, reply any) error {
+	ctx, cancel := context.WithTimeout(ctx, httpTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, string(c.server)+uri, http.NoBody)
 	if err != nil {
 		return err
 	}
-	response, err := (&http.Client{Transport: tenantTransport, CheckRedirect: s.checkRedirect, Timeout: httpTimeout}).Do(request)
+	response, err := c.client.Do(request)
 	if err != nil {
 		return connectionError{transportError(err)}
 	}
 	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode/100 != 2 {
-		return StatusError(response.StatusCode)
-	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, MaxReplySize+1))
-	switch {
+	content := bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF")))
+	switch code := response.StatusCode; {
+	case code/100 == 3 || code == http.StatusNotFound || code == http.StatusMethodNotAllowed:
+		return absentError{statusError(code)}
+	case code/100 != 2:
+		return statusError(code)
 	case err != nil:
 		return connectionError{transportError(err)}
+	case len(content) > 0 && content[0] != opening:
+		return absentError{errNotJSON}
 	case len(body) > MaxReplySize:
 		return errors.New("answered with more than 1 MiB")
-	case json.Unmarshal(body, reply) != nil:
-		return errors.New("did not answer with the expected JSON")
+	case len(content) == 0:
+		return absentError{errNotJSON}
+	case json.Unmarshal(content, reply) != nil:
+		return errNotJSON
 	}
 	return nil
 }

@@ -1,11 +1,8 @@
 package activity
 
 import (
-	"sync"
-
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 )
 
@@ -24,59 +21,42 @@ type Cause string
 
 // The values of the label cause.
 const (
-	CauseIdle       Cause = "idle"
-	CauseNeverReady Cause = "never_ready"
+	CauseIdle        Cause = "idle"
+	CauseNeverReady  Cause = "never_ready"
+	CauseRunningTime Cause = "running_time"
 )
 
-var (
-	servers = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
-		Name: "kubeflow_routing_servers", Help: "Servers that are probed for culling, by what the last probe found.",
-	}, []string{"kind", "activity"})
-	culls = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
-		Name: "kubeflow_routing_culls_total", Help: "Servers that the controller stopped.",
-	}, []string{"kind", "cause"})
-)
+var culls = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
+	Name: "kubeflow_routing_culls_total", Help: "Servers that the controller stopped.",
+}, []string{"kind", "cause"})
 
-// Metrics counts the servers and the culls of one kind.
-type Metrics struct {
-	kind   string
-	mutex  sync.Mutex
-	states map[types.NamespacedName]State
-}
-
-// NewMetrics starts each series at zero, so that an alert sees the first change.
-func NewMetrics(kind string, causes ...Cause) *Metrics {
-	for _, state := range []State{Active, Idle, Unknown} {
-		servers.WithLabelValues(kind, string(state))
-	}
+// RegisterMetrics starts each series at zero, so that an alert sees the first change.
+func (s *Scheduler) RegisterMetrics(causes ...Cause) error {
 	for _, cause := range causes {
-		culls.WithLabelValues(kind, string(cause))
+		culls.WithLabelValues(s.kind, string(cause))
 	}
-	return &Metrics{kind: kind, states: map[types.NamespacedName]State{}}
-}
-
-// Set counts a server in the state, and no longer in its previous one.
-func (m *Metrics) Set(server types.NamespacedName, state State) {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	m.remove(server)
-	m.states[server] = state
-	servers.WithLabelValues(m.kind, string(state)).Inc()
-}
-
-// Forget stops counting a server.
-func (m *Metrics) Forget(server types.NamespacedName) {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	m.remove(server)
-}
-
-// Culled counts a cull.
-func (m *Metrics) Culled(cause Cause) { culls.WithLabelValues(m.kind, string(cause)).Inc() }
-
-func (m *Metrics) remove(server types.NamespacedName) {
-	if before, counted := m.states[server]; counted {
-		delete(m.states, server)
-		servers.WithLabelValues(m.kind, string(before)).Dec()
+	for _, state := range []State{Active, Idle, Unknown} {
+		gauge := prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "kubeflow_routing_servers", Help: "Servers that are probed for culling, by what the last probe found.",
+			ConstLabels: prometheus.Labels{"kind": s.kind, "activity": string(state)},
+		}, func() float64 { return s.count(state) })
+		if err := metrics.Registry.Register(gauge); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+// CountCull counts a server that was stopped.
+func (s *Scheduler) CountCull(cause Cause) { culls.WithLabelValues(s.kind, string(cause)).Inc() }
+
+func (s *Scheduler) count(state State) (servers float64) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, followed := range s.servers {
+		if followed.probe != nil && followed.state == state {
+			servers++
+		}
+	}
+	return servers
 }

@@ -75,10 +75,10 @@ func Leads(mgr manager.Manager) bool {
 	}
 }
 
-// Leases returns a client for the Leases in the manager's LeaseNamespace, or nil if it has none.
+// Leases returns a client for the Leases in the manager's LeaseNamespace, or nil if it has none or is a dry run.
 func Leases(mgr manager.Manager) (coordinationclient.LeaseInterface, error) {
 	ours, _ := mgr.(Manager)
-	if ours.LeaseNamespace == "" {
+	if ours.LeaseNamespace == "" || ours.DryRun != nil {
 		return nil, nil
 	}
 	server, err := coordinationclient.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())

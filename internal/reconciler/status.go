@@ -31,6 +31,9 @@ func Since[C any](stored []C, now time.Time, timeOf func(C) (metav1.Time, bool))
 	return metav1.NewTime(now).Rfc3339Copy()
 }
 
+// CountStatusWrite counts an attempt that does not go through [WriteStatus].
+func CountStatusWrite(kind string) { statusWrites.WithLabelValues(kind).Inc() }
+
 // WriteStatus replaces the status of the object with this UID, never of a newer one with the same name. Unlike
 // an update it cannot conflict with an edit, and unlike a merge patch it sends required zero values.
 func WriteStatus(ctx context.Context, c client.Client, object client.Object, status any) error {
@@ -40,7 +43,7 @@ func WriteStatus(ctx context.Context, c client.Client, object client.Object, sta
 		Value any    `json:"value"`
 	}
 	if kind, err := c.GroupVersionKindFor(object); err == nil {
-		statusWrites.WithLabelValues(kind.Kind).Inc()
+		CountStatusWrite(kind.Kind)
 	}
 	patch, err := json.Marshal([]operation{{"test", "/metadata/uid", object.GetUID()}, {"add", "/status", status}})
 	if err == nil {

@@ -3,9 +3,7 @@ package culling
 import (
 	"fmt"
 	"slices"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
@@ -15,8 +13,12 @@ import (
 
 const activityKnown = "ActivityKnown"
 
-func (o Options) conditionFor(found finding) v1.NotebookCondition {
-	if found.unknown == "" {
+// conditionFor takes why the last probe failed, or "".
+func (o Options) conditionFor(cause string, server Server) v1.NotebookCondition {
+	if cause == "" && server.hasExtraPort() {
+		cause = "it has an extra port, whose use no probe can see"
+	}
+	if cause == "" {
 		return v1.NotebookCondition{}
 	}
 	consequence := "so it is not culled"
@@ -25,14 +27,13 @@ func (o Options) conditionFor(found finding) v1.NotebookCondition {
 	}
 	return v1.NotebookCondition{
 		Type: activityKnown, Status: string(metav1.ConditionFalse), Reason: "ActivityUnknown",
-		Message: fmt.Sprintf("The server's activity is unknown, %s: %s", consequence, found.unknown),
+		Message: fmt.Sprintf("The server's activity is unknown, %s: %s", consequence, cause),
 	}
 }
 
-// storedCondition returns the condition in the status, which stays until the next probe result, even across a
-// restart.
-func storedCondition(notebook *v1beta1.Notebook) v1.NotebookCondition {
-	if i := slices.IndexFunc(notebook.Status.Conditions, func(c v1.NotebookCondition) bool { return c.Type == activityKnown }); i >= 0 {
+// storedCondition returns a condition of the status, or the zero value.
+func storedCondition(notebook *v1beta1.Notebook, conditionType string) v1.NotebookCondition {
+	if i := slices.IndexFunc(notebook.Status.Conditions, func(c v1.NotebookCondition) bool { return c.Type == conditionType }); i >= 0 {
 		return notebook.Status.Conditions[i]
 	}
 	return v1.NotebookCondition{}
@@ -44,15 +45,4 @@ func culledCondition(notebook *v1beta1.Notebook) v1.NotebookCondition {
 		return v1.NotebookCondition{Type: "Culled", Status: string(metav1.ConditionTrue), Message: note}
 	}
 	return v1.NotebookCondition{}
-}
-
-// unseenSince tells a restarted controller since when the server has been unready or failing its probes. It is
-// zero if the last probe succeeded, since the heartbeat Lease accounts for the restart itself.
-func unseenSince(notebook *v1beta1.Notebook, pod *corev1.Pod) time.Time {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodReady && condition.Status != corev1.ConditionTrue {
-			return condition.LastTransitionTime.Time
-		}
-	}
-	return storedCondition(notebook).LastTransitionTime.Time
 }

@@ -13,13 +13,16 @@ type counters struct {
 	last  *prometheus.GaugeVec
 }
 
-func registerMetrics() (counters, error) {
+func newCounters() counters {
 	byNotebook := []string{"namespace", "name"}
-	c := counters{
+	return counters{
 		total: prometheus.NewCounterVec(prometheus.CounterOpts{Name: "notebook_culling_total", Help: "Times that a Notebook was culled."}, byNotebook),
 		last:  prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: "last_notebook_culling_timestamp_seconds", Help: "When a Notebook was last culled."}, byNotebook),
 	}
-	return c, errors.Join(metrics.Registry.Register(c.total), metrics.Registry.Register(c.last))
+}
+
+func (c counters) register() error {
+	return errors.Join(metrics.Registry.Register(c.total), metrics.Registry.Register(c.last))
 }
 
 func (c counters) count(notebook types.NamespacedName) {

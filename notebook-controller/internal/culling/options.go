@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
 )
 
@@ -27,16 +28,18 @@ func (l limit) String() string {
 // Options are the operator's choices.
 type Options struct {
 	enabled, cullUnknown, codeServer, dev bool
-	idleTime, neverReadyTime              limit
+	kernelsAndTerminalsOnly               bool
+	idleTime, neverReadyTime, runningTime limit
 	// maxIdleTime is never below idleTime in effect, so its zero value lets a Notebook only shorten it.
 	maxIdleTime limit
 	period      time.Duration
 	devProxy    string
+	wall        func() time.Time
 }
 
 // DefaultOptions returns Kubeflow's defaults, with our own additions off.
 func DefaultOptions() Options {
-	return Options{idleTime: limit(24 * time.Hour), neverReadyTime: never, period: time.Minute, devProxy: "localhost:8001"}
+	return Options{idleTime: limit(24 * time.Hour), neverReadyTime: never, runningTime: never, period: time.Minute, devProxy: "localhost:8001", wall: time.Now}
 }
 
 // BindFlags reads the environment and defines the flags.
@@ -50,6 +53,8 @@ func (o *Options) BindFlags(flags *flag.FlagSet) error {
 		envflag.Var(flags, &o.cullUnknown, envflag.Bool, "cull-unknown", "Count a server whose probe fails as idle, as Kubeflow does.", "CULL_UNKNOWN"),
 		envflag.Var(flags, &o.codeServer, envflag.Bool, "cull-code-server", "Judge code-server by its own heartbeat.", "CULL_CODE_SERVER"),
 		envflag.Var(flags, &o.neverReadyTime, parseLimit, "cull-never-ready-time", "Stop a Notebook whose pod has never been ready after this long.", "CULL_NEVER_READY_TIME"),
+		envflag.Var(flags, &o.runningTime, parseLimit, "cull-max-running-time", "Stop a Notebook whose pod has run this long, even if it is in use.", "CULL_MAX_RUNNING_TIME"),
+		activity.BindKernelsAndTerminalsOnly(flags, &o.kernelsAndTerminalsOnly),
 		envflag.Var(flags, &o.dev, envflag.Bool, "dev", "Ask servers through kubectl proxy.", "DEV"),
 		envflag.Var(flags, &o.devProxy, parseAddress, "dev-proxy-address", "Where kubectl proxy listens.", "DEV_PROXY_ADDRESS"),
 	)

@@ -40,8 +40,11 @@ func (o Options) idleTimeFor(annotations map[string]string) (idleTime limit, fla
 
 // rule sets the lag so that the culler writes to a busy Notebook at every fifth check, or every five minutes
 // if that is sooner.
-func (o Options) rule(idleTime limit) activity.Rule {
-	return activity.Rule{Interval: o.period, IdleTime: time.Duration(idleTime), Lag: 5 * min(o.period, activity.MaxLag/5)}
+func (o Options) rule(idleTime limit, server Server) activity.Rule {
+	return activity.Rule{
+		Interval: o.period, Retry: o.period, IdleTime: time.Duration(idleTime), Lag: 5 * min(o.period, activity.MaxLag/5),
+		CountsFailures: o.cullUnknown, Unwatched: server.hasExtraPort() && !o.cullUnknown,
+	}
 }
 
 // lastActivity returns the time that the web app shows: the stored one, unless activity was seen since,

@@ -58,8 +58,8 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	exposer, exposerErr := expose.New(mgr, owner, childrenOfNotebooks, servers, settings)
 	counters, countersErr := registerMetrics(mgr)
 	leases, leasesErr := host.Leases(mgr)
-	culler, cullerErr := culling.New(mgr.GetClient(), leases, writer, o.culling, settings.ClusterDomain)
-	if err := errors.Join(serversErr, exposerErr, countersErr, leasesErr, cullerErr); err != nil {
+	culler := culling.New(mgr.GetClient(), leases, writer, o.culling, settings.ClusterDomain)
+	if err := errors.Join(serversErr, exposerErr, countersErr, leasesErr, culler.RegisterMetrics()); err != nil {
 		return err
 	}
 	if err := errors.Join(addRepeater(mgr, servers, writer), mgr.Add(culler)); err != nil {

@@ -21,7 +21,7 @@ import (
 type findings struct {
 	workload.Running
 	problem reconciler.Problem
-	culling v1.NotebookCondition
+	culling []v1.NotebookCondition
 	route   publish.Outcome
 	// routed says that requests reach the Service, and routeIsSettling that a gateway may only be slow.
 	routed, routeIsSettling bool
@@ -56,7 +56,7 @@ func desiredStatus(notebook *v1beta1.Notebook, found findings, now time.Time) v1
 	if found.Diagnosis.State == diagnosis.Starting && !slices.ContainsFunc(conditions, func(c v1.NotebookCondition) bool { return c.Reason != "" }) {
 		conditions[0] = falseCondition(healthy, diagnosis.ReasonStarting, "The Notebook is waiting for its pod to become ready")
 	}
-	for _, condition := range append(conditions, found.culling) {
+	for _, condition := range append(conditions, found.culling...) {
 		if condition.Type != "" {
 			status.Conditions = append(status.Conditions, complete(condition, notebook.Status.Conditions, now))
 		}

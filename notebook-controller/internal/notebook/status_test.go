@@ -88,7 +88,7 @@ func TestAnUnknownActivityIsNeverShownAsTheStatusOfARestart(t *testing.T) {
 	notebook := lab()
 	for _, moment := range recorded.Moments(t, "slow-stop") {
 		found := routed(workload.Running{Pod: moment.Pod, Diagnosis: diagnosis.Of(moment.Workload(), moment.At)})
-		found.culling = falseCondition("ActivityKnown", "ActivityUnknown", "404")
+		found.culling = append(found.culling, falseCondition("ActivityKnown", "ActivityUnknown", "404"))
 		notebook.Status = desiredStatus(notebook, found, moment.At)
 		// The fallback would be the Warning event of the same reason.
 		if got := shown(notebook.Status, 0); got == shownFallback || strings.HasPrefix(got, "ActivityUnknown") {

@@ -2,164 +2,136 @@ package culling
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
+	"fmt"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/workqueue"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity/activitytest"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/fixture"
+	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/options"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/probe"
 )
 
-var lastUse = time.Now().Add(-24 * time.Hour)
-
-// tracked is a Workspace that has run for two days, was seen idle for a day, and is paused after an hour.
-type tracked struct {
-	culler  *Culler
-	queue   workqueue.TypedRateLimitingInterface[reconcile.Request]
-	target  probe.Target
-	stored  v1beta1.WorkspaceStatus
-	finding probe.Finding
+func stored(w *activitytest.World) *v1beta1.Workspace {
+	workspace := &v1beta1.Workspace{}
+	if err := w.Get(context.Background(), activitytest.Owner, workspace); err != nil {
+		panic(err)
+	}
+	return workspace
 }
 
-func newTracked(t *testing.T) *tracked {
-	began := time.Now().Add(-48 * time.Hour)
-	w := &tracked{queue: workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]())}
-	w.stored.LastRunningTime, w.stored.Activity.LastActivity = began.UnixMilli(), began.Add(24*time.Hour).UnixMilli()
-	w.target.Running = &corev1.Pod{ObjectMeta: metav1.ObjectMeta{UID: "first", CreationTimestamp: metav1.NewTime(began)}}
-	w.target.Choice = fixture.Choice(t, `{podTemplate: {activityProbe: {probeIntervalSeconds: 600, minProbeIntervalSeconds: 600}},
-		activityRules: [{effect: {pauseWorkspace: true}, config: {secondsSinceActive: 3600}}]}`)
-	w.stored.Activity.LastUpdate = time.Now().Add(-10 * time.Minute).UnixMilli()
-	earlier := activity.NewClock(activity.RunOf(w.target.Running), "", time.Time{}, lastUse)
-	earlier.Observe(lastUse, activity.Observation{Times: []time.Time{lastUse}}, activity.Rule{})
-	w.target.Workspace.Annotations = map[string]string{activity.ClockAnnotation: earlier.Record(activity.Rule{})}
-	w.culler = New(func(probe.Target) func(context.Context) probe.Finding {
-		return func(context.Context) probe.Finding { return w.finding }
+func workspaces(t *testing.T, minRunning time.Duration) activitytest.Kind {
+	choice := fixture.Choice(t, fmt.Sprintf(`{podTemplate: {activityProbe: {probeIntervalSeconds: %[1]v, minProbeIntervalSeconds: %[1]v}},
+		activityRules: [{effect: {pauseWorkspace: true}, config: {secondsSinceActive: %v, minRunningSeconds: %v}}]}`,
+		activitytest.Interval.Seconds(), activitytest.IdleTime.Seconds(), minRunning.Seconds()))
+	choice.Workspace.Kind, choice.Workspace.Status.State = "Workspace", v1beta1.StateRunning
+	return activitytest.Kind{
+		Create: func(w *activitytest.World) {
+			w.Put(choice.Workspace.DeepCopy())
+			w.Put(choice.Kind.DeepCopy())
+		},
+		Start: func(ctx context.Context, w *activitytest.World) (source.Source, func() bool) {
+			culler := New(w, w, func(probe.Target) activity.Probe { return w.Probe }, w.Wall)
+			return culler.Scheduler, func() bool { return reconcile(ctx, culler, w, choice.Kind) }
+		},
+	}
+}
+
+// reconcile makes the controller's writes, in its order.
+func reconcile(ctx context.Context, culler *Culler, w *activitytest.World, kind *v1beta1.WorkspaceKind) (retry bool) {
+	workspace := stored(w)
+	if workspace.Annotations[activity.CulledAnnotation] != "" {
+		culler.Pause(activitytest.Owner)
+		return false
+	}
+	target, status := probe.Target{Choice: options.Choose(workspace, kind)}, workspace.Status.DeepCopy()
+	if pod := w.Pod(); workload.IsReady(pod) {
+		target.Running = pod
+	}
+	verdict := culler.Track(ctx, target, status, &reconciler.Report{})
+	retry = culler.Annotate(ctx, workspace, verdict.Clock) != nil
+	if !equality.Semantic.DeepEqual(*status, workspace.Status) {
+		patch, _ := json.Marshal([]map[string]any{{"op": "add", "path": "/status", "value": status}})
+		if w.Status().Patch(ctx, workspace, client.RawPatch(types.JSONPatchType, patch)) != nil {
+			return true
+		}
+	}
+	if verdict.Pause != "" {
+		_ = activity.Annotations{activity.CulledAnnotation: &verdict.Pause}.Patch(ctx, w, workspace, workspace.ResourceVersion)
+		return true
+	}
+	return retry
+}
+
+func TestWhatStartsTheCountOver(t *testing.T)    { activitytest.StartsOver(t, workspaces(t, 0)) }
+func TestWhatLetsTheCountGoOn(t *testing.T)      { activitytest.GoesOn(t, workspaces(t, 0)) }
+func TestWhatProbesCost(t *testing.T)            { activitytest.WritesLittle(t, workspaces(t, 0), 60, 0) }
+func TestNoFaultBringsACullForward(t *testing.T) { activitytest.NeverCullsEarly(t, workspaces(t, 0)) }
+
+func TestEachProbeShowsInTheStatusAndARestartWritesNothing(t *testing.T) {
+	activitytest.Run(t, "idle", workspaces(t, 0), func(t *testing.T, w *activitytest.World) {
+		began := time.Now()
+		w.Pass(10*activitytest.Interval + time.Second)
+		before := stored(w)
+		if got := before.Status.Activity; got.LastUpdate != began.Add(10*activitytest.Interval).UnixMilli() || got.LastActivity != began.UnixMilli() ||
+			got.Rules.PauseWorkspace.EligibleAfter != began.Add(activitytest.IdleTime).UnixMilli() {
+			t.Errorf("its activity is %+v, eligible after %d", got, got.Rules.PauseWorkspace.EligibleAfter)
+		}
+		w.Restart(time.Second)
+		if after := stored(w); after.ResourceVersion != before.ResourceVersion {
+			t.Errorf("a restart wrote %+v", after)
+		}
 	})
-	t.Cleanup(w.queue.ShutDown)
-	if err := w.culler.Pool.Start(t.Context(), w.queue); err != nil {
-		t.Fatal(err)
-	}
-	return w
 }
 
-// track is a reconcile whose status is not stored.
-func (w *tracked) track() (status v1beta1.WorkspaceStatus, pause bool) {
-	w.stored.DeepCopyInto(&status)
-	verdict := w.culler.Track(w.target, nil, &status, &reconciler.Report{})
-	return status, verdict.Pause != ""
-}
-
-// probe returns once the finding awaits the next reconcile.
-func (w *tracked) probe(t *testing.T, finding probe.Finding) {
-	t.Helper()
-	w.finding = finding
-	if _, pause := w.track(); pause {
-		t.Fatal("it is paused before its probe has answered")
-	}
-	request, _ := w.queue.Get()
-	w.queue.Done(request)
-}
-
-func TestOnlyAProbeThatHasJustFoundItIdlePauses(t *testing.T) {
-	for name, c := range map[string]struct {
-		finding probe.Finding
-		pause   bool
-	}{
-		"no activity":     {probe.Finding{}, true},
-		"the same time":   {probe.Finding{LastActivity: &lastUse}, true},
-		"a slow clock":    {probe.Finding{LastActivity: new(lastUse.Add(time.Minute))}, false},
-		"recent activity": {probe.Finding{LastActivity: new(time.Now().Add(-30 * time.Minute))}, false},
-		"a fast clock":    {probe.Finding{LastActivity: new(time.Now().Add(time.Hour))}, false},
-		"activity now":    {probe.Finding{ActiveNow: true}, false},
-		"a failure":       {probe.Finding{Err: errors.New("refused")}, false},
-	} {
-		w := newTracked(t)
-		w.probe(t, c.finding)
-		var pause bool
-		if w.stored, pause = w.track(); pause != c.pause {
-			t.Errorf("%s: pause is %t with %+v", name, pause, w.stored.Activity)
+func TestACountOfTheLastReleaseGoesOn(t *testing.T) {
+	activitytest.Run(t, "idle for 30 minutes", workspaces(t, 0), func(t *testing.T, w *activitytest.World) {
+		started := time.Now()
+		w.EditPod(func(pod *corev1.Pod) { pod.Status.Conditions[0].Status = corev1.ConditionFalse })
+		w.Pass(time.Hour)
+		since, workspace := time.Now().Add(-30*time.Minute), stored(w)
+		workspace.Annotations[activity.ClockAnnotation] = fmt.Sprintf(`{"run":"pod/0","since":%q,"digest":"%d"}`, since.Format(time.RFC3339), 3+uint64(started.UnixMicro())<<12)
+		workspace.Status.Activity.LastUpdate = time.Now().UnixMilli()
+		workspace.Status.Activity.Rules.PauseWorkspace.EligibleAfter = since.Add(activitytest.IdleTime).UnixMilli()
+		w.Put(workspace)
+		w.Restart(time.Second)
+		w.EditPod(func(pod *corev1.Pod) { pod.Status.Conditions[0].Status = corev1.ConditionTrue })
+		if left := w.UntilCulled(); left < 10*time.Minute || left > 12*time.Minute {
+			t.Errorf("it is paused after %s", left)
 		}
-		if _, pause := w.track(); pause {
-			t.Errorf("%s: a stored result pauses it", name)
-		}
-	}
+	})
 }
 
 func TestANewPodIsNotJudgedByItsPredecessor(t *testing.T) {
-	w := newTracked(t)
-	w.probe(t, probe.Finding{})
-	w.target.Running = &corev1.Pod{ObjectMeta: metav1.ObjectMeta{UID: "second"}}
-	w.probe(t, probe.Finding{})
-	if status, pause := w.track(); pause || status.Activity.LastActivity != 0 || status.LastRunningTime <= w.stored.LastRunningTime {
-		t.Errorf("pause is %t with %+v", pause, status)
-	}
-}
-
-func TestACrashStartsTheCountOver(t *testing.T) {
-	w := newTracked(t)
-	w.target.Running.Status.ContainerStatuses = []corev1.ContainerStatus{{RestartCount: 1}}
-	w.probe(t, probe.Finding{})
-	if status, pause := w.track(); pause {
-		t.Errorf("it is paused with %+v", status.Activity)
-	}
-}
-
-func TestActivityOutlastsAFailedStatusWrite(t *testing.T) {
-	w := newTracked(t)
-	w.probe(t, probe.Finding{ActiveNow: true})
-	lost, _ := w.track()
-	w.target.Kind.Spec.PodTemplate.ActivityProbe.ProbeIntervalSeconds = 0 // so that the next is due
-	w.probe(t, probe.Finding{})
-	if status, pause := w.track(); pause || status.Activity.LastActivity != lost.Activity.LastActivity {
-		t.Errorf("pause is %t with %+v, just after %+v", pause, status.Activity, lost.Activity)
-	}
-}
-
-func TestAFailedStatusWriteBringsNoProbeForward(t *testing.T) {
-	w := newTracked(t)
-	w.probe(t, probe.Finding{Err: errors.New("refused")})
-	lost, _ := w.track()
-	w.culler.prepare = func(probe.Target) func(context.Context) probe.Finding {
-		t.Fatal("it is probed again at once")
-		return nil
-	}
-	if retried, _ := w.track(); retried.Activity.LastProbe == nil || *retried.Activity.LastProbe != *lost.Activity.LastProbe {
-		t.Errorf("the retry has %+v in place of %+v", retried.Activity.LastProbe, lost.Activity.LastProbe)
-	}
-}
-
-func TestALongGapStartsTheCountOver(t *testing.T) {
-	for name, c := range map[string]struct {
-		lastSuccess time.Duration
-		finding     probe.Finding
-		pause       bool
-	}{
-		"two probes missed":        {29 * time.Minute, probe.Finding{}, true},
-		"three probes missed":      {31 * time.Minute, probe.Finding{}, false},
-		"a gap, and then old news": {3 * time.Hour, probe.Finding{LastActivity: &lastUse}, false},
-	} {
-		w := newTracked(t)
-		w.stored.Activity.LastUpdate = time.Now().Add(-c.lastSuccess).UnixMilli()
-		w.probe(t, c.finding)
-		if status, pause := w.track(); pause != c.pause {
-			t.Errorf("%s: pause is %t with %+v", name, pause, status.Activity)
+	activitytest.Run(t, "late", workspaces(t, 0), func(t *testing.T, w *activitytest.World) {
+		w.Pass(activitytest.IdleTime - 2*activitytest.Interval)
+		w.EditPod(func(pod *corev1.Pod) { pod.UID, pod.CreationTimestamp = "next", metav1.Now() })
+		if began := stored(w).Status.LastRunningTime; began != time.Now().UnixMilli() {
+			t.Errorf("its lastRunningTime is %d", began)
 		}
-	}
+		if took := w.UntilCulled(); took < activitytest.IdleTime {
+			t.Errorf("it is paused after %s", took)
+		}
+	})
 }
 
-func TestAResultThatHasWaitedPausesNothing(t *testing.T) {
-	idle := activity.Result[probe.Finding]{Started: time.Now(), Ended: time.Now()}
-	for waited, want := range map[time.Duration]bool{29 * time.Second: true, 30 * time.Second: false} {
-		if got := showsIdle(idle, 1, idle.Ended.Add(waited)); got != want {
-			t.Errorf("after %s, idle is %t", waited, got)
+func TestAStepOfTheClockShortensNoLeastRunningTime(t *testing.T) {
+	activitytest.Run(t, "forward", workspaces(t, 2*time.Hour), func(t *testing.T, w *activitytest.World) {
+		w.Step(5 * time.Hour)
+		if took := w.UntilCulled(); took < 2*time.Hour || took > 2*time.Hour+activitytest.Interval {
+			t.Errorf("it is paused after %s", took)
 		}
-	}
+	})
 }

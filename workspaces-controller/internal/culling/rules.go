@@ -8,7 +8,6 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/options"
-	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/probe"
 )
 
 // pauseRule returns the timing of the rule that pauses the Workspace, or nil if none does. A rule
@@ -36,12 +35,20 @@ func pauseRule(choice options.Choice, namespace options.Labels) (*v1beta1.Activi
 }
 
 // ruleFor takes a nil config for a Workspace that is never paused.
-func ruleFor(spec *v1beta1.ActivityProbe, config *v1beta1.ActivityConfig) activity.Rule {
-	rule := activity.Rule{Interval: seconds(spec.ProbeIntervalSeconds), IdleTime: math.MaxInt64}
-	if config != nil {
-		rule.IdleTime = seconds(config.SecondsSinceActive)
+func ruleFor(spec *v1beta1.ActivityProbe, config *v1beta1.ActivityConfig, run activity.Run) activity.Rule {
+	rule := activity.Rule{Interval: seconds(spec.ProbeIntervalSeconds), Retry: seconds(spec.MinProbeIntervalSeconds), IdleTime: idleTimeOf(config)}
+	// A server that exits by itself forgets its last activity, so a whole session could pass between two probes.
+	if run.AfterCleanExit {
+		rule.Interval = rule.Retry
 	}
 	return rule
+}
+
+func idleTimeOf(config *v1beta1.ActivityConfig) time.Duration {
+	if config == nil {
+		return math.MaxInt64
+	}
+	return seconds(config.SecondsSinceActive)
 }
 
 // eligibleAfter is the first moment at which the rule may pause a Workspace that is idle since then.
@@ -49,21 +56,16 @@ func eligibleAfter(rule *v1beta1.ActivityConfig, idleSince, lastRunningTime int6
 	return max(max(idleSince, lastRunningTime)+seconds(rule.SecondsSinceActive).Milliseconds(), lastRunningTime+seconds(rule.MinRunningSeconds).Milliseconds())
 }
 
-// showsIdle accepts only a recent result, since the user may have come back after the probe.
-func showsIdle(result activity.Result[probe.Finding], eligibleAfter int64, now time.Time) bool {
-	return result.Value.Err == nil && result.Started.UnixMilli() >= eligibleAfter && now.Sub(result.Ended) < activity.AnswerLifetime
-}
-
 // untilDue is the time left before the next probe. A tenant could have stored a start in the future.
-func untilDue(spec *v1beta1.ActivityProbe, last *v1beta1.LastProbe, now time.Time) time.Duration {
+func untilDue(rule activity.Rule, last *v1beta1.LastProbe, now time.Time) time.Duration {
 	if last == nil || last.StartTime > now.UnixMilli() || last.StartTime <= 0 {
 		return 0
 	}
-	interval := spec.MinProbeIntervalSeconds
+	interval := rule.Retry
 	if last.Result == v1beta1.ProbeSuccess {
-		interval = spec.ProbeIntervalSeconds
+		interval = rule.Interval
 	}
-	return time.UnixMilli(last.StartTime).Add(seconds(interval)).Sub(now)
+	return time.UnixMilli(last.StartTime).Add(interval).Sub(now)
 }
 
 func seconds(count int32) time.Duration { return time.Duration(count) * time.Second }

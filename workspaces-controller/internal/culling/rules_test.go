@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/fixture"
 )
@@ -71,7 +72,7 @@ func TestAWorkspaceIsEligibleOnceBothTimesHavePassed(t *testing.T) {
 }
 
 func TestWhenTheNextProbeIsDue(t *testing.T) {
-	now, spec := time.UnixMilli(1e9), &v1beta1.ActivityProbe{ProbeIntervalSeconds: 3600, MinProbeIntervalSeconds: 300}
+	now, rule := time.UnixMilli(1e9), activity.Rule{Interval: time.Hour, Retry: 5 * time.Minute}
 	for last, want := range map[*v1beta1.LastProbe]time.Duration{
 		nil: 0,
 		{StartTime: 1e9 - 60_000, Result: v1beta1.ProbeSuccess}: 59 * time.Minute,
@@ -80,8 +81,17 @@ func TestWhenTheNextProbeIsDue(t *testing.T) {
 		{StartTime: 1e9 + 1, Result: v1beta1.ProbeSuccess}:      0,
 		{StartTime: -1 << 63, Result: v1beta1.ProbeSuccess}:     0,
 	} {
-		if got := untilDue(spec, last, now); got != want {
+		if got := untilDue(rule, last, now); got != want {
 			t.Errorf("after %+v it is due in %s, not %s", last, got, want)
+		}
+	}
+}
+
+func TestAServerThatExitsByItselfIsProbedAsOftenAsTheKindAllows(t *testing.T) {
+	spec := &v1beta1.ActivityProbe{ProbeIntervalSeconds: 3600, MinProbeIntervalSeconds: 300}
+	for exited, want := range map[bool]time.Duration{false: time.Hour, true: 5 * time.Minute} {
+		if got := ruleFor(spec, nil, activity.Run{AfterCleanExit: exited}).Interval; got != want {
+			t.Errorf("after a clean exit: %t, the interval is %s", exited, got)
 		}
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
 )
 
 func addReplies(f *testing.F) {
@@ -39,21 +41,21 @@ func says(reply, name string, matches func(any) bool) bool {
 }
 
 // checkFinding holds that only the server's own word can count toward a pause.
-func checkFinding(t *testing.T, reply string, found Finding) {
+func checkFinding(t *testing.T, reply string, found activity.Answer) {
 	switch {
 	case found.Err != nil:
-		if found.ActiveNow || found.LastActivity != nil || len(found.Err.Error()) > 512 {
+		if found.Busy || found.Times != nil || len(found.Err.Error()) > 512 {
 			t.Errorf("a failure is %+v", found)
 		}
-	case found.LastActivity != nil:
+	case found.Times != nil:
 		if !says(reply, "last_activity", func(value any) bool {
 			text, _ := value.(string)
 			at, err := time.Parse(time.RFC3339, strings.ToUpper(strings.TrimSpace(text)))
-			return err == nil && at.Equal(*found.LastActivity)
+			return err == nil && at.Equal(found.Latest())
 		}) {
-			t.Errorf("%q does not give the time %s", reply, found.LastActivity)
+			t.Errorf("%q does not give the time %s", reply, found.Latest())
 		}
-	case !found.ActiveNow && !says(reply, "has_activity", func(value any) bool { return value == false }):
+	case !found.Busy && !says(reply, "has_activity", func(value any) bool { return value == false }):
 		t.Errorf("%q counts as idle", reply)
 	}
 }
@@ -67,7 +69,7 @@ func FuzzAScriptIsIdleOnlyIfItSaysSo(f *testing.F) {
 		}
 		found := readScriptReply([]byte(reply))
 		checkFinding(t, reply, found)
-		if padded := readScriptReply([]byte("\uFEFF " + reply + "\r\n")); padded.ActiveNow != found.ActiveNow || (padded.Err == nil) != (found.Err == nil) {
+		if padded := readScriptReply([]byte("\uFEFF " + reply + "\r\n")); padded.Busy != found.Busy || (padded.Err == nil) != (found.Err == nil) {
 			t.Errorf("%q gives %+v, and %+v as Windows would write it", reply, found, padded)
 		}
 	})
@@ -76,12 +78,16 @@ func FuzzAScriptIsIdleOnlyIfItSaysSo(f *testing.F) {
 func FuzzJupyterGivesItsOwnTimeOrAFailure(f *testing.F) {
 	addReplies(f)
 	var body atomic.Pointer[string]
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(*body.Load())) }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/api/status" {
+			_, _ = w.Write([]byte(*body.Load()))
+		}
+	}))
 	f.Cleanup(server.Close)
 	f.Fuzz(func(t *testing.T, reply string) {
 		body.Store(&reply)
-		found := probeJupyter(t.Context(), server.URL)
-		if checkFinding(t, reply, found); found.Err == nil && found.LastActivity == nil {
+		found := activity.Jupyter{Server: activity.Server(server.URL), API: "/api/", Scope: activity.StatusAndKernels}.Probe(t.Context())
+		if checkFinding(t, strings.TrimSpace(strings.TrimPrefix(reply, "\uFEFF")), found); found.Err == nil && found.Times == nil {
 			t.Errorf("%q gives neither", reply)
 		}
 	})

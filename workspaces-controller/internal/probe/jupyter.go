@@ -5,25 +5,27 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"strconv"
-	"strings"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/options"
 )
 
-// StatusPath is the path of the Jupyter probe as the server sees it.
-func StatusPath(choice options.Choice) string {
+// jupyter returns the kind's Jupyter probe, without its server.
+func (p Prober) jupyter(choice options.Choice) activity.Jupyter {
 	id := choice.Kind.Spec.PodTemplate.ActivityProbe.Jupyter.PortID
+	probe := activity.Jupyter{API: choice.Path(id) + "api/", Scope: activity.StatusAndKernels}
 	if port := options.KindPort(choice.Kind, id); port != nil && port.HTTPProxy.RemovePathPrefix {
-		return "/api/status"
+		probe.API = "/api/"
 	}
-	return choice.Path(id) + "api/status"
+	if p.KernelsAndTerminalsOnly {
+		probe.Scope = activity.KernelsAndTerminals
+	}
+	return probe
 }
 
-// jupyterURL is the one place that decides where the Jupyter probe goes.
-func (p Prober) jupyterURL(target Target) (string, error) {
+// jupyterServer is the one place that decides where the Jupyter probe goes.
+func (p Prober) jupyterServer(target Target) (activity.Server, error) {
 	id := target.Kind.Spec.PodTemplate.ActivityProbe.Jupyter.PortID
 	port, host := target.ImagePort(id), target.Running.Status.PodIP
 	switch {
@@ -36,31 +38,16 @@ func (p Prober) jupyterURL(target Target) (string, error) {
 	case host == "":
 		return "", errors.New("the pod has no IP address")
 	}
-	address := url.URL{Scheme: "http", Host: net.JoinHostPort(host, strconv.Itoa(int(port.Port))), Path: StatusPath(target.Choice)}
-	return address.String(), nil
+	return activity.Server("http://" + net.JoinHostPort(host, strconv.Itoa(int(port.Port)))), nil
 }
 
-func probeJupyter(ctx context.Context, statusURL string) Finding {
-	host, path, _ := strings.Cut(strings.TrimPrefix(statusURL, "http://"), "/")
-	server, statusPath := activity.Server("http://"+host), "/"+path
-	var reply struct {
-		LastActivity *string `json:"last_activity"`
-		Kernels      int     `json:"kernels"`
-	}
-	if err := server.GetJSON(ctx, statusPath, &reply); err != nil {
-		return Finding{Err: fmt.Errorf("GET %s: %w", statusURL, err)}
-	}
-	if reply.LastActivity == nil {
-		return failure("the answer has no last_activity")
-	}
-	if reply.Kernels > 0 {
-		// That time does not advance during a computation without output. A mesh may deny this request.
-		kernels, err := server.Sessions(ctx, strings.TrimSuffix(statusPath, "status"), "kernels")
-		if activity.Transient(err) {
-			return Finding{Err: fmt.Errorf("the request for its kernels failed: %w", err)}
-		} else if kernels.Busy {
-			return Finding{ActiveNow: true}
+// withAddress says in a failure where the probe went, since that depends on the kind and the mesh.
+func withAddress(jupyter activity.Jupyter) activity.Probe {
+	return func(ctx context.Context) activity.Answer {
+		answer := jupyter.Probe(ctx)
+		if answer.Err != nil {
+			answer.Err = fmt.Errorf("at %s%s %w", jupyter.Server, jupyter.API, answer.Err)
 		}
+		return answer
 	}
-	return lastActivityAt(*reply.LastActivity)
 }

@@ -43,9 +43,9 @@ if [ -f "$2" ]; then cat "$2"; fi`
 // interpreter.
 func UnixScript(script string) string { return strings.ReplaceAll(script, "\r\n", "\n") }
 
-func (p Prober) prepareScript(pod *corev1.Pod, spec v1beta1.PodExecProbe) func(context.Context) Finding {
+func (p Prober) prepareScript(pod *corev1.Pod, spec v1beta1.PodExecProbe) activity.Probe {
 	key := client.ObjectKeyFromObject(pod)
-	return func(ctx context.Context) Finding {
+	return func(ctx context.Context) activity.Answer {
 		ctx, stop := context.WithTimeoutCause(ctx, time.Duration(spec.TimeoutSeconds)*time.Second, activity.ErrTimeout)
 		defer stop()
 		ctx, abort := context.WithCancelCause(ctx)
@@ -58,11 +58,11 @@ func (p Prober) prepareScript(pod *corev1.Pod, spec v1beta1.PodExecProbe) func(c
 			Streams{Stdin: stdin, Stdout: stdout, Stderr: stderr})
 		switch cause := context.Cause(ctx); {
 		case errors.Is(cause, errTooMuchOutput) || cause != nil && err != nil:
-			return Finding{Err: fmt.Errorf("the script was abandoned: %w", cause)}
+			return activity.Answer{Err: fmt.Errorf("the script was abandoned: %w", cause)}
 		case err != nil && len(stderr.bytes()) > 0:
-			return Finding{Err: fmt.Errorf("the script failed: %w; it printed %.200q", err, bytes.TrimSpace(stderr.bytes()))}
+			return activity.Answer{Err: fmt.Errorf("the script failed: %w; it printed %.200q", err, bytes.TrimSpace(stderr.bytes()))}
 		case err != nil:
-			return Finding{Err: fmt.Errorf("the script failed: %w", err)}
+			return activity.Answer{Err: fmt.Errorf("the script failed: %w", err)}
 		}
 		return readScriptReply(stdout.bytes())
 	}
@@ -76,20 +76,25 @@ func (done openUntil) Read([]byte) (int, error) {
 	return 0, io.EOF
 }
 
-func readScriptReply(text []byte) Finding {
+// readScriptReply takes has_activity over last_activity, and silence for activity.
+func readScriptReply(text []byte) activity.Answer {
 	var reply struct {
 		HasActivity  *bool   `json:"has_activity"`
 		LastActivity *string `json:"last_activity"`
 	}
 	if text = bytes.TrimSpace(bytes.TrimPrefix(text, []byte("\uFEFF"))); len(text) > 0 && json.Unmarshal(text, &reply) != nil {
-		return failure("$OUTPUT_JSON_PATH does not hold a JSON object with a boolean has_activity or a string last_activity")
+		return activity.Answer{Err: errors.New("$OUTPUT_JSON_PATH does not hold a JSON object with a boolean has_activity or a string last_activity")}
 	}
-	finding := Finding{ActiveNow: true}
+	seen := activity.Observation{Busy: true}
 	if reply.LastActivity != nil {
-		finding = lastActivityAt(*reply.LastActivity)
+		last, err := activity.ParseTime(*reply.LastActivity)
+		if err != nil {
+			return activity.Answer{Err: fmt.Errorf("%w: %.40q", err, *reply.LastActivity)}
+		}
+		seen = activity.Observation{Times: []time.Time{last}}
 	}
-	if finding.Err == nil && reply.HasActivity != nil {
-		return Finding{ActiveNow: *reply.HasActivity}
+	if reply.HasActivity != nil {
+		seen = activity.Observation{Busy: *reply.HasActivity}
 	}
-	return finding
+	return activity.Answer{Observation: seen}
 }

@@ -55,14 +55,14 @@ func newLocalShell(t *testing.T) *localShell {
 	return shell
 }
 
-func describeFinding(finding Finding) string {
+func describeFinding(finding activity.Answer) string {
 	switch {
 	case finding.Err != nil:
 		return "failure: " + finding.Err.Error()
-	case finding.ActiveNow:
+	case finding.Busy:
 		return "active"
-	case finding.LastActivity != nil:
-		return "since " + finding.LastActivity.UTC().Format(time.RFC3339)
+	case finding.Times != nil:
+		return "since " + finding.Latest().UTC().Format(time.RFC3339)
 	}
 	return "idle"
 }
@@ -81,7 +81,7 @@ func TestAScriptRunsUnderARealShellAndLeavesNoFile(t *testing.T) {
 		{writing(`\357\273\277 {"last_activity": " 2020-01-02t03:04:05z "}\r\n`), "since 2020-01-02T03:04:05Z"},
 		{strings.ReplaceAll(writing(`{"has_activity": false}`)+"\n", "\n", "\r\n"), "idle"},
 		{writing(`{"has_activity": false}`) + "; exit 3", "failure: the script failed: exit status 3"},
-		{writing(`{"has_activity": false, "last_activity": "today"}`), `failure: last_activity is "today"`},
+		{writing(`{"has_activity": false, "last_activity": "today"}`), `failure: last_activity is not an RFC 3339 time: "today"`},
 		{writing(`{"has_activity": "no"}`), "failure: $OUTPUT_JSON_PATH does not hold"},
 		{writing("{"), "failure: $OUTPUT_JSON_PATH does not hold"},
 		{"#!/bin/sh -e\nfalse\ntrue", "failure: the script failed: exit status 1"},
@@ -112,7 +112,7 @@ func TestAScriptLeavesNoProcessBehind(t *testing.T) {
 		{"trap '' TERM; SLEEP 300 | SLEEP 300", 1, activity.ErrTimeout},
 		{"SLEEP 300 &", 200, nil},
 	} {
-		shell, ended := newLocalShell(t), make(chan Finding, 1)
+		shell, ended := newLocalShell(t), make(chan activity.Answer, 1)
 		script := "#!/bin/sh\n" + strings.ReplaceAll(c.script, "SLEEP", sleep)
 		go func() {
 			ended <- Prober{Executor: shell}.prepareScript(&corev1.Pod{}, v1beta1.PodExecProbe{Script: script, TimeoutSeconds: c.timeout})(t.Context())

@@ -32,7 +32,7 @@ func (a Account) Principal(trustDomain string) string {
 
 // ThroughWaypoint returns what a waypoint must admit for the kind's probe, since no profile grants
 // it. A script needs nothing: it runs through the API server.
-func ThroughWaypoint(choice options.Choice, principal string) []ambient.Probe {
+func (p Prober) ThroughWaypoint(choice options.Choice, principal string) []ambient.Probe {
 	spec := choice.Kind.Spec.PodTemplate.ActivityProbe
 	if spec == nil || spec.Jupyter == nil {
 		return nil
@@ -41,9 +41,9 @@ func ThroughWaypoint(choice options.Choice, principal string) []ambient.Probe {
 	if port == nil {
 		return nil
 	}
-	status := StatusPath(choice)
-	return []ambient.Probe{
-		{Port: port.Port, Principal: principal, Path: status},
-		{Port: port.Port, Principal: principal, Path: strings.TrimSuffix(status, "status") + "kernels"},
+	var probes []ambient.Probe
+	for _, path := range p.jupyter(choice).Paths() {
+		probes = append(probes, ambient.Probe{Port: port.Port, Principal: principal, Path: path})
 	}
+	return probes
 }

@@ -16,15 +16,15 @@ func TestBehindAWaypointTheProbeCallsTheServiceAtThePathsThatAreAdmitted(t *test
 		choice := fixture.Choice(t, fmt.Sprintf(`podTemplate: {activityProbe: {jupyter: {portId: web}}, ports: [{id: web, httpProxy: {removePathPrefix: %v}}],
 			options: {imageConfig: {values: [{id: image, spec: {ports: [{id: web, port: 8888}]}}]}}}`, removePrefix))
 		target := Target{Choice: choice, Running: &corev1.Pod{}, Service: "ws-lab", BehindWaypoint: true}
-		if url, err := (Prober{ClusterDomain: "cluster.local"}).jupyterURL(target); url != "http://ws-lab.team.svc.cluster.local:8888"+api+"status" {
+		if url, err := (Prober{ClusterDomain: "cluster.local"}).jupyterServer(target); url != "http://ws-lab.team.svc.cluster.local:8888" {
 			t.Errorf("the probe goes to %q, %v", url, err)
 		}
-		want := []ambient.Probe{{Port: 8888, Principal: "me", Path: api + "status"}, {Port: 8888, Principal: "me", Path: api + "kernels"}}
-		if admitted := ThroughWaypoint(target.Choice, "me"); !slices.Equal(admitted, want) {
+		want := []ambient.Probe{{Port: 8888, Principal: "me", Path: api + "kernels"}, {Port: 8888, Principal: "me", Path: api + "status"}}
+		if admitted := (Prober{}).ThroughWaypoint(target.Choice, "me"); !slices.Equal(admitted, want) {
 			t.Errorf("the waypoint admits %+v", admitted)
 		}
 		choice.Kind.Spec.PodTemplate.ActivityProbe.Jupyter = nil
-		if admitted := ThroughWaypoint(target.Choice, "me"); admitted != nil {
+		if admitted := (Prober{}).ThroughWaypoint(target.Choice, "me"); admitted != nil {
 			t.Errorf("without a Jupyter probe the waypoint admits %+v", admitted)
 		}
 	}

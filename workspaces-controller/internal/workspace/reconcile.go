@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
@@ -19,7 +18,6 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/culling"
-	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/options"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/probe"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/route"
 )
@@ -33,6 +31,7 @@ type controller struct {
 	servers  *apply.StatefulSets
 	exposer  *expose.Exposer
 	culler   *culling.Culler
+	prober   probe.Prober
 	// principal is the controller's own identity in the mesh.
 	principal string
 
@@ -52,6 +51,7 @@ func (c *controller) reconcile(ctx context.Context, workspace *v1beta1.Workspace
 	kind, err := c.kindOf(ctx, workspace)
 	if err != nil {
 		report.Fail("KindUnknown", err)
+		c.culler.Pause(client.ObjectKeyFromObject(workspace))
 		c.servers.Keep(ctx, workspace, workspace.Spec.Paused, report)
 		c.exposer.Keep(ctx, workspace, report)
 		return
@@ -62,6 +62,7 @@ func (c *controller) reconcile(ctx context.Context, workspace *v1beta1.Workspace
 	plan, running = c.fitToPod(ctx, plan, running, report)
 	exposed := c.expose(ctx, plan, running, report)
 	if running.Unknown {
+		c.culler.Pause(client.ObjectKeyFromObject(workspace))
 		return
 	}
 	severalPods := c.reportDuplicates(ctx, workspace, report)
@@ -71,20 +72,22 @@ func (c *controller) reconcile(ctx context.Context, workspace *v1beta1.Workspace
 
 	target := probe.Target{Choice: plan.Choice, BehindWaypoint: exposed.BehindWaypoint}
 	// A pause stops every pod, so one idle pod among several proves nothing.
-	if running.Diagnosis.State == diagnosis.Ready && !severalPods {
+	if canBeProbed(plan, running) && !severalPods {
 		target.Running = running.Pod
 	}
 	if exposed.Service != nil {
 		target.Service = exposed.Service.Name
 	}
-	verdict := c.culler.Track(target, options.NamespaceLabels(ctx, c.server, workspace.Namespace), &status, report)
+	verdict := c.culler.Track(ctx, target, &status, report)
 
 	generation := workspace.Generation
-	// The clock goes first: a status with a newer probe than its record would hide that probe's activity.
-	report.Fail("CullingFailed", c.annotate(ctx, workspace, verdict.Clock))
+	report.Fail("CullingFailed", c.culler.Annotate(ctx, workspace, verdict.Clock))
 	if !equality.Semantic.DeepEqual(status, workspace.Status) {
 		err = reconciler.WriteStatus(ctx, c.client, workspace, status)
 		report.Fail("StatusFailed", err)
+	}
+	if err == nil && target.Running != nil && !c.culler.IsCurrent(workspace) {
+		report.RecheckIn(time.Second)
 	}
 	// An owner who has just edited the Workspace is using it.
 	if verdict.Pause != "" && err == nil && workspace.Generation == generation {

@@ -15,7 +15,6 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/podtemplate"
-	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/probe"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/route"
 )
 
@@ -40,7 +39,7 @@ func (c *controller) run(ctx context.Context, p plan, account string, report *re
 
 // expose returns no outcome if it leaves the route as it is.
 func (c *controller) expose(ctx context.Context, p plan, running workload.Running, report *reconciler.Report) expose.Exposed {
-	workspace, probes := p.Workspace, probe.ThroughWaypoint(p.Choice, c.principal)
+	workspace, probes := p.Workspace, c.prober.ThroughWaypoint(p.Choice, c.principal)
 	if running.StatefulSet == nil || p.Image == nil {
 		return c.exposer.Keep(ctx, workspace, report, probes...)
 	}

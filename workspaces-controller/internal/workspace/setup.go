@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -19,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
@@ -44,18 +46,19 @@ const Component = "workspaces-controller"
 
 // Options are the controller's own settings. [Options.BindFlags] sets the defaults.
 type Options struct {
-	probeViaService bool
-	probeAccount    probe.Account
+	prober       probe.Prober
+	probeAccount probe.Account
 }
 
 // BindFlags reads the environment and defines the flags.
 func (o *Options) BindFlags(flags *flag.FlagSet) error {
 	o.probeAccount = probe.Account{Namespace: "kubeflow-workspaces", Name: Component}
 	return errors.Join(
-		envflag.Var(flags, &o.probeViaService, envflag.Bool, "probe-via-service",
+		envflag.Var(flags, &o.prober.ViaService, envflag.Bool, "probe-via-service",
 			"Send the Jupyter probe to the Service's DNS name, not to the pod's IP.", "PROBE_VIA_SERVICE"),
 		envflag.Var(flags, &o.probeAccount, probe.ParseAccount, "probe-service-account",
 			"The controller's own ServiceAccount as namespace/name, whose Jupyter probe a waypoint admits.", "PROBE_SERVICE_ACCOUNT"),
+		activity.BindKernelsAndTerminalsOnly(flags, &o.prober.KernelsAndTerminalsOnly),
 	)
 }
 
@@ -74,20 +77,26 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	if err := kind.Setup(mgr, writer); err != nil {
 		return err
 	}
-	prober := probe.Prober{Executor: executor, ViaService: o.probeViaService, ClusterDomain: settings.ClusterDomain}
+	prober := o.prober
+	prober.Executor, prober.ClusterDomain = executor, settings.ClusterDomain
+	culler := culling.New(mgr.GetClient(), mgr.GetAPIReader(), prober.Prepare, time.Now)
+	if err := culler.RegisterMetrics(activity.CauseIdle); err != nil {
+		return err
+	}
 	c := &controller{
 		client: mgr.GetClient(), server: mgr.GetAPIReader(), events: writer, settings: settings,
-		accounts: accounts, bindings: bindings, servers: servers, exposer: exposer, culler: culling.New(prober.Prepare),
+		accounts: accounts, bindings: bindings, servers: servers, exposer: exposer, culler: culler, prober: prober,
 		principal: o.probeAccount.Principal(settings.TrustDomain),
 	}
 	return reconciler.Add(mgr, reconciler.Loop[*v1beta1.Workspace]{
 		Empty:   owner,
 		Events:  writer,
-		Sources: append(slices.Concat(exposer.Sources(), servers.Sources()), accounts, bindings, c.culler.Pool, kindSource(mgr)),
+		Sources: append(slices.Concat(exposer.Sources(), servers.Sources()), accounts, bindings, culler.Scheduler, kindSource(mgr)),
 		Step:    c.reconcile,
 		Urgent: func(w *v1beta1.Workspace) bool {
 			return w.Status.State == "" || w.Spec.Paused != (w.Status.State == v1beta1.StatePaused)
 		},
+		Ignore:   culler.WasStored,
 		Gone:     c.culler.Forget,
 		TakeBack: c.takeBack,
 	})
