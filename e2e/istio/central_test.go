@@ -21,9 +21,8 @@ func TestTheDocumentedMoveToCentralRoutes(t *testing.T) {
 	}
 	eventually(t, served...)
 
-	// The site's own list of components is empty by now.
 	s.shell(`kubectl create namespace kubeflow-routes
-		sed -i '/^components:/d' site/kustomization.yaml && printf %s "$BLOCK" >> site/kustomization.yaml && kubectl apply -k site`,
+		printf %s "$BLOCK" >> site/kustomization.yaml && kubectl apply -k site`,
 		"BLOCK="+harness.CodeBlock(t, "guides/central-routes.md", "# In site/kustomization.yaml"))
 	t.Cleanup(func() { s.shell("kubectl delete namespace kubeflow-routes") })
 	s.followDeployments()

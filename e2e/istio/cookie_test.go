@@ -122,7 +122,7 @@ func TestTheLoginCookieReachesNoServerAndEveryOtherRoute(t *testing.T) {
 
 func TestTheLoginCookieIsRemovedUnderASitesOwnViewerPrefixes(t *testing.T) {
 	s := newSite(t, true)
-	s.shell(`sed -i '/^components:/d; /workspace-probe/d' site/kustomization.yaml && printf %s "$BLOCK" | sed 's|PREFIXES=.*|&, /My.files/ ,//|' >> site/kustomization.yaml`,
+	s.shell(`printf %s "$BLOCK" | sed 's|PREFIXES=.*|&, /My.files/ ,//|' >> site/kustomization.yaml`,
 		"BLOCK="+harness.CodeBlock(t, "reference/tenants.md", "# In site/kustomization.yaml"))
 	s.use("sidecar")
 	p := newProfile(t, withSidecars, "servers.yaml")

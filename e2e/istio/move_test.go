@@ -39,7 +39,6 @@ func startMove(t *testing.T) *move {
 		m.rivals = append(m.rivals, harness.ReadyPod(t, rival, "app", "rival"))
 	}
 	m.pods = m.currentPods()
-	m.step("# The Workspace probe")
 	return m
 }
 

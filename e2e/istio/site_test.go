@@ -62,7 +62,7 @@ func install(t *testing.T, overlay, platform string, extra ...string) *site {
 
 func (s *site) use(overlay string) {
 	s.t.Helper()
-	s.shell("sed -i 's|overlays/.*|overlays/" + overlay + "|; /workspace-probe-sidecar/d' site/kustomization.yaml && kubectl apply -k site")
+	s.shell("sed -i 's|overlays/.*|overlays/" + overlay + "|' site/kustomization.yaml && kubectl apply -k site")
 	s.followDeployments()
 }
 

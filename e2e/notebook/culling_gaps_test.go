@@ -110,11 +110,6 @@ func TestIdleTimeCountsThroughARestartButNotThroughAnOutage(t *testing.T) {
 	lastBeat := time.Now().Add(-2 * time.Hour)
 	for _, name := range names[:3] {
 		seenIdleSince(t, namespace, name, lastBeat.Add(-59*time.Minute))
-		harness.EditStatus(t, namespace, name+"-0", func(pod *corev1.Pod) {
-			for i := range pod.Status.Conditions {
-				pod.Status.Conditions[i].LastTransitionTime.Time = lastBeat.Add(-time.Hour)
-			}
-		})
 	}
 	beatAt := func(at time.Time) {
 		harness.Edit(t, own, heartbeatLease, func(lease *coordinationv1.Lease) {
@@ -141,7 +136,14 @@ func TestIdleTimeCountsThroughARestartButNotThroughAnOutage(t *testing.T) {
 		}
 	}
 
-	// The same counts, had the last process watched until now.
+	// The same counts, had the last process watched ready pods until now.
+	for _, name := range names {
+		harness.EditStatus(t, namespace, name+"-0", func(pod *corev1.Pod) {
+			for i := range pod.Status.Conditions {
+				pod.Status.Conditions[i].LastTransitionTime.Time = lastBeat.Add(-time.Hour)
+			}
+		})
+	}
 	beatAt(time.Now())
 	annotate(t, namespace, "exempt", idleTimeAnnotation, "never")
 	harness.EditStatus(t, namespace, "restarted-0", func(pod *corev1.Pod) { pod.Status.ContainerStatuses[0].RestartCount++ })

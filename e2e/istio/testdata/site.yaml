@@ -2,8 +2,6 @@
 # would call their pods is left out, and so are the CRDs, which the cluster has.
 resources:
   - ../kubeflow-routing/config/overlays/sidecar
-components:
-  - ../kubeflow-routing/config/components/workspace-probe-sidecar
 patches:
   - target: {kind: CustomResourceDefinition|.*WebhookConfiguration|Certificate|Issuer}
     patch: "{apiVersion: v1, kind: Any, metadata: {name: any}, $patch: delete}"

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity/grant"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
 )
 
@@ -34,12 +35,16 @@ type Options struct {
 	maxIdleTime limit
 	period      time.Duration
 	devProxy    string
+	account     grant.Account
 	wall        func() time.Time
 }
 
 // DefaultOptions returns Kubeflow's defaults, with our own additions off.
 func DefaultOptions() Options {
-	return Options{idleTime: limit(24 * time.Hour), neverReadyTime: never, runningTime: never, period: time.Minute, devProxy: "localhost:8001", wall: time.Now}
+	return Options{
+		account:  grant.Account{Namespace: "kubeflow", Name: "notebook-controller-service-account"},
+		idleTime: limit(24 * time.Hour), neverReadyTime: never, runningTime: never, period: time.Minute, devProxy: "localhost:8001", wall: time.Now,
+	}
 }
 
 // BindFlags reads the environment and defines the flags.
@@ -55,6 +60,7 @@ func (o *Options) BindFlags(flags *flag.FlagSet) error {
 		envflag.Var(flags, &o.neverReadyTime, parseLimit, "cull-never-ready-time", "Stop a Notebook whose pod has never been ready after this long.", "CULL_NEVER_READY_TIME"),
 		envflag.Var(flags, &o.runningTime, parseLimit, "cull-max-running-time", "Stop a Notebook whose pod has run this long, even if it is in use.", "CULL_MAX_RUNNING_TIME"),
 		activity.BindKernelsAndTerminalsOnly(flags, &o.kernelsAndTerminalsOnly),
+		o.account.BindFlags(flags),
 		envflag.Var(flags, &o.dev, envflag.Bool, "dev", "Ask servers through kubectl proxy.", "DEV"),
 		envflag.Var(flags, &o.devProxy, parseAddress, "dev-proxy-address", "Where kubectl proxy listens.", "DEV_PROXY_ADDRESS"),
 	)

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity/grant"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 )
@@ -71,4 +72,17 @@ func (o Options) jupyter(basePath string) activity.Jupyter {
 		probe.Scope = activity.KernelsAndTerminals
 	}
 	return probe
+}
+
+// Grants says where the culler may admit itself.
+func (o Options) Grants(trustDomain string) grant.Options {
+	return grant.Options{Account: o.account, TrustDomain: trustDomain, NeedsKernelsRule: true, Off: !o.enabled}
+}
+
+// Request returns what the mesh must admit for the probe of a server with this base path.
+func (o Options) Request(port int32, basePath string) grant.Request {
+	probe := o.jupyter(basePath)
+	// An image that imitates the kernels redirects to one of these.
+	redirects := slices.Compact([]string{probe.API + "kernels/", "/api/kernels/"})
+	return grant.Request{Port: port, Paths: append(probe.Paths(), redirects...)}
 }

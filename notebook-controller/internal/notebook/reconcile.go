@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity/grant"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
@@ -26,6 +27,7 @@ type controller struct {
 	servers  *apply.StatefulSets
 	exposer  *expose.Exposer
 	culler   *culling.Culler
+	grants   *grant.Grants
 	counters counters
 }
 
@@ -39,20 +41,25 @@ func (c *controller) reconcile(ctx context.Context, notebook *v1beta1.Notebook, 
 	if running.Unknown {
 		c.culler.Pause(client.ObjectKeyFromObject(notebook))
 		c.exposer.Keep(ctx, notebook, report)
+		c.grants.AtSidecar(ctx, notebook, nil, nil, grant.Request{}, report)
 		return
 	}
 	route := desiredRoute(notebook, c.settings, report.Warn)
+	basePath := cmp.Or(route.Rules[0].Rewrite, route.Rules[0].Prefix)
+	probe := c.options.culling.Request(servicePort, basePath)
 	exposed := expose.Exposed{Route: publish.Outcome{State: publish.Pending, Reason: "NoServer", Message: "The route waits for the Notebook's StatefulSet"}}
 	if running.StatefulSet != nil {
 		service := desiredService(notebook, &running.StatefulSet.Spec.Template).OfStatefulSet(running.StatefulSet)
 		service, route = withExtraPorts(notebook, service, route, c.options.extraPorts, c.settings, report.Warn)
+		service.Probes = c.grants.AtWaypoint(ctx, notebook.Namespace, probe)
 		exposed = c.exposer.Expose(ctx, notebook, service, route, report)
 	} else {
 		c.exposer.Keep(ctx, notebook, report)
 	}
+	c.grants.AtSidecar(ctx, notebook, exposed.Service, running.Pod, probe, report)
 	server := culling.Server{
 		Pod: running.Pod, Failing: running.Diagnosis.State == diagnosis.Failing, NeverReadySince: running.NeverReadySince,
-		Service: exposed.Service, BasePath: cmp.Or(route.Rules[0].Rewrite, route.Rules[0].Prefix),
+		Service: exposed.Service, BasePath: basePath,
 	}
 	activity := c.culler.Check(ctx, notebook, server, report)
 

@@ -8,6 +8,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity/grant"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/host"
@@ -58,8 +59,9 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	exposer, exposerErr := expose.New(mgr, owner, childrenOfNotebooks, servers, settings)
 	counters, countersErr := registerMetrics(mgr)
 	leases, leasesErr := host.Leases(mgr)
+	grants, grantsErr := grant.New(mgr, owner, o.culling.Grants(settings.TrustDomain))
 	culler := culling.New(mgr.GetClient(), leases, writer, o.culling, settings.ClusterDomain)
-	if err := errors.Join(serversErr, exposerErr, countersErr, leasesErr, culler.RegisterMetrics()); err != nil {
+	if err := errors.Join(serversErr, exposerErr, countersErr, leasesErr, grantsErr, culler.RegisterMetrics()); err != nil {
 		return err
 	}
 	if err := errors.Join(addRepeater(mgr, servers, writer), mgr.Add(culler)); err != nil {
@@ -67,12 +69,12 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	}
 	c := &controller{
 		client: mgr.GetClient(), options: *o, settings: settings,
-		servers: servers, exposer: exposer, culler: culler, counters: counters,
+		servers: servers, exposer: exposer, culler: culler, grants: grants, counters: counters,
 	}
 	return reconciler.Add(mgr, reconciler.Loop[*v1beta1.Notebook]{
 		Empty:    owner,
 		Events:   writer,
-		Sources:  append(slices.Concat(exposer.Sources(), servers.Sources()), culler.Source()),
+		Sources:  append(slices.Concat(exposer.Sources(), servers.Sources(), grants.Sources()), culler.Source()),
 		Step:     c.reconcile,
 		Urgent:   isAwaited,
 		Gone:     culler.Forget,

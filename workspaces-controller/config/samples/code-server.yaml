@@ -5,7 +5,7 @@ metadata:
 spec:
   spawner:
     displayName: code-server
-    description: VS Code in the browser. Paused after a day without an open tab.
+    description: VS Code in the browser.
     icon:
       url: https://example.com/code-server-icon.svg
     logo:
@@ -85,7 +85,8 @@ spec:
         secondsSinceActive: 86400
         minRunningSeconds: 3600
       effect:
-        pauseWorkspace: true
+        # A job that runs with no tab open looks idle. Set this to true only if pausing such a job is acceptable.
+        pauseWorkspace: false
 ---
 apiVersion: kubeflow.org/v1beta1
 kind: Workspace

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
-	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -89,29 +88,6 @@ func FuzzJupyterGivesItsOwnTimeOrAFailure(f *testing.F) {
 		found := activity.Jupyter{Server: activity.Server(server.URL), API: "/api/", Scope: activity.StatusAndKernels}.Probe(t.Context())
 		if checkFinding(t, strings.TrimSpace(strings.TrimPrefix(reply, "\uFEFF")), found); found.Err == nil && found.Times == nil {
 			t.Errorf("%q gives neither", reply)
-		}
-	})
-}
-
-func FuzzAnAccountIsOnePrincipal(f *testing.F) {
-	onePrincipal := regexp.MustCompile(`^mesh/ns/[-a-z0-9]+/sa/[-.a-z0-9]+$`)
-	for _, text := range []string{"", "/", "a", "kubeflow/controller", " Kubeflow / A.b", "a.b/c", "a/b/sa/c", "a/*", "*/b", "\u212A/a"} {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		account, err := ParseAccount(text)
-		if spaced, _ := ParseAccount(" " + strings.ReplaceAll(text, "/", "\t/ ") + "\r\n"); spaced != account {
-			t.Errorf("%q gives %s, and with spaces %s", text, account, spaced)
-		}
-		if err != nil {
-			return
-		}
-		if again, err := ParseAccount(strings.ToUpper(account.String())); err != nil || again != account {
-			t.Errorf("%s reads back in capitals as %s, %v", account, again, err)
-		}
-		// Istio takes a star in a principal for a wildcard.
-		if principal := account.Principal("mesh"); !onePrincipal.MatchString(principal) {
-			t.Errorf("%q gives the principal %q", text, principal)
 		}
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity/grant"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/options"
 )
 
@@ -22,6 +23,19 @@ func (p Prober) jupyter(choice options.Choice) activity.Jupyter {
 		probe.Scope = activity.KernelsAndTerminals
 	}
 	return probe
+}
+
+// Request returns what the mesh must admit for the kind's probe. A script needs nothing: it runs through the API server.
+func (p Prober) Request(choice options.Choice) grant.Request {
+	spec := choice.Kind.Spec.PodTemplate.ActivityProbe
+	if spec == nil || spec.Jupyter == nil {
+		return grant.Request{}
+	}
+	port := choice.ImagePort(spec.Jupyter.PortID)
+	if port == nil {
+		return grant.Request{}
+	}
+	return grant.Request{Port: port.Port, Paths: p.jupyter(choice).Paths()}
 }
 
 // jupyterServer is the one place that decides where the Jupyter probe goes.

@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/fixture"
 )
 
@@ -19,24 +18,15 @@ func TestBehindAWaypointTheProbeCallsTheServiceAtThePathsThatAreAdmitted(t *test
 		if url, err := (Prober{ClusterDomain: "cluster.local"}).jupyterServer(target); url != "http://ws-lab.team.svc.cluster.local:8888" {
 			t.Errorf("the probe goes to %q, %v", url, err)
 		}
-		want := []ambient.Probe{{Port: 8888, Principal: "me", Path: api + "kernels"}, {Port: 8888, Principal: "me", Path: api + "status"}}
-		if admitted := (Prober{}).ThroughWaypoint(target.Choice, "me"); !slices.Equal(admitted, want) {
+		if admitted := (Prober{}).Request(target.Choice); admitted.Port != 8888 || !slices.Equal(admitted.Paths, []string{api + "kernels", api + "status"}) {
 			t.Errorf("the waypoint admits %+v", admitted)
 		}
-		choice.Kind.Spec.PodTemplate.ActivityProbe.Jupyter = nil
-		if admitted := (Prober{}).ThroughWaypoint(target.Choice, "me"); admitted != nil {
-			t.Errorf("without a Jupyter probe the waypoint admits %+v", admitted)
+		if admitted := (Prober{KernelsAndTerminalsOnly: true}).Request(target.Choice); !slices.Equal(admitted.Paths, []string{api + "kernels", api + "terminals"}) {
+			t.Errorf("for kernels and terminals the waypoint admits %+v", admitted)
 		}
-	}
-}
-
-func TestTheProbesAccount(t *testing.T) {
-	if account, err := ParseAccount("Kubeflow / Prober"); err != nil || account.Principal("example.org") != "example.org/ns/kubeflow/sa/prober" {
-		t.Errorf("got %v, %v", account, err)
-	}
-	for _, bad := range []string{"prober", "kubeflow/*", "/prober", "a/b/c"} {
-		if _, err := ParseAccount(bad); err == nil {
-			t.Errorf("%q is accepted", bad)
+		choice.Kind.Spec.PodTemplate.ActivityProbe.Jupyter = nil
+		if admitted := (Prober{}).Request(target.Choice); admitted.Paths != nil {
+			t.Errorf("without a Jupyter probe the waypoint admits %+v", admitted)
 		}
 	}
 }

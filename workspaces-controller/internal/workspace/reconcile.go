@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity/grant"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
@@ -32,8 +33,7 @@ type controller struct {
 	exposer  *expose.Exposer
 	culler   *culling.Culler
 	prober   probe.Prober
-	// principal is the controller's own identity in the mesh.
-	principal string
+	grants   *grant.Grants
 
 	settings     routing.Settings
 	firstProxies route.FirstSeen
@@ -61,6 +61,7 @@ func (c *controller) reconcile(ctx context.Context, workspace *v1beta1.Workspace
 	running := c.run(ctx, plan, account, report)
 	plan, running = c.fitToPod(ctx, plan, running, report)
 	exposed := c.expose(ctx, plan, running, report)
+	c.grants.AtSidecar(ctx, workspace, exposed.Service, running.Pod, c.prober.Request(plan.Choice), report)
 	if running.Unknown {
 		c.culler.Pause(client.ObjectKeyFromObject(workspace))
 		return

@@ -39,7 +39,7 @@ func (c *controller) run(ctx context.Context, p plan, account string, report *re
 
 // expose returns no outcome if it leaves the route as it is.
 func (c *controller) expose(ctx context.Context, p plan, running workload.Running, report *reconciler.Report) expose.Exposed {
-	workspace, probes := p.Workspace, c.prober.ThroughWaypoint(p.Choice, c.principal)
+	workspace, probes := p.Workspace, c.grants.AtWaypoint(ctx, p.Workspace.Namespace, c.prober.Request(p.Choice))
 	if running.StatefulSet == nil || p.Image == nil {
 		return c.exposer.Keep(ctx, workspace, report, probes...)
 	}

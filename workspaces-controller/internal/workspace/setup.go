@@ -21,6 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/activity/grant"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
@@ -47,17 +48,16 @@ const Component = "workspaces-controller"
 // Options are the controller's own settings. [Options.BindFlags] sets the defaults.
 type Options struct {
 	prober       probe.Prober
-	probeAccount probe.Account
+	probeAccount grant.Account
 }
 
 // BindFlags reads the environment and defines the flags.
 func (o *Options) BindFlags(flags *flag.FlagSet) error {
-	o.probeAccount = probe.Account{Namespace: "kubeflow-workspaces", Name: Component}
+	o.probeAccount = grant.Account{Namespace: "kubeflow-workspaces", Name: Component}
 	return errors.Join(
 		envflag.Var(flags, &o.prober.ViaService, envflag.Bool, "probe-via-service",
 			"Send the Jupyter probe to the Service's DNS name, not to the pod's IP.", "PROBE_VIA_SERVICE"),
-		envflag.Var(flags, &o.probeAccount, probe.ParseAccount, "probe-service-account",
-			"The controller's own ServiceAccount as namespace/name, whose Jupyter probe a waypoint admits.", "PROBE_SERVICE_ACCOUNT"),
+		o.probeAccount.BindFlags(flags),
 		activity.BindKernelsAndTerminalsOnly(flags, &o.prober.KernelsAndTerminalsOnly),
 	)
 }
@@ -70,8 +70,9 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	exposer, exposerErr := expose.New(mgr, owner, childrenOfWorkspaces, servers, settings)
 	accounts, accountsErr := owned.NewSet(mgr, owner, &corev1.ServiceAccount{}, owned.Options{Recognize: recognizeAccount, NameLabel: v1beta1.WorkspaceNameLabel})
 	bindings, bindingsErr := owned.NewSet(mgr, owner, &rbacv1.RoleBinding{}, owned.Options{Recognize: recognizeBinding, NameLabel: v1beta1.WorkspaceNameLabel})
+	grants, grantsErr := grant.New(mgr, owner, grant.Options{Account: o.probeAccount, TrustDomain: settings.TrustDomain})
 	executor, executorErr := probe.NewExecutor(mgr.GetConfig())
-	if err := errors.Join(serversErr, exposerErr, accountsErr, bindingsErr, executorErr); err != nil {
+	if err := errors.Join(serversErr, exposerErr, accountsErr, bindingsErr, executorErr, grantsErr); err != nil {
 		return err
 	}
 	if err := kind.Setup(mgr, writer); err != nil {
@@ -86,12 +87,12 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	c := &controller{
 		client: mgr.GetClient(), server: mgr.GetAPIReader(), events: writer, settings: settings,
 		accounts: accounts, bindings: bindings, servers: servers, exposer: exposer, culler: culler, prober: prober,
-		principal: o.probeAccount.Principal(settings.TrustDomain),
+		grants: grants,
 	}
 	return reconciler.Add(mgr, reconciler.Loop[*v1beta1.Workspace]{
 		Empty:   owner,
 		Events:  writer,
-		Sources: append(slices.Concat(exposer.Sources(), servers.Sources()), accounts, bindings, culler.Scheduler, kindSource(mgr)),
+		Sources: append(slices.Concat(exposer.Sources(), servers.Sources(), grants.Sources()), accounts, bindings, culler.Scheduler, kindSource(mgr)),
 		Step:    c.reconcile,
 		Urgent: func(w *v1beta1.Workspace) bool {
 			return w.Status.State == "" || w.Spec.Paused != (w.Status.State == v1beta1.StatePaused)
