@@ -26,6 +26,8 @@ const (
 	CauseRunningTime Cause = "running_time"
 )
 
+var serversDesc = prometheus.NewDesc("kubeflow_routing_servers", "Servers that are probed for culling, by what the last probe found.", []string{"kind", "activity"}, nil)
+
 var culls = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 	Name: "kubeflow_routing_culls_total", Help: "Servers that the controller stopped.",
 }, []string{"kind", "cause"})
@@ -35,28 +37,26 @@ func (s *Scheduler) RegisterMetrics(causes ...Cause) error {
 	for _, cause := range causes {
 		culls.WithLabelValues(s.kind, string(cause))
 	}
-	for _, state := range []State{Active, Idle, Unknown} {
-		gauge := prometheus.NewGaugeFunc(prometheus.GaugeOpts{
-			Name: "kubeflow_routing_servers", Help: "Servers that are probed for culling, by what the last probe found.",
-			ConstLabels: prometheus.Labels{"kind": s.kind, "activity": string(state)},
-		}, func() float64 { return s.count(state) })
-		if err := metrics.Registry.Register(gauge); err != nil {
-			return err
-		}
-	}
-	return nil
+	return metrics.Registry.Register(prometheus.CollectorFunc(s.collect))
 }
 
 // CountCull counts a server that was stopped.
 func (s *Scheduler) CountCull(cause Cause) { culls.WithLabelValues(s.kind, string(cause)).Inc() }
 
-func (s *Scheduler) count(state State) (servers float64) {
+func (s *Scheduler) collect(gauges chan<- prometheus.Metric) {
+	for state, count := range s.countStates() {
+		gauges <- prometheus.MustNewConstMetric(serversDesc, prometheus.GaugeValue, count, s.kind, string(state))
+	}
+}
+
+func (s *Scheduler) countStates() map[State]float64 {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	counts := map[State]float64{Active: 0, Idle: 0, Unknown: 0}
 	for _, followed := range s.servers {
-		if followed.probe != nil && followed.state == state {
-			servers++
+		if followed.probe != nil && followed.state != "" {
+			counts[followed.state]++
 		}
 	}
-	return servers
+	return counts
 }
