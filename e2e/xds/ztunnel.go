@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -143,6 +144,10 @@ func (c call) matches(text json.RawMessage) bool {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	must(decoder.Decode(&match))
+	// istiod leaves a match empty if it had only HTTP fields, and ztunnel skips an empty one.
+	if reflect.ValueOf(match).IsZero() {
+		return false
+	}
 
 	_, namespace, _ := strings.Cut(c.identity, "/ns/")
 	namespace, _, _ = strings.Cut(namespace, "/")

@@ -39,6 +39,8 @@ type Decision struct {
 	DependsOn []string
 	// Asks are the CUSTOM policies whose provider may be asked.
 	Asks []*securityv1.AuthorizationPolicy
+	// Providers are those of all CUSTOM policies that apply. By default, Istio takes only one for a proxy.
+	Providers []string
 }
 
 // Decide takes any policies, and picks those that apply.
@@ -58,6 +60,9 @@ func (p Proxy) Decide(policies []*securityv1.AuthorizationPolicy, request Reques
 			}
 			decision.DependsOn = append(decision.DependsOn, matches.dependsOn...)
 		case securityapi.AuthorizationPolicy_CUSTOM:
+			if name := policy.Spec.GetProvider().GetName(); !slices.Contains(decision.Providers, name) {
+				decision.Providers = append(decision.Providers, name)
+			}
 			if matches.possible {
 				decision.Asks = append(decision.Asks, policy)
 			}
@@ -79,15 +84,40 @@ func (p Proxy) appliesPolicy(policy *securityv1.AuthorizationPolicy) bool {
 	if dryRun, _ := strconv.ParseBool(policy.Annotations["istio.io/dry-run"]); dryRun {
 		return false
 	}
-	targets, policyNamespace, isWaypoint := policy.Spec.GetTargetRefs(), policy.Namespace, p.Service != ""
-	if single := policy.Spec.GetTargetRef(); single != nil {
-		targets = []*typeapi.PolicyTargetReference{single}
+	return p.IsIn(ScopeOf(policy.Namespace, &policy.Spec))
+}
+
+// Scope is how an object of Istio's chooses its proxies: by targets, or else by namespace and selector.
+type Scope struct {
+	Namespace string
+	Selector  map[string]string
+	Targets   []*typeapi.PolicyTargetReference
+}
+
+// Scoped is the spec of such an object.
+type Scoped interface {
+	GetSelector() *typeapi.WorkloadSelector
+	GetTargetRef() *typeapi.PolicyTargetReference
+	GetTargetRefs() []*typeapi.PolicyTargetReference
+}
+
+// ScopeOf reads both spellings of the targets.
+func ScopeOf(namespace string, spec Scoped) Scope {
+	scope := Scope{namespace, spec.GetSelector().GetMatchLabels(), spec.GetTargetRefs()}
+	if single := spec.GetTargetRef(); single != nil {
+		scope.Targets = []*typeapi.PolicyTargetReference{single}
 	}
-	if len(targets) == 0 {
+	return scope
+}
+
+// IsIn reports whether an object with the scope applies to the proxy.
+func (p Proxy) IsIn(scope Scope) bool {
+	policyNamespace, isWaypoint := scope.Namespace, p.Service != ""
+	if len(scope.Targets) == 0 {
 		return !isWaypoint && (policyNamespace == p.Namespace || policyNamespace == p.RootNamespace) &&
-			labels.SelectorFromValidatedSet(policy.Spec.GetSelector().GetMatchLabels()).Matches(labels.Set(p.Labels))
+			labels.SelectorFromValidatedSet(scope.Selector).Matches(labels.Set(p.Labels))
 	}
-	return slices.ContainsFunc(targets, func(target *typeapi.PolicyTargetReference) bool {
+	return slices.ContainsFunc(scope.Targets, func(target *typeapi.PolicyTargetReference) bool {
 		switch name := target.GetName(); target.GetKind() {
 		case "Gateway":
 			return policyNamespace == p.Namespace && name == p.Gateway

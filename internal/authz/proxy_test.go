@@ -52,12 +52,14 @@ func TestWhichProxiesAPolicyAppliesTo(t *testing.T) {
 
 func TestWhichPolicyDecides(t *testing.T) {
 	specs := map[string]string{
-		"allow-all":  "rules: [{}]",
-		"allow-none": "",
-		"allow-get":  "rules: [{to: [{operation: {methods: [GET]}}]}]",
-		"deny-all":   "action: DENY, rules: [{}]",
-		"deny-post":  "action: DENY, rules: [{to: [{operation: {methods: [POST]}}]}]",
-		"audit":      "action: AUDIT, rules: [{}]",
+		"allow-all":         "rules: [{}]",
+		"allow-none":        "",
+		"allow-get":         "rules: [{to: [{operation: {methods: [GET]}}]}]",
+		"deny-all":          "action: DENY, rules: [{}]",
+		"deny-post":         "action: DENY, rules: [{to: [{operation: {methods: [POST]}}]}]",
+		"deny-post-to-port": `action: DENY, rules: [{to: [{operation: {methods: [POST], ports: ["8888"]}}]}]`,
+		"allow-ingress":     "rules: [{from: [{source: {principals: [cluster.local/ns/edge/sa/ingress]}}]}]",
+		"audit":             "action: AUDIT, rules: [{}]",
 	}
 	for _, test := range []struct {
 		policies        []string
@@ -69,15 +71,19 @@ func TestWhichPolicyDecides(t *testing.T) {
 		{policies: []string{"allow-none"}, denied: true},
 		{policies: []string{"allow-none", "allow-get", "allow-all"}, by: "allow-get"},
 		{policies: []string{"allow-all", "deny-all"}, denied: true, by: "deny-all"},
-		// ztunnel sees no HTTP, and fails closed.
+		// ztunnel sees no HTTP.
 		{policies: []string{"allow-get"}, ztunnel: true, denied: true},
-		{policies: []string{"deny-post"}, ztunnel: true, denied: true, by: "deny-post"},
+		{policies: []string{"deny-post"}, ztunnel: true},
+		{policies: []string{"deny-post-to-port"}, ztunnel: true, denied: true, by: "deny-post-to-port"},
+		// Only Envoy takes cluster.local for the mesh's own trust domain.
+		{policies: []string{"allow-ingress"}, by: "allow-ingress"},
+		{policies: []string{"allow-ingress"}, ztunnel: true, denied: true},
 	} {
 		var policies []*securityv1.AuthorizationPolicy
 		for _, name := range test.policies {
 			policies = append(policies, policyOf(t, "name: "+name, specs[name]))
 		}
-		decision, by := authz.Proxy{Ztunnel: test.ztunnel}.Decide(policies, authz.Request{authz.Method: "GET"}), ""
+		decision, by := authz.Proxy{Ztunnel: test.ztunnel}.Decide(policies, authz.Request{authz.Method: "GET", authz.Port: "8888", authz.Principal: "corp.example/ns/edge/sa/ingress"}), ""
 		if decision.By != nil {
 			by = decision.By.Name
 		}

@@ -68,29 +68,39 @@ func (e evaluation) rule(rule *securityapi.Rule) ternary {
 			when = append(when, condition{c.GetKey(), c.GetValues(), c.GetNotValues()})
 		}
 	}
-	// ztunnel fails closed: it drops an ALLOW rule that needs HTTP, and a DENY rule's conditions that do.
+	// For ztunnel, istiod drops an ALLOW rule that needs HTTP, and a DENY rule's conditions that do.
 	if e.ztunnel && e.allows && slices.ContainsFunc(slices.Concat(slices.Concat(from...), slices.Concat(to...), when), condition.needsHTTP) {
 		return no
 	}
-	return e.oneOf(from).and(e.oneOf(to)).and(allOf(when, e.condition))
+	return e.oneOf(from).and(e.oneOf(to)).and(allOf(when, func(c condition) ternary { return e.entry([]condition{c}) }))
 }
 
 func (e evaluation) oneOf(choices [][]condition) ternary {
 	if len(choices) == 0 {
 		return yes
 	}
-	return anyOf(choices, func(all []condition) ternary { return allOf(all, e.condition) })
+	return anyOf(choices, e.entry)
 }
 
+// entry is one source, operation or condition. At ztunnel, one that has nothing left never matches.
+func (e evaluation) entry(all []condition) ternary {
+	if e.ztunnel && !slices.ContainsFunc(all, func(c condition) bool { return c.isSet() && !c.needsHTTP() }) {
+		return no
+	}
+	return allOf(all, e.condition)
+}
+
+func (c condition) isSet() bool { return len(c.values)+len(c.notValues) > 0 }
+
 func (c condition) needsHTTP() bool {
-	return len(c.values)+len(c.notValues) > 0 && (strings.HasPrefix(c.attribute, "request.") || c.attribute == "remote.ip")
+	return c.isSet() && (strings.HasPrefix(c.attribute, "request.") || c.attribute == "remote.ip")
 }
 
 func (e evaluation) condition(c condition) ternary {
 	if e.ztunnel && c.needsHTTP() {
 		return yes
 	}
-	matches := func(pattern string) ternary { return e.request.matches(c.attribute, pattern) }
+	matches := func(pattern string) ternary { return e.matches(c.attribute, pattern) }
 	result := anyOf(c.notValues, matches).not()
 	if len(c.values) > 0 {
 		result = result.and(anyOf(c.values, matches))
@@ -98,8 +108,8 @@ func (e evaluation) condition(c condition) ternary {
 	return result
 }
 
-func (r Request) matches(attribute, pattern string) ternary {
-	value, known := r[attribute]
+func (e evaluation) matches(attribute, pattern string) ternary {
+	value, known := e.request[attribute]
 	switch {
 	case !known || value == Present && pattern != "*":
 		return maybe(attribute)
@@ -107,8 +117,8 @@ func (r Request) matches(attribute, pattern string) ternary {
 		return maybe(attribute) // it is relative to the policy's namespace
 	case attribute == Host:
 		value, pattern = strings.ToLower(value), strings.ToLower(pattern)
-	case attribute == Principal && strings.HasPrefix(pattern, "cluster.local/"):
-		// Istio reads this name as the mesh's own trust domain.
+	case attribute == Principal && !e.ztunnel && strings.HasPrefix(pattern, "cluster.local/"):
+		// For Envoy, istiod reads this name as the mesh's own trust domain.
 		domain, _, _ := strings.Cut(value, "/")
 		pattern = domain + strings.TrimPrefix(pattern, "cluster.local")
 	case attribute == Path && strings.Contains(pattern, "{*"):
