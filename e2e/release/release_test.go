@@ -1,6 +1,8 @@
 package release_test
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +12,7 @@ import (
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"sigs.k8s.io/yaml"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
@@ -51,9 +54,10 @@ func earlierRelease(t *testing.T) (dist, release string) {
 func TestAReleaseHasThePluginEachOverlayAndChecksums(t *testing.T) {
 	t.Parallel()
 	dist, release := earlierRelease(t)
-	harness.Output(t, makeRelease(t, dist, "REGISTRY=Registry.example:5000/team/"))
+	harness.Output(t, makeRelease(t, dist, "REGISTRY=Registry.example:5000/team/", "RELEASE_URL=https://files.example/v1/"))
+	checkKrewManifest(t, release)
 
-	want, manifests := []string{"checksums.txt", binary}, map[string]string{}
+	want, manifests := []string{"checksums.txt", "krew.yaml", binary, binary + ".tar.gz"}, map[string]string{}
 	for _, overlay := range namesIn(t, process.Root("config", "overlays")) {
 		want = append(want, overlay+".yaml")
 		text := read(t, filepath.Join(release, overlay+".yaml"))
@@ -100,11 +104,36 @@ func TestAReleaseHasThePluginEachOverlayAndChecksums(t *testing.T) {
 	}
 }
 
+// checkKrewManifest does what krew does with it: check the archive's sum, unpack it, and run the program.
+func checkKrewManifest(t *testing.T, release string) {
+	var manifest struct {
+		Spec struct {
+			Version   string
+			Platforms []struct {
+				Selector         struct{ MatchLabels map[string]string }
+				URI, SHA256, Bin string
+			}
+		}
+	}
+	harness.Must(t, yaml.Unmarshal([]byte(read(t, filepath.Join(release, "krew.yaml"))), &manifest))
+	harness.Must(t, harness.Expect(manifest.Spec.Version == version && len(manifest.Spec.Platforms) == 1, "the manifest is %+v", manifest))
+	entry, archive := manifest.Spec.Platforms[0], filepath.Join(release, binary+".tar.gz")
+	if labels := entry.Selector.MatchLabels; labels["os"]+"/"+labels["arch"] != platform || entry.URI != "https://files.example/v1/"+binary+".tar.gz" ||
+		entry.SHA256 != fmt.Sprintf("%x", sha256.Sum256([]byte(read(t, archive)))) {
+		t.Errorf("the platform is %+v", entry)
+	}
+	shell := exec.CommandContext(t.Context(), "sh", "-ec", `tar -xzf "$0"; test -s LICENSE; "./$1" --version`, archive, entry.Bin)
+	shell.Dir = t.TempDir()
+	if out := harness.Output(t, shell); !strings.Contains(out, version) {
+		t.Errorf("the archive's program prints %q", out)
+	}
+}
+
 func TestABadVariableIsNamedAndKeepsTheLastRelease(t *testing.T) {
 	t.Parallel()
 	dist, release := earlierRelease(t)
-	out, err := makeRelease(t, dist, "PLATFORMS="+platform+", linux-arm64", "REGISTRY=team").CombinedOutput()
-	for _, message := range []string{`PLATFORMS has "linux-arm64"`, `the registry is "team"`} {
+	out, err := makeRelease(t, dist, "PLATFORMS="+platform+", linux-arm64", "REGISTRY=team", "RELEASE_URL=files").CombinedOutput()
+	for _, message := range []string{`PLATFORMS has "linux-arm64"`, `the registry is "team"`, `RELEASE_URL is "files"`} {
 		if err == nil || !strings.Contains(string(out), message) {
 			t.Errorf("make release does not say %s: %v\n%s", message, err, out)
 		}

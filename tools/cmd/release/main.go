@@ -1,5 +1,5 @@
-// Command release implements make release. It writes the plugin's binaries, a manifest of each overlay
-// and their checksums into the folder release, which it replaces only once all are built.
+// Command release implements make release. It writes the plugin's binaries with their archives for krew, a manifest of
+// each overlay and their checksums into the folder release, which it replaces only once all are built.
 package main
 
 import (
@@ -23,6 +23,8 @@ type checkout struct {
 	root string
 	// kubectl is the program that renders the overlays.
 	kubectl string
+	// downloads is the URL under which the release's files will be.
+	downloads string
 }
 
 func main() {
@@ -33,11 +35,12 @@ func main() {
 	dist := flag.String("dist", "dist", "Folder to put the folder release in.")
 	root := flag.String("root", "..", "Top folder of the repository.")
 	kubectl := flag.String("kubectl", "kubectl", "The kubectl whose kustomize renders the overlays.")
+	downloads := flag.String("url", "", "URL of the folder from which krew downloads the archives; the repository's GitHub release if unset.")
 	flag.Parse()
 	release := images.Release{Version: strings.TrimSpace(*version), Commit: strings.TrimSpace(*commit)}
 	absoluteRoot, err := filepath.Abs(*root)
 	if err == nil {
-		err = run(checkout{root: absoluteRoot, kubectl: *kubectl}, release, *registry, *platforms, *dist)
+		err = run(checkout{root: absoluteRoot, kubectl: *kubectl, downloads: strings.TrimSpace(*downloads)}, release, *registry, *platforms, *dist)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "release:", err)
@@ -50,7 +53,8 @@ func run(source checkout, release images.Release, registry, platformList, dist s
 	defer stop()
 	platforms, platformsErr := parsePlatforms(ctx, platformList)
 	names, namesErr := source.imageNames(release, registry)
-	if err := errors.Join(platformsErr, namesErr); err != nil {
+	krew, krewErr := newKrewManifest(release, source.downloads)
+	if err := errors.Join(platformsErr, namesErr, krewErr); err != nil {
 		return err
 	}
 	output, partial := filepath.Join(dist, "release"), filepath.Join(dist, "release.part")
@@ -63,9 +67,16 @@ func run(source checkout, release images.Release, registry, platformList, dist s
 		return err
 	}
 	for _, platform := range platforms {
-		if err := source.buildPlugin(ctx, release, platform, partial); err != nil {
+		binary, err := source.buildPlugin(ctx, release, platform, partial)
+		if err != nil {
 			return err
 		}
+		if err := krew.add(platform, binary, filepath.Join(source.root, "LICENSE")); err != nil {
+			return fmt.Errorf("archive the plugin for %s: %w", platform, err)
+		}
+	}
+	if err := krew.write(partial); err != nil {
+		return err
 	}
 	sums, err := checksums(partial)
 	if err != nil {

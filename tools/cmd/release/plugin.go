@@ -33,7 +33,8 @@ func parsePlatforms(ctx context.Context, list string) ([]string, error) {
 	return platforms, nil
 }
 
-func (c checkout) buildPlugin(ctx context.Context, release images.Release, platform, dir string) error {
+// buildPlugin returns the path of the binary.
+func (c checkout) buildPlugin(ctx context.Context, release images.Release, platform, dir string) (string, error) {
 	system, architecture, _ := strings.Cut(platform, "/")
 	name := plugin + "-" + system + "-" + architecture
 	if system == "windows" {
@@ -41,13 +42,13 @@ func (c checkout) buildPlugin(ctx context.Context, release images.Release, platf
 	}
 	path, err := filepath.Abs(filepath.Join(dir, name))
 	if err != nil {
-		return err
+		return "", err
 	}
 	link := fmt.Sprintf("-s -w -X 'main.version=%s' -X 'main.commit=%s'", release.Version, release.Commit)
 	command := exec.CommandContext(ctx, "go", "build", "-C", filepath.Join(c.root, plugin), "-buildvcs=false", "-ldflags="+link, "-o", path, ".")
 	command.Env = append(os.Environ(), images.BuildEnvironment(system, architecture)...)
 	if _, err := outputOf(command); err != nil {
-		return fmt.Errorf("compile the plugin for %s: %w", platform, err)
+		return "", fmt.Errorf("compile the plugin for %s: %w", platform, err)
 	}
-	return nil
+	return path, nil
 }
