@@ -10,7 +10,6 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/read"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/trace"
-	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
 func (p *plugin) traceCommand() *cobra.Command {
@@ -29,17 +28,16 @@ func (p *plugin) traceCommand() *cobra.Command {
 				return err
 			}
 			options.User, options.Method = strings.TrimSpace(options.User), strings.ToUpper(strings.TrimSpace(options.Method))
-			switch {
-			case !httpguts.ValidHeaderFieldName(options.UserHeader):
-				return fmt.Errorf("--user-header is %q: it takes the name of a header, as in kubeflow-userid", options.UserHeader)
-			case options.Method != "" && !httpguts.ValidHeaderFieldName(options.Method):
+			if options.Method != "" && !httpguts.ValidHeaderFieldName(options.Method) {
 				return fmt.Errorf("--method is %q: it takes an HTTP method, as in POST", options.Method)
-			case options.RootNamespace == "" || options.TrustDomain == "":
-				return fmt.Errorf("--istio-root-namespace is %q and --istio-trust-domain is %q: neither may be empty", options.RootNamespace, options.TrustDomain)
+			}
+			if err := checkMeshFlags(options); err != nil {
+				return err
 			}
 			target, err = trace.ParseTarget(args)
 			return err
 		},
+		ValidArgsFunction: p.completeObject,
 		RunE: p.reporting(func(ctx context.Context, cluster *read.Cluster, _ []string) (_ report, err error) {
 			if options.Namespace, _, err = p.kubectl.ToRawKubeConfigLoader().Namespace(); err != nil {
 				return nil, err
@@ -47,12 +45,24 @@ func (p *plugin) traceCommand() *cobra.Command {
 			return trace.Run(ctx, cluster, target, options)
 		}),
 	}
-	flags, defaults := command.Flags(), routing.DefaultSettings()
+	flags := command.Flags()
 	// kubectl's own --user picks credentials from the kubeconfig.
 	flags.StringVar(&options.User, "for-user", "", "Kubeflow user who makes the request, as in alice@example.com")
-	flags.StringVar(&options.UserHeader, "user-header", "kubeflow-userid", "Header in which the login puts the user")
 	flags.StringVar(&options.Method, "method", "", "HTTP method of the request; GET if unset")
-	flags.StringVar(&options.TrustDomain, "istio-trust-domain", defaults.TrustDomain, "Trust domain of the mesh")
-	flags.StringVar(&options.RootNamespace, "istio-root-namespace", defaults.RootNamespace, "Namespace of Istio's mesh-wide policies")
+	addMeshFlags(command, &options)
 	return command
+}
+
+func addMeshFlags(command *cobra.Command, options *trace.Options) {
+	flags := command.Flags()
+	flags.StringVar(&options.UserHeader, "user-header", "kubeflow-userid", "Header in which the login puts the user")
+	flags.StringVar(&options.TrustDomain, "istio-trust-domain", "", "Trust domain of the mesh; as in its configuration if unset")
+	flags.StringVar(&options.RootNamespace, "istio-root-namespace", "", "Namespace of Istio's mesh-wide policies; as in its configuration if unset")
+}
+
+func checkMeshFlags(options trace.Options) error {
+	if !httpguts.ValidHeaderFieldName(options.UserHeader) {
+		return fmt.Errorf("--user-header is %q: it takes the name of a header, as in kubeflow-userid", options.UserHeader)
+	}
+	return nil
 }

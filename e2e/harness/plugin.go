@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
@@ -41,6 +43,23 @@ func PluginJSON(t testing.TB, into any, args ...string) int {
 	return run.Code
 }
 
+// LeaderElection lets controllers hold their Leases, by which the plugin sees that they run. It returns their flags.
+func LeaderElection(t testing.TB) []string {
+	namespace := Namespace(t)
+	Must(t, Cluster.Create(t.Context(), strings.NewReader(fmt.Sprintf(`
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {namespace: %[1]s, name: leases}
+rules: [{apiGroups: ["", coordination.k8s.io], resources: [leases, events], verbs: [get, create, update, patch]}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {namespace: %[1]s, name: leases}
+roleRef: {kind: Role, name: leases}
+subjects: [{kind: Group, name: "kubeflow-routing:controllers"}]`, namespace))))
+	return []string{"--leader-elect", "--leader-election-namespace=" + namespace}
+}
+
 // Link is one step of a [Chain].
 type Link struct {
 	Step, State, Reason, Message, Fix string
@@ -49,10 +68,11 @@ type Link struct {
 
 // Chain is what the plugin's trace prints, with its exit code.
 type Chain struct {
-	Chain []Link
-	Cause Link
-	Notes []string
-	Code  int
+	Verdict string
+	Chain   []Link
+	Cause   Link
+	Notes   []string
+	Code    int
 }
 
 // Trace runs kubectl routing trace.

@@ -68,7 +68,8 @@ func pluginSays(t *testing.T, user, address, reason string) check {
 }
 
 func TestThePluginAgreesWithIstiod(t *testing.T) {
-	s := install(t, "waypoint", "shared-waypoint")
+	s := install(t, "waypoint", "shared-waypoint", harness.LeaderElection(t)...)
+	standInForZtunnel(t)
 	old, moved := newProfile(t, withSidecars, "notebook.yaml", "servers.yaml"), newProfile(t, inAmbient, "notebook.yaml", "servers.yaml")
 
 	t.Run("on who gets into each kind", func(t *testing.T) {
@@ -83,8 +84,8 @@ func TestThePluginAgreesWithIstiod(t *testing.T) {
 				t.Errorf("without a user, the plugin says %+v", chain)
 			}
 		}
-		// A profile opens this path to anyone, which a sidecar sees after the rewrite.
-		eventually(t, pluginSays(t, "stranger@example.com", siteURL+"/tensorboard/"+string(old)+"/board/metrics", ""),
+		// A profile opens this path to anyone, so the route does not strip its prefix.
+		eventually(t, pluginSays(t, "stranger@example.com", siteURL+"/tensorboard/"+string(old)+"/board/metrics", "UserNotAllowed"),
 			pluginSays(t, "stranger@example.com", siteURL+"/tensorboard/"+string(moved)+"/board/metrics", "UserNotAllowed"))
 	})
 
@@ -94,8 +95,11 @@ func TestThePluginAgreesWithIstiod(t *testing.T) {
 			BehindWaypoint, SidecarPods, AmbientPods int
 		}
 		for p, want := range map[profile]progress{old: {SidecarPods: 4}, moved: {Enrolled: true, BehindWaypoint: 4, AmbientPods: 4}} {
-			var got struct{ Ambient []progress }
-			if code := harness.PluginJSON(t, &got, "overview", "--namespace", string(p)); code != 0 || !slices.Equal(got.Ambient, []progress{want}) {
+			var got struct {
+				Ambient  []progress
+				Findings []harness.Link
+			}
+			if code := harness.PluginJSON(t, &got, "overview", "--namespace", string(p), "--host", "kubeflow.example"); code != 0 || !slices.Equal(got.Ambient, []progress{want}) {
 				t.Errorf("want %+v, got %+v and code %d", want, got, code)
 			}
 		}

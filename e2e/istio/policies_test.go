@@ -39,7 +39,7 @@ spec: {containers: [{name: a, image: a, ports: [{containerPort: 8888}]}]}
 ---
 {apiVersion: v1, kind: Service, metadata: {namespace: %[1]s, name: twin}, spec: {selector: {role: twin}, ports: [{name: http, port: 80, targetPort: 8888}]}}
 ---
-{apiVersion: v1, kind: Pod, metadata: {namespace: %[1]s, name: plain, labels: {role: plain, tier: gpu}}, spec: {containers: [{name: a, image: a}]}}
+{apiVersion: v1, kind: Pod, metadata: {namespace: %[1]s, name: plain, labels: {role: plain, tier: gpu}}, spec: {containers: [{name: a, image: a, ports: [{containerPort: 8888}]}]}}
 ---
 apiVersion: v1
 kind: Service

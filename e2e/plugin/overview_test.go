@@ -14,6 +14,7 @@ type progress struct {
 }
 
 type overview struct {
+	Findings []harness.Link
 	Routes   []row
 	NotReady []struct{ Name, Reason string }
 	Ambient  []progress

@@ -95,6 +95,27 @@ func TestFaultsOfAnyonesRoutes(t *testing.T) {
   spec: {hosts: ["*"], gateways: [kubeflow/kubeflow-gateway], http: [{match: [{uri: {prefix: /TEAM/}}], route: [{destination: {host: app}}]}]}}`)
 			t.hasCause("vs/app", "waypoint WaypointNotReady", "TEAM/absent")
 		},
+		"Traefik gives two Services one name": func(t team) {
+			other := team{t.T, t.name + "-a"}
+			other.create("{apiVersion: v1, kind: Namespace, metadata: {name: TEAM}}", appPod, appService, route("app", appPath, toApp, onGateway))
+			other.isHealthy("httproute/app")
+			longer := strings.NewReplacer("name: app", "name: a-app")
+			t.create(longer.Replace(appPod), longer.Replace(appService), route("first", appPath, longer.Replace(toApp), onGateway))
+			t.hasCause("httproute/first", "competing NameCollision", "TEAM-a/app")
+			harness.Eventually(t, func() error {
+				a, b := harness.FetchEcho(t, t.fill(appPath), nil).Pod, harness.FetchEcho(t, other.fill(appPath), nil).Pod
+				return harness.Expect(a == b, "the gateway keeps %s and %s apart", a, b)
+			})
+		},
+		"a policy of the Gateway API is on the Service": func(t team) {
+			t.create(appPod, appService, plain)
+			t.isHealthy("httproute/app")
+			t.create(`{apiVersion: gateway.networking.k8s.io/v1, kind: BackendTLSPolicy, metadata: {namespace: TEAM, name: tls},
+  spec: {targetRefs: [{group: "", kind: Service, name: app}], validation: {hostname: app.example, wellKnownCACertificates: System}}}`)
+			t.awaitTrace("httproute/app", func(chain harness.Chain) bool {
+				return chain.Code == 3 && chain.Verdict == "unknown" && strings.Contains(fmt.Sprint(chain.Chain), t.fill("does not evaluate BackendTLSPolicy TEAM/tls"))
+			})
+		},
 		"the Istio Gateway has no pod": func(t team) {
 			t.create(appPod, appService, `{apiVersion: networking.istio.io/v1, kind: Gateway, metadata: {namespace: TEAM, name: own},
   spec: {selector: {istio: absent}, servers: [{port: {name: http, protocol: HTTP, number: 80}, hosts: [TEAM.example]}]}}`,

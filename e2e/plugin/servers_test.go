@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -171,7 +172,7 @@ var serverCases = map[string]func(t team){
 					hidden = append(hidden, link.Step)
 				}
 			}
-			return chain.Code == 3 && slices.Equal(hidden, []string{"gateway", "competing"}) && chain.Chain[len(chain.Chain)-1].Message == "Pod lab-0 is ready"
+			return chain.Code == 3 && slices.Contains(hidden, "gateway") && slices.Contains(hidden, "competing") && chain.Chain[len(chain.Chain)-1].Message == "Pod lab-0 is ready"
 		}, "--as="+t.name)
 		if chain := harness.Trace(t, lab, "-n", t.name, "--as=stranger"); chain.Code != 3 {
 			t.Errorf("someone without a role gets %+v", chain)
@@ -198,9 +199,10 @@ func TestFaultsOfKubeflowsServers(t *testing.T) {
 		}
 	}))
 	t.Cleanup(idle.Close)
-	harness.Start(t, "notebook-controller", harness.Ambient, "ENABLE_CULLING=true", "IDLENESS_CHECK_PERIOD=300ms", "DEV=true", "DEV_PROXY_ADDRESS="+idle.Listener.Addr().String())
+	mode := slices.Concat(harness.Ambient, harness.LeaderElection(t))
+	harness.Start(t, "notebook-controller", mode, "ENABLE_CULLING=true", "IDLENESS_CHECK_PERIOD=300ms", "DEV=true", "DEV_PROXY_ADDRESS="+idle.Listener.Addr().String())
 	for _, name := range []string{"tensorboard-controller", "pvcviewer-controller", "workspaces-controller"} {
-		harness.Start(t, name, harness.Ambient)
+		harness.Start(t, name, mode)
 	}
 	runCases(t, serverCases)
 }
@@ -210,7 +212,7 @@ func TestFaultsWhileTheControllerIsDown(test *testing.T) {
 	t := newTeam(test)
 	t.create(notebook(harness.EchoImage, ""), `{apiVersion: v1, kind: Namespace, metadata: {name: central}}`)
 	t.answers(labPath, t.hasCause(lab, "route NotReconciled", "no controller").HTTPStatus)
-	if found, code := t.overview(); code != 1 || !slices.Equal(found.Routes, []row{{Kind: "notebook.kubeflow.org", Backend: "none", Pending: 1}}) {
+	if found, code := t.overview(); code != 1 || len(found.Findings) != 4 || found.Findings[0].Reason != "ControllerNotRunning" || !slices.Equal(found.Routes, []row{{Kind: "notebook.kubeflow.org", Backend: "none", Pending: 1}}) {
 		t.Errorf("the overview is %+v, with code %d", found, code)
 	}
 
@@ -221,4 +223,12 @@ func TestFaultsWhileTheControllerIsDown(test *testing.T) {
 	harness.Must(t, controller.Stop())
 	harness.Edit(t, t.name, "lab", func(service *corev1.Service) { service.Spec.Selector["statefulset"] = "other" })
 	t.answers(labPath, t.hasCause(lab, "service SelectorMismatch", "StatefulSet lab").HTTPStatus)
+
+	// This is how a Notebook looks whose user has just pressed Start.
+	harness.Edit(t, t.name, "lab", func(service *corev1.Service) { service.Spec.Selector["statefulset"] = "lab" })
+	harness.Edit(t, t.name, "lab", func(set *appsv1.StatefulSet) { set.Spec.Replicas = new(int32(0)) })
+	harness.Eventually(t, func() error {
+		cause := harness.Trace(t, lab, "--namespace", t.name).Cause
+		return harness.Expect(strings.Contains(cause.Message, "has been started") && strings.Contains(cause.Fix, "controller"), "the cause is %+v", cause)
+	})
 }

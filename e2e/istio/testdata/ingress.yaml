@@ -6,7 +6,7 @@ kind: Pod
 metadata: {namespace: istio-system, name: istio-NAME, labels: {istio: NAME}}
 spec:
   serviceAccountName: istio-NAME-service-account
-  containers: [{name: istio-proxy, image: example.test/proxy:1}]
+  containers: [{name: istio-proxy, image: example.test/proxy:1, args: [proxy, router, --domain, istio-system.svc.cluster.local]}]
 ---
 apiVersion: v1
 kind: Service

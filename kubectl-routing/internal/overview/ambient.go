@@ -1,13 +1,14 @@
 package overview
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/routes"
@@ -16,49 +17,57 @@ import (
 
 // measureAmbientProgress looks at the Services that the routes lead to, and at their pods.
 func (s *survey) measureAmbientProgress(ctx context.Context, all []routes.Route) {
-	backends := map[string][]string{}
+	backends := map[string]sets.Set[string]{}
 	for _, route := range all {
 		for _, rule := range route.Rules {
 			for _, backend := range rule.Backends {
-				if key := backend.Service; key.Name != "" {
-					backends[key.Namespace] = append(backends[key.Namespace], key.Name)
+				key := backend.Service
+				if backends[key.Namespace] == nil {
+					backends[key.Namespace] = sets.New[string]()
 				}
+				backends[key.Namespace].Insert(key.Name)
 			}
 		}
 	}
+	delete(backends, "") // these are not Services
 	for _, name := range slices.Sorted(maps.Keys(backends)) {
-		var services corev1.ServiceList
-		var pods corev1.PodList
-		namespace := &corev1.Namespace{}
-		if s.unread(errors.Join(client.IgnoreNotFound(s.cluster.Get(ctx, client.ObjectKey{Name: name}, namespace)),
-			s.cluster.List(ctx, &services, client.InNamespace(name)), s.cluster.List(ctx, &pods, client.InNamespace(name)))) {
-			continue
+		progress, err := s.progressOf(ctx, name, backends[name])
+		if !s.unread(err) {
+			s.Ambient = append(s.Ambient, progress)
 		}
-		routed := slices.DeleteFunc(slices.Clone(services.Items), func(service corev1.Service) bool { return !slices.Contains(backends[name], service.Name) })
-		s.Ambient = append(s.Ambient, progressOf(name, namespace, routed, pods.Items))
 	}
 }
 
-func progressOf(name string, namespace *corev1.Namespace, services []corev1.Service, pods []corev1.Pod) Progress {
-	progress := Progress{Namespace: name, Enrolled: ambient.MeshOf(namespace).Enrolled, Services: len(services)}
-	for i := range services {
-		if _, used := routes.WaypointOf(&services[i], namespace); used {
+func (s *survey) progressOf(ctx context.Context, name string, routed sets.Set[string]) (Progress, error) {
+	var services corev1.ServiceList
+	namespace := &corev1.Namespace{}
+	err := errors.Join(client.IgnoreNotFound(s.cluster.Get(ctx, client.ObjectKey{Name: name}, namespace)), s.cluster.List(ctx, &services, client.InNamespace(name)))
+	progress, counted := Progress{Namespace: name, Enrolled: ambient.MeshOf(namespace).Enrolled}, sets.New[string]()
+	for i := range services.Items {
+		service := &services.Items[i]
+		if !routed.Has(service.Name) {
+			continue
+		}
+		progress.Services++
+		if _, used := routes.WaypointOf(service, namespace); used {
 			progress.BehindWaypoint++
 		}
-	}
-	for _, pod := range pods {
-		selects := func(service corev1.Service) bool {
-			return len(service.Spec.Selector) > 0 && labels.SelectorFromValidatedSet(service.Spec.Selector).Matches(labels.Set(pod.Labels))
+		var pods corev1.PodList
+		if len(service.Spec.Selector) > 0 {
+			err = cmp.Or(err, s.cluster.List(ctx, &pods, client.InNamespace(name), client.MatchingLabels(service.Spec.Selector)))
 		}
-		switch mesh := ambient.MeshOf(namespace, pod); {
-		case pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded || !slices.ContainsFunc(services, selects):
-		case mesh.Sidecar:
-			progress.SidecarPods++
-		case mesh.Ztunnel:
-			progress.AmbientPods++
-		default:
-			progress.PodsOutsideMesh++
+		for _, pod := range pods.Items {
+			switch mesh := ambient.MeshOf(namespace, pod); {
+			case pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded || counted.Has(pod.Name):
+			case mesh.Sidecar:
+				progress.SidecarPods++
+			case mesh.Ztunnel:
+				progress.AmbientPods++
+			default:
+				progress.PodsOutsideMesh++
+			}
+			counted.Insert(pod.Name)
 		}
 	}
-	return progress
+	return progress, err
 }

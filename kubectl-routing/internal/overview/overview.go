@@ -1,5 +1,5 @@
-// Package overview counts the routes that our library has published, and says how far they are in a
-// move to ambient mode.
+// Package overview is a site's health check. It also counts the routes that our library has published, and
+// says how far they are in a move to ambient mode.
 package overview
 
 import (
@@ -16,7 +16,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/read"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/routes"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/trace"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
 
@@ -31,28 +31,60 @@ type ownerKey struct {
 type survey struct {
 	*Report
 	cluster *read.Cluster
+	checks  trace.Survey
 	rows    map[[2]string]*Row
+	// findings has the place of each in the report.
+	findings map[trace.Link]int
 }
 
-// Run looks at one namespace's owners, or with "" at everyone's.
-func Run(ctx context.Context, cluster *read.Cluster, namespace string) *Report {
-	s := &survey{Report: &Report{Routes: []Row{}, NotReady: []Problem{}, Ambient: []Progress{}, Unread: []string{}}, cluster: cluster, rows: map[[2]string]*Row{}}
+// Run looks at one namespace's owners, or with "" at everyone's, and at what they all need.
+func Run(ctx context.Context, cluster *read.Cluster, namespace string, options trace.Options) (*Report, error) {
+	if err := cluster.RequireNamespace(ctx, namespace); err != nil {
+		return nil, err
+	}
+	s := &survey{
+		Report:  &Report{Findings: []Finding{}, Routes: []Row{}, NotReady: []Problem{}, Ambient: []Progress{}, Unread: []string{}},
+		cluster: cluster, rows: map[[2]string]*Row{}, findings: map[trace.Link]int{},
+	}
+	cluster.ReadInBulk(namespace == "")
+	// These save a Get for each route. If one fails, those Gets say why.
+	_ = cluster.List(ctx, &corev1.ServiceList{}, client.InNamespace(namespace))
+	if namespace == "" {
+		_ = cluster.List(ctx, &corev1.NamespaceList{})
+	}
 	// Central routes are outside their owner's namespace.
-	all, err := routes.List(ctx, cluster, "")
-	if err != nil && namespace != "" {
-		all, err = routes.List(ctx, cluster, namespace)
+	everyones, hidden := routes.List(ctx, cluster, "")
+	err := hidden
+	if hidden != nil && namespace != "" {
+		everyones, err = routes.List(ctx, cluster, namespace)
 	}
 	s.unread(err)
-	all = slices.DeleteFunc(all, func(route routes.Route) bool {
-		isOurs := route.GetLabels()[owned.OwnerKindLabel] != "" || routes.IsKubeflows(route.OwnerKind)
-		return !isOurs || route.OwnerKind == "" || namespace != "" && route.Owner.Namespace != namespace
+	s.checks = trace.NewSurvey(cluster, everyones, hidden, options)
+	s.record(s.checks.Platform(ctx))
+	all := slices.DeleteFunc(slices.Clone(everyones), func(route routes.Route) bool {
+		return !route.IsPublished() || namespace != "" && route.Owner.Namespace != namespace
 	})
 	s.countAll(ctx, all, s.routeProblems(ctx, namespace), err == nil)
+	slices.SortStableFunc(s.Findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.State, b.State), cmp.Compare(len(b.Servers), len(a.Servers))) // "broken" sorts before "unknown"
+	})
 	for _, key := range slices.SortedFunc(maps.Keys(s.rows), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
 		s.Routes = append(s.Routes, *s.rows[key])
 	}
 	s.measureAmbientProgress(ctx, all)
-	return s.Report
+	return s.Report, nil
+}
+
+// record keeps one finding for all the servers that share it.
+func (s *survey) record(links []trace.Link, servers ...Server) {
+	for _, link := range links {
+		if _, known := s.findings[link]; !known {
+			s.findings[link] = len(s.Findings)
+			s.Findings = append(s.Findings, Finding{Link: link})
+		}
+		finding := &s.Findings[s.findings[link]]
+		finding.Servers = append(finding.Servers, servers...)
+	}
 }
 
 // unread keeps an error for the report, and reports whether there is one.
@@ -93,6 +125,9 @@ func (s *survey) countAll(ctx context.Context, all []routes.Route, routeProblems
 			states[i] = complaint
 		}
 		s.count(key, route.Kind, states[i])
+		if states[i].State == publish.Ready {
+			s.record(s.checks.Route(ctx, route), Server{key.kind, key.Namespace, key.Name})
+		}
 	}
 	for key, complaint := range routeProblems {
 		if !routed[key] && (isComplete || complaint.State != "") {
@@ -150,5 +185,5 @@ func (s *survey) count(owner ownerKey, backend string, state routes.Complaint) {
 		row.Unrouted++
 		return
 	}
-	s.NotReady = append(s.NotReady, Problem{owner.kind, owner.Namespace, owner.Name, backend, state.State, state.Reason, state.Message})
+	s.NotReady = append(s.NotReady, Problem{Server{owner.kind, owner.Namespace, owner.Name}, backend, state.State, state.Reason, state.Message})
 }

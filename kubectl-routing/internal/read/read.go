@@ -8,6 +8,7 @@ import (
 	"reflect"
 
 	securityv1 "istio.io/client-go/pkg/apis/security/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -28,6 +29,9 @@ type Cluster struct {
 	server  client.Reader
 	answers map[cacheKey]cachedResult
 	failure error
+	// indexes is nil unless the cluster is read in bulk.
+	indexes    map[indexKey]*index
+	everywhere bool
 }
 
 type cacheKey struct {
@@ -74,6 +78,9 @@ func Absent(err error) bool { return apierrors.IsNotFound(err) || meta.IsNoMatch
 
 // Get implements [client.Reader].
 func (c *Cluster) Get(ctx context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+	if c.getIndexed(key, into) {
+		return nil
+	}
 	return c.once(cacheKey{key: key}, into, func() error { return c.server.Get(ctx, key, into) })
 }
 
@@ -82,23 +89,46 @@ func (c *Cluster) List(ctx context.Context, into client.ObjectList, options ...c
 	chosen := (&client.ListOptions{Limit: pageSize}).ApplyOptions(options)
 	asked := cacheKey{key: client.ObjectKey{Namespace: chosen.Namespace}, selector: fmt.Sprint(chosen.LabelSelector, chosen.FieldSelector)}
 	return c.once(asked, into, func() error {
-		var all []runtime.Object
-		for {
-			page := into.DeepCopyObject().(client.ObjectList) //nolint:forcetypeassert // a copy has its original's type
-			if err := c.server.List(ctx, page, chosen); Absent(err) {
-				return nil
-			} else if err != nil {
-				return err
-			}
-			items, err := meta.ExtractList(page)
-			if err != nil {
-				return err
-			}
-			if all, chosen.Continue = append(all, items...), page.GetContinue(); chosen.Continue == "" {
-				return meta.SetList(into, all)
-			}
+		if all := c.indexFor(ctx, into, chosen); all != nil {
+			return meta.SetList(into, all.find(chosen.Namespace, chosen.LabelSelector))
 		}
+		all, err := c.listPages(ctx, into, *chosen)
+		if err != nil {
+			return err
+		}
+		return meta.SetList(into, all)
 	})
+}
+
+func (c *Cluster) listPages(ctx context.Context, empty client.ObjectList, options client.ListOptions) (all []runtime.Object, _ error) {
+	for {
+		page := empty.DeepCopyObject().(client.ObjectList) //nolint:forcetypeassert // a copy has its original's type
+		if err := c.server.List(ctx, page, &options); Absent(err) {
+			return nil, nil
+		} else if err != nil {
+			return nil, err
+		}
+		items, err := meta.ExtractList(page)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, items...)
+		options.Continue = page.GetContinue()
+		if options.Continue == "" {
+			return all, nil
+		}
+	}
+}
+
+// RequireNamespace returns an error if the namespace is known not to exist.
+func (c *Cluster) RequireNamespace(ctx context.Context, name string) error {
+	if name == "" {
+		return nil
+	}
+	if err := c.Get(ctx, client.ObjectKey{Name: name}, &corev1.Namespace{}); Absent(err) {
+		return err
+	}
+	return nil
 }
 
 func (c *Cluster) once(asked cacheKey, into runtime.Object, ask func() error) error {

@@ -29,17 +29,30 @@ type Kind struct {
 	schema.GroupKind
 	// Path starts each URL of an object.
 	Path func(namespace, name string) string
+	// Deployment and Lease are the names of its controller's, in Kubeflow and here.
+	Deployment, Lease string
 }
 
 // Kinds are those of our controllers. Other importers' kinds are known by the marks on their routes.
-var Kinds = []Kind{
-	{schema.GroupKind{Group: "kubeflow.org", Kind: "Notebook"}, routing.NotebookPath},
-	{schema.GroupKind{Group: "tensorboard.kubeflow.org", Kind: "Tensorboard"}, routing.TensorboardPath},
-	{schema.GroupKind{Group: "kubeflow.org", Kind: "PVCViewer"}, func(namespace, name string) string { return routing.PVCViewerPath("/pvcviewers", namespace, name) }},
-	{schema.GroupKind{Group: "kubeflow.org", Kind: "Workspace"}, func(namespace, name string) string {
+var Kinds = []Kind{{
+	schema.GroupKind{Group: "kubeflow.org", Kind: "Notebook"},
+	routing.NotebookPath,
+	"notebook-controller-deployment", "kubeflow-notebook-controller",
+}, {
+	schema.GroupKind{Group: "tensorboard.kubeflow.org", Kind: "Tensorboard"},
+	routing.TensorboardPath,
+	"tensorboard-controller-deployment", "kubeflow-tensorboard-controller",
+}, {
+	schema.GroupKind{Group: "kubeflow.org", Kind: "PVCViewer"},
+	func(namespace, name string) string { return routing.PVCViewerPath("/pvcviewers", namespace, name) },
+	"pvcviewer-controller-manager", "57a72bdf.kubeflow.org",
+}, {
+	schema.GroupKind{Group: "kubeflow.org", Kind: "Workspace"},
+	func(namespace, name string) string {
 		return strings.TrimSuffix(routing.WorkspacePath(namespace, name, ""), "/")
-	}},
-}
+	},
+	"workspaces-controller", "kubeflow-workspace-controller",
+}}
 
 // Label spells a kind as [Route.OwnerKind] does.
 func Label(kind schema.GroupKind) string { return strings.ToLower(kind.String()) }
@@ -47,6 +60,17 @@ func Label(kind schema.GroupKind) string { return strings.ToLower(kind.String())
 // IsKubeflows takes a kind as [Label] spells it.
 func IsKubeflows(label string) bool {
 	return slices.ContainsFunc(Kinds, func(kind Kind) bool { return Label(kind.GroupKind) == label })
+}
+
+// Kubeflows returns the owner's kind, if it is one of [Kinds].
+func (o Owner) Kubeflows() (Kind, bool) {
+	i := slices.IndexFunc(Kinds, func(kind Kind) bool {
+		return o.Unstructured != nil && kind.GroupKind == o.GroupVersionKind().GroupKind()
+	})
+	if i < 0 {
+		return Kind{}, false
+	}
+	return Kinds[i], true
 }
 
 // Owner is an object of any kind that may have routes. It is untyped, since the kind may be anyone's.

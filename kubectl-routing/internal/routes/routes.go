@@ -7,11 +7,13 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+	"time"
 
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/authz"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/match"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
@@ -31,6 +33,10 @@ type Route struct {
 	Owner     client.ObjectKey
 	// Rules have the order of the object's.
 	Rules []Rule
+	// Prefixes has, for each match, text that starts every path that it takes.
+	Prefixes []string
+	// MeshHosts are the hosts for which it applies inside the mesh. A Service beside it has its short name.
+	MeshHosts []string
 	// Match returns the rule that takes a request, whatever its host.
 	Match func(match.Request) (match.Rule, bool)
 }
@@ -40,6 +46,12 @@ type Rule struct {
 	Backends []Backend
 	// Answer says what a rule without back ends does, such as "redirects", or is empty if it does nothing.
 	Answer string
+	// Status is that of a fixed answer.
+	Status int
+	// Headers has the new value of each request header that it changes, as [authz.Request] spells both.
+	Headers authz.Request
+	// Unevaluated names the fields that may change the answer, and that the plugin does not evaluate.
+	Unevaluated []string
 	// RedirectPath is set for a redirect to another path of the same host.
 	RedirectPath string
 	// Examples are requests that it matches, without a host. A regular expression gives none.
@@ -50,8 +62,10 @@ type Rule struct {
 type Backend struct {
 	Service client.ObjectKey
 	// Port is zero if the route leaves it to the Service.
-	Port  int32
-	Other string
+	Port int32
+	// Domain is the cluster's, if the route spells it out.
+	Domain string
+	Other  string
 }
 
 func (r Route) String() string { return r.Kind + " " + client.ObjectKeyFromObject(r).String() }
@@ -71,6 +85,41 @@ func List(ctx context.Context, reader client.Reader, namespace string) (all []Ro
 		all[i].OwnerKind, all[i].Owner = owned.ClaimedOwner(all[i].Object)
 	}
 	return all, err
+}
+
+// changeHeaders records a rule's changes. Envoy evaluates a value that has a "%", and an added one joins the visitor's.
+func (r *Rule) changeHeaders(set, add map[string]string, remove []string) {
+	r.Headers = authz.Request{}
+	for _, name := range remove {
+		r.Headers[authz.Header(name)] = ""
+	}
+	for name, value := range set {
+		if strings.Contains(value, "%") {
+			value = authz.Present
+		}
+		r.Headers[authz.Header(name)] = value
+	}
+	for name := range add {
+		r.Headers[authz.Header(name)] = authz.Present
+	}
+}
+
+// limitTime takes a timeout for harmless if a page can load within it. Zero means none.
+func (r *Rule) limitTime(timeout time.Duration) {
+	if timeout > 0 && timeout < time.Second {
+		r.Unevaluated = append(r.Unevaluated, "a timeout of "+timeout.String())
+	}
+}
+
+// IsPublished reports whether the library, or one of Kubeflow's controllers, wrote the route.
+func (r Route) IsPublished() bool {
+	return r.OwnerKind != "" && (r.GetLabels()[owned.OwnerKindLabel] != "" || IsKubeflows(r.OwnerKind))
+}
+
+// ClaimsOwner reports whether an object names the route's owner as its own.
+func (r Route) ClaimsOwner(object client.Object) bool {
+	kind, owner := owned.ClaimedOwner(object)
+	return kind == r.OwnerKind && owner == r.Owner
 }
 
 func example(method, path string) match.Request {

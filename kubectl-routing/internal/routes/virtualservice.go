@@ -3,6 +3,7 @@ package routes
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	istioapi "istio.io/api/networking/v1"
@@ -10,15 +11,30 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/match"
+	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/mesh"
 )
+
+// knownRuleFields are evaluated, or leave the answer as it is.
+var knownRuleFields = []string{
+	"name", "match", "route", "redirect", "directResponse", "delegate", "rewrite", "timeout", "retries", "headers",
+	"corsPolicy", "mirror", "mirrors", "mirrorPercent", "mirrorPercentage",
+}
 
 func fromVirtualService(service *istiov1.VirtualService) Route {
 	route := Route{Object: service, Kind: VirtualService, Match: func(in match.Request) (match.Rule, bool) { return match.VirtualService(&service.Spec, in) }}
+	if gateways := service.Spec.GetGateways(); len(gateways) == 0 || slices.Contains(gateways, "mesh") {
+		route.MeshHosts = service.Spec.GetHosts()
+	}
 	for _, stored := range service.Spec.GetHttp() {
-		var rule Rule
+		rule := Rule{Unevaluated: mesh.OtherFields(stored, knownRuleFields...)}
+		rule.limitTime(stored.GetTimeout().AsDuration())
+		rule.limitTime(stored.GetRetries().GetPerTryTimeout().AsDuration())
+		headers := stored.GetHeaders().GetRequest()
+		rule.changeHeaders(headers.GetSet(), headers.GetAdd(), headers.GetRemove())
 		for _, to := range stored.GetRoute() {
 			if to.GetWeight() > 0 || len(stored.GetRoute()) == 1 {
-				rule.Backends = append(rule.Backends, destination(to.GetDestination(), service.Namespace))
+				rule.Backends = append(rule.Backends, Destination(to.GetDestination().GetHost(), to.GetDestination().GetPort().GetNumber(), service.Namespace))
+				rule.Unevaluated = slices.Concat(rule.Unevaluated, mesh.OtherFields(to, "destination", "weight"), mesh.OtherFields(to.GetDestination(), "host", "port"))
 			}
 		}
 		switch redirect, delegate := stored.GetRedirect(), stored.GetDelegate(); {
@@ -27,7 +43,8 @@ func fromVirtualService(service *istiov1.VirtualService) Route {
 				rule.RedirectPath = redirect.GetUri()
 			}
 		case stored.GetDirectResponse() != nil:
-			rule.Answer = fmt.Sprintf("answers %d itself", stored.GetDirectResponse().GetStatus())
+			rule.Status = int(stored.GetDirectResponse().GetStatus())
+			rule.Answer = fmt.Sprintf("answers %d itself", rule.Status)
 		case delegate != nil:
 			rule.Backends = []Backend{{Other: "the delegate VirtualService " + cmp.Or(delegate.GetNamespace(), service.Namespace) + "/" + delegate.GetName()}}
 		}
@@ -36,10 +53,16 @@ func fromVirtualService(service *istiov1.VirtualService) Route {
 			matches = []*istioapi.HTTPMatchRequest{{}}
 		}
 		for _, m := range matches {
+			prefix := cmp.Or(m.GetUri().GetPrefix(), m.GetUri().GetExact())
+			if m.GetIgnoreUriCase() {
+				route.Prefixes = append(route.Prefixes, "")
+			} else {
+				route.Prefixes = append(route.Prefixes, prefix)
+			}
 			if m.GetUri().GetRegex() != "" {
 				continue
 			}
-			request := example(m.GetMethod().GetExact(), cmp.Or(m.GetUri().GetPrefix(), m.GetUri().GetExact()))
+			request := example(m.GetMethod().GetExact(), prefix)
 			for name, value := range m.GetHeaders() {
 				request.Header.Set(name, cmp.Or(value.GetExact(), value.GetPrefix()))
 			}
@@ -50,16 +73,16 @@ func fromVirtualService(service *istiov1.VirtualService) Route {
 	return route
 }
 
-// destination reads a name without a dot as a Service beside the route, as Istio does.
-func destination(to *istioapi.Destination, namespace string) Backend {
-	backend := Backend{Port: int32(to.GetPort().GetNumber())}
-	switch parts := strings.Split(to.GetHost(), "."); {
+// Destination reads a host as Istio does: a name without a dot is a Service in the namespace.
+func Destination(host string, port uint32, namespace string) Backend {
+	backend := Backend{Port: int32(port)}
+	switch parts := strings.SplitN(host, ".", 4); {
 	case len(parts) == 1:
 		backend.Service = client.ObjectKey{Namespace: namespace, Name: parts[0]}
-	case len(parts) > 3 && parts[2] == "svc":
-		backend.Service = client.ObjectKey{Namespace: parts[1], Name: parts[0]}
+	case len(parts) == 4 && parts[2] == "svc":
+		backend.Service, backend.Domain = client.ObjectKey{Namespace: parts[1], Name: parts[0]}, parts[3]
 	default:
-		backend.Other = "the host " + to.GetHost()
+		backend.Other = "the host " + host
 	}
 	return backend
 }

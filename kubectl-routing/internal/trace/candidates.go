@@ -7,7 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
+
 	"github.com/kubeflowrouting/kubeflow-routing/internal/match"
+	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/mesh"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/routes"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
@@ -33,6 +36,21 @@ func (c candidate) hasBadBackend() bool {
 }
 
 func (c candidate) action() routes.Rule { return c.route.Rules[c.rule.Index] }
+
+func (c candidate) exportTo() []string {
+	if service, isIstio := c.route.Object.(*istiov1.VirtualService); isIstio {
+		return service.Spec.GetExportTo()
+	}
+	return nil
+}
+
+func (c candidate) hasNarrowExport() bool {
+	return len(c.exportTo()) > 0 && !slices.Contains(c.exportTo(), "*")
+}
+
+func (c candidate) isExportedTo(gateway runningGateway) bool {
+	return gateway.pod() == nil || mesh.IsExported(c.exportTo(), c.route.GetNamespace(), gateway.pod().Namespace)
+}
 
 func (c candidate) specificity() int {
 	if c.host != "" && !strings.HasPrefix(c.host, "*") {
@@ -68,9 +86,12 @@ func trueFirst(a, b bool) int {
 }
 
 // precedence puts first the route that a gateway picks. The Gateway API ranks matches, while Istio
-// appends VirtualServices by age, and only moves catch-alls to the end.
+// appends VirtualServices by age, with those of a narrow exportTo first, and only moves catch-alls to the end.
 func precedence(a, b candidate) int {
 	byRule := trueFirst(!a.rule.CatchAll, !b.rule.CatchAll)
+	if a.route.Kind == routes.VirtualService && b.route.Kind == routes.VirtualService {
+		byRule = cmp.Or(byRule, trueFirst(a.hasNarrowExport(), b.hasNarrowExport()))
+	}
 	if a.route.Kind == routes.HTTPRoute && b.route.Kind == routes.HTTPRoute {
 		byRule = cmp.Or(slices.Compare(b.rule.Rank, a.rule.Rank), byAge(a, b), cmp.Compare(a.route.String(), b.route.String()))
 	}
@@ -99,20 +120,10 @@ func (t *tracer) closestRoute(ctx context.Context, request match.Request) (candi
 	}), true
 }
 
-// exampleHost is empty for a route that takes any host.
-func (t *tracer) exampleHost(ctx context.Context, route routes.Route) string {
-	for _, attachment := range publish.Inspect(ctx, t.cluster, route.Object) {
-		if len(attachment.Hosts) > 0 && !slices.Contains(attachment.Hosts, "*") {
-			return strings.Replace(attachment.Hosts[0], "*", "any", 1)
-		}
-	}
-	return ""
-}
-
 // choose picks the object's route that has the best chance, and follows its redirect of a bare path.
-func (w *walk) choose(ctx context.Context, own []routes.Route) (chosen candidate, found bool) {
+func (w *walk) choose(ctx context.Context, own []routes.Route) (found bool) {
 	if w.request.Path == "" {
-		return candidate{}, false
+		return false
 	}
 	const mostRedirects = 3
 	for range mostRedirects {
@@ -120,19 +131,20 @@ func (w *walk) choose(ctx context.Context, own []routes.Route) (chosen candidate
 		if len(all) == 0 {
 			break
 		}
-		if w.request.Host == "" && !slices.ContainsFunc(all, func(c candidate) bool { return c.host != "" }) {
-			w.request.Host = w.exampleHost(ctx, all[0].route)
+		if w.request.Host == "" {
+			takesAny := max(0, slices.IndexFunc(all, func(c candidate) bool { return c.host != "" }))
+			w.request.Host = w.exampleHosts(ctx, all[takesAny].route)[0]
 			all = matching(w.candidates(ctx, own, w.request))
 		}
-		chosen, found = slices.MinFunc(all, func(a, b candidate) int {
+		w.chosen, found = slices.MinFunc(all, func(a, b candidate) int {
 			return cmp.Or(trueFirst(a.serves(), b.serves()), precedence(a, b))
 		}), true
-		next := chosen.action().RedirectPath
+		next := w.chosen.action().RedirectPath
 		if next == "" {
 			break
 		}
-		w.note("%s redirects %s to %s.", chosen.route, w.request.Path, next)
+		w.note("%s redirects %s to %s.", w.chosen.route, w.request.Path, next)
 		w.request.Path = next
 	}
-	return chosen, found
+	return found
 }

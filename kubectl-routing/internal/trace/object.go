@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -88,6 +89,12 @@ func (w *walk) routeComplaint(ctx context.Context) (routes.Complaint, bool) {
 
 // reportMissingChild adds a broken link for a missing child, with what the owner's controller last said.
 func (w *walk) reportMissingChild(ctx context.Context, step, reason string, status int, fix, missing string) {
+	if kind, isKubeflows := w.owner.Kubeflows(); isKubeflows {
+		if found, err := w.controllerOf(ctx, kind); err == nil && found.exists() && found.whyDown(time.Now()) != "" {
+			w.broken(step, reasonControllerDown, status, remedy(reasonControllerDown), "%s, and its controller does not run: %s", missing, found.whyDown(time.Now()))
+			return
+		}
+	}
 	var said string
 	if warnings := w.warnings(ctx); len(warnings) > 0 {
 		said = fmt.Sprintf("Its latest Warning is %s: %s", warnings[0].Reason, warnings[0].Message)

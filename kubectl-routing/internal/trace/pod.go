@@ -11,7 +11,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
@@ -19,6 +18,8 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
+	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/mesh"
+	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/routes"
 )
 
 // podOwner is a StatefulSet or a Deployment.
@@ -75,14 +76,22 @@ func (w *walk) checkPods(ctx context.Context, s server, workloads []podOwner, un
 	object := strings.ToLower(subject) + " --namespace " + namespace
 	switch found := diagnosis.Of(known, time.Now()); found.State {
 	case diagnosis.Ready:
-		if w.ok(stepPod, "%s is ready", subject); found.Message != "" {
+		w.step(stepPod, func(r *Report) string {
+			w.checkReadyPod(ctx, r, s, workloads)
+			return subject + " is ready"
+		})
+		if found.Message != "" {
 			w.note("%s.", strings.TrimSuffix(found.Message, "."))
 		}
-		w.noteNetworkPolicies(ctx, s.pod())
 	case diagnosis.Stopped, diagnosis.Stopping:
-		if known.Stopped {
+		_, isKubeflows := w.owner.Kubeflows()
+		switch {
+		case known.Stopped && isKubeflows:
+			w.reportMissingChild(ctx, stepPod, routes.NotReconciled, http.StatusServiceUnavailable, remedy(routes.NotReconciled),
+				w.owner.String()+" has been started, but "+workloads[0].name+" still has no replicas")
+		case known.Stopped:
 			w.reportMissingChild(ctx, stepPod, "ScaledToZero", http.StatusServiceUnavailable, "Start its owner, or scale it up if it has none.", workloads[0].name+" has no replicas")
-		} else {
+		default:
 			w.broken(stepPod, cmp.Or(found.Reason, "Stopping"), http.StatusServiceUnavailable, "Wait for the next pod.", "%s is being deleted. %s", subject, found.Message)
 		}
 	case diagnosis.Starting:
@@ -100,20 +109,41 @@ func (w *walk) eventsOf(ctx context.Context, namespace string, about client.Matc
 	return events.Items
 }
 
-// noteNetworkPolicies only names them, since what they do depends on the network plugin.
-func (w *walk) noteNetworkPolicies(ctx context.Context, pod *corev1.Pod) {
-	var all networkingv1.NetworkPolicyList
-	if err := w.cluster.List(ctx, &all, client.InNamespace(pod.Namespace)); err != nil {
-		w.note("A NetworkPolicy may limit who reaches the pod: %v", err)
-	}
-	var names []string
-	for _, policy := range all.Items {
-		selector, err := metav1.LabelSelectorAsSelector(&policy.Spec.PodSelector)
-		if err == nil && selector.Matches(labels.Set(pod.Labels)) && slices.Contains(policy.Spec.PolicyTypes, networkingv1.PolicyTypeIngress) {
-			names = append(names, policy.Name)
+// checkReadyPod looks for what readiness does not show: that the right program takes HTTP on the Service's port.
+func (w *walk) checkReadyPod(ctx context.Context, r *Report, s server, workloads []podOwner) {
+	for _, pod := range s.receivers() {
+		if port := s.targetPortOf(pod); port != 0 && !declaresPort(pod, port) {
+			r.unknown(stepPod, "Pod %s neither declares nor probes port %d, so nothing shows that it listens there", pod.Name, port)
+		}
+		if len(workloads) > 0 && metav1.GetControllerOfNoCopy(pod) == nil {
+			r.unknown(stepPod, "Pod %s has the labels of %s, and gets a share of the requests, but is not its pod", pod.Name, workloads[0].name)
 		}
 	}
-	if len(names) > 0 {
-		w.note("These NetworkPolicies limit who reaches the pod, and were not evaluated: %s", shortList(names))
+	var services corev1.ServiceList
+	if !w.gateway.isIstio || r.unread(stepPod, w.cluster.List(ctx, &services, client.InNamespace(s.service.Namespace))) {
+		return
 	}
+	// A sidecar has one protocol for a port, however many Services lead there.
+	for i := range services.Items {
+		other := server{service: &services.Items[i]}
+		for _, other.port = range other.service.Spec.Ports {
+			protocol := mesh.OtherProtocol(other.port)
+			if protocol != "" && other.service.Name != s.service.Name && selects(other.service.Spec.Selector, s.pod().Labels) && other.targetPortOf(s.pod()) == s.targetPortOf(s.pod()) {
+				r.unknown(stepPod, "Service %s gives the same port of the pod the protocol %s", other.service.Name, protocol)
+			}
+		}
+	}
+}
+
+func declaresPort(pod *corev1.Pod, number int32) bool {
+	for _, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
+		if slices.ContainsFunc(container.Ports, func(port corev1.ContainerPort) bool { return port.ContainerPort == number }) {
+			return true
+		}
+		probe := ptr.Deref(container.ReadinessProbe, corev1.Probe{})
+		if probe.HTTPGet != nil && probe.HTTPGet.Port.IntVal == number || probe.TCPSocket != nil && probe.TCPSocket.Port.IntVal == number {
+			return true
+		}
+	}
+	return false
 }

@@ -14,11 +14,13 @@ import (
 const (
 	reasonBackendNotFound = string(gatewayv1.RouteReasonBackendNotFound)
 	reasonRefNotPermitted = string(gatewayv1.RouteReasonRefNotPermitted)
+	reasonControllerDown  = "ControllerNotRunning"
 )
 
 // remedies are for the reasons that a controller, a gateway or a kubelet gives.
 var remedies = map[string]string{
 	routes.NotReconciled:        "Check that its controller runs and holds its lease.",
+	reasonControllerDown:        "Scale the controller's Deployment up, or read its log; see KubeflowRoutingNoLeader in docs/guides/runbooks.md.",
 	reason.GatewayNotFound:      "Create it, or correct ISTIO_GATEWAY, or K8S_GATEWAY_NAME and K8S_GATEWAY_NAMESPACE, in the controller's settings.",
 	reason.GatewayNotProgrammed: "Check that the controller of the Gateway's class runs, and read the Gateway's conditions.",
 	reason.NoMatchingHost:       "Use a host that is served, or add it to the gateway's hosts and to the route's. Ours come from ROUTE_HOSTS.",

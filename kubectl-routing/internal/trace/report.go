@@ -21,13 +21,16 @@ const (
 	Unknown  State = "unknown"
 )
 
-// The steps of a request.
+// The steps of a request. Login, network and transport are shown only where something takes part in them.
 const (
 	stepObject    = "object"
 	stepGateway   = "gateway"
+	stepLogin     = "login"
 	stepRoute     = "route"
 	stepCompeting = "competing"
 	stepWaypoint  = "waypoint"
+	stepNetwork   = "network"
+	stepTransport = "transport"
 	stepPolicies  = "policies"
 	stepService   = "service"
 	stepEndpoints = "endpoints"
@@ -57,25 +60,58 @@ type Report struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
+// add leaves out a repetition, as from a second pod.
+func (r *Report) add(link Link) {
+	if !slices.Contains(r.Chain, link) {
+		r.Chain = append(r.Chain, link)
+	}
+}
+
 func (r *Report) ok(step, format string, args ...any) {
-	r.Chain = append(r.Chain, Link{Step: step, State: OK, Message: fmt.Sprintf(format, args...)})
+	r.add(Link{Step: step, State: OK, Message: fmt.Sprintf(format, args...)})
+}
+
+// step is OK only if the check has no objection. The check returns what it saw, or "" if nothing takes part.
+func (r *Report) step(step string, check func(found *Report) string) {
+	found := &Report{}
+	saw := check(found)
+	if len(found.Chain) == 0 && saw != "" {
+		found.ok(step, "%s", saw)
+	}
+	r.include(found)
+}
+
+func (r *Report) include(other *Report) {
+	for _, link := range other.Chain {
+		r.add(link)
+	}
+	for _, note := range other.Notes {
+		r.note("%s", note)
+	}
 }
 
 func (r *Report) broken(step, reason string, status int, fix, format string, args ...any) {
-	r.Chain = append(r.Chain, Link{Step: step, State: Broken, Reason: reason, HTTPStatus: status, Fix: fix, Message: fmt.Sprintf(format, args...)})
+	r.add(Link{Step: step, State: Broken, Reason: reason, HTTPStatus: status, Fix: fix, Message: fmt.Sprintf(format, args...)})
 }
 
 // preferLaterCause leaves the last link as the cause only if no later one is broken.
 func (r *Report) preferLaterCause() { r.Chain[len(r.Chain)-1].State = Affected }
 
 func (r *Report) unknown(step, format string, args ...any) {
-	r.Chain = append(r.Chain, Link{Step: step, State: Unknown, Reason: "CannotKnow", Message: fmt.Sprintf(format, args...)})
+	r.add(Link{Step: step, State: Unknown, Reason: "CannotKnow", Message: fmt.Sprintf(format, args...)})
+}
+
+// unevaluated adds a link if anything that may change the answer is named.
+func (r *Report) unevaluated(step, subject string, names []string) {
+	if len(names) > 0 {
+		r.add(Link{Step: step, State: Unknown, Reason: "NotEvaluated", Message: subject + ", the plugin does not evaluate " + shortList(names)})
+	}
 }
 
 // unread adds a link if there is an error, and reports whether there is.
 func (r *Report) unread(step string, err error) bool {
 	if err != nil {
-		r.Chain = append(r.Chain, Link{Step: step, State: Unknown, Reason: "Forbidden", Message: strings.ReplaceAll(err.Error(), "\n", "; ")})
+		r.add(Link{Step: step, State: Unknown, Reason: "Forbidden", Message: strings.ReplaceAll(err.Error(), "\n", "; ")})
 	}
 	return err != nil
 }
@@ -109,7 +145,7 @@ func (r *Report) Print(out io.Writer) {
 	defer func() { _ = table.Flush() }()
 	say := func(cells ...string) {
 		for i, cell := range cells {
-			cells[i] = strings.NewReplacer("\n", " ", "\t", " ", "\f", " ", "\v", " ").Replace(printers.EscapeTerminal(cell))
+			cells[i] = OneLine(cell)
 		}
 		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
@@ -138,14 +174,19 @@ func (r *Report) Print(out io.Writer) {
 	case complete:
 		say("No fault found.")
 	default:
-		say("No fault found, but the links marked unknown could not be checked.")
+		say("No verdict: the steps marked unknown could not be checked.")
 	}
+}
+
+// OneLine makes text safe for a cell of a table on a terminal.
+func OneLine(text string) string {
+	return strings.NewReplacer("\n", " ", "\t", " ", "\f", " ", "\v", " ").Replace(printers.EscapeTerminal(text))
 }
 
 // shortList shortens a long list.
 func shortList(items []string) string {
 	const most = 5
-	if items = slices.Compact(slices.Sorted(slices.Values(items))); len(items) > most {
+	if items = distinct(items...); len(items) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
 	}
 	return strings.Join(items, ", ")

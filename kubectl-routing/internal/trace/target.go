@@ -1,10 +1,12 @@
 package trace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -19,10 +21,17 @@ import (
 // Target is a URL or an object.
 type Target struct {
 	request        *match.Request
+	address        address
 	resource, name string
 }
 
-// ParseTarget takes a URL, a path, KIND/NAME, or KIND and NAME.
+// address has what a URL says of the listener. Each field is zero if it says nothing.
+type address struct {
+	scheme string
+	port   int32
+}
+
+// ParseTarget takes a URL with or without its scheme, a path, KIND/NAME, or KIND and NAME.
 func ParseTarget(args []string) (Target, error) {
 	var parts []string
 	for _, arg := range args {
@@ -30,29 +39,47 @@ func ParseTarget(args []string) (Target, error) {
 	}
 	text := strings.Join(parts, "/")
 	resource, name, _ := strings.Cut(text, "/")
-	if len(args) == 1 && (strings.HasPrefix(text, "/") || strings.Contains(text, "://")) {
+	isObject := resource != "" && name != "" && !strings.Contains(name, "/") && !strings.ContainsAny(text, ":?#")
+	switch {
+	case isObject:
+		return Target{resource: strings.ToLower(resource), name: name}, nil
+	case len(args) > 1:
+	case strings.HasPrefix(text, "/") || strings.HasPrefix(name, "/") && strings.HasSuffix(resource, ":"):
 		return parseURL(text)
+	case strings.ContainsAny(resource, ".:") || strings.EqualFold(resource, "localhost"):
+		return parseURL("//" + text)
 	}
-	if resource == "" || name == "" || strings.Contains(name, "/") {
-		return Target{}, fmt.Errorf("%q is neither KIND/NAME, as in notebook/lab, nor a URL that starts with https://, http:// or /", text)
-	}
-	return Target{resource: strings.ToLower(resource), name: name}, nil
+	return Target{}, fmt.Errorf("%q is neither KIND/NAME, as in notebook/lab, nor a URL or a path that starts with /", WithoutQuery(text))
 }
 
+// WithoutQuery cuts off what may hold a token.
+func WithoutQuery(text string) string {
+	if i := strings.IndexAny(text, "?#"); i >= 0 {
+		return text[:i]
+	}
+	return text
+}
+
+// A WebSocket starts as an HTTP request.
+var schemes = map[string]string{"": "", "http": "http", "ws": "http", "https": "https", "wss": "https"}
+
 func parseURL(text string) (Target, error) {
-	address, err := url.Parse(text)
+	text, _, _ = strings.Cut(text, "#") // a browser does not send it
+	parsed, err := url.Parse(text)
 	if err != nil {
 		// Its own message would repeat the URL, which may hold a token.
 		return Target{}, fmt.Errorf("the URL cannot be read: %w", errors.Unwrap(err))
 	}
-	if web := address.Scheme == "http" || address.Scheme == "https"; !strings.HasPrefix(text, "/") && (!web || address.Host == "") {
-		return Target{}, errors.New("a URL starts with https:// or http:// and a host, or with /")
+	scheme, known := schemes[parsed.Scheme]
+	if !known || scheme != "" && parsed.Hostname() == "" {
+		return Target{}, errors.New("a URL has a host, and its scheme is https, http, wss or ws")
 	}
-	path := address.EscapedPath()
-	if path == "" {
-		path = "/"
+	port, err := strconv.ParseUint(cmp.Or(parsed.Port(), "0"), 10, 16)
+	if err != nil {
+		return Target{}, fmt.Errorf("the URL's port is %s: it takes a number up to 65535", parsed.Port())
 	}
-	return Target{request: &match.Request{Host: strings.ToLower(address.Hostname()), Path: path, Query: address.Query(), Header: http.Header{}}}, nil
+	request := &match.Request{Host: strings.ToLower(parsed.Hostname()), Path: cmp.Or(parsed.EscapedPath(), "/"), Query: parsed.Query(), Header: http.Header{}}
+	return Target{request: request, address: address{scheme, int32(port)}}, nil
 }
 
 // reference names an object that may not exist.
@@ -68,7 +95,7 @@ func (t *tracer) resolve(resource string, key client.ObjectKey) (reference, erro
 		kind, err = t.cluster.Mapper.KindFor(*full)
 	}
 	if meta.IsNoMatchError(err) {
-		return reference{}, fmt.Errorf("the server has no resource type %q", resource)
+		return reference{}, fmt.Errorf("the server has no resource type %q; if that is a host, put https:// before it", resource)
 	} else if err != nil {
 		return reference{}, err
 	}

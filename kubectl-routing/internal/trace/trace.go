@@ -1,5 +1,6 @@
-// Package trace follows a request from a gateway to a pod through the cluster's objects, and finds
-// the first broken link. It sends no request itself.
+// Package trace follows a request from a gateway to a pod through the cluster's objects, and finds the first
+// broken link. It sends no request itself. A step is OK only if all that can change its answer was evaluated, or
+// is known to be harmless. Anything else makes it unknown.
 package trace
 
 import (
@@ -7,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"reflect"
 	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,17 +25,51 @@ type Options struct {
 	// User is the value of UserHeader after the login. Without one, the trace is for anyone who is admitted.
 	User, UserHeader string
 	// Method is GET by default, or the one that a route's rule asks for.
-	Method                     string
+	Method string
+	// TrustDomain and RootNamespace override the mesh's configuration.
 	TrustDomain, RootNamespace string
+	// Hosts are those of the dashboard, if the user knows them.
+	Hosts []string
 }
 
 // tracer is one run of the command.
 type tracer struct {
 	Options
+	address
 	cluster *read.Cluster
 	all     []routes.Route
 	// hidden is set if all lacks some routes.
 	hidden error
+	// known holds what many requests share. See [remember].
+	known map[any]any
+}
+
+func newTracer(cluster *read.Cluster, options Options) *tracer {
+	return &tracer{Options: options, cluster: cluster, known: map[any]any{}}
+}
+
+// remember computes a value once for each type and key.
+func remember[T any](t *tracer, key string, compute func() T) T {
+	type typed struct {
+		goType reflect.Type
+		key    string
+	}
+	id := typed{reflect.TypeFor[T](), key}
+	value, found := t.known[id].(T)
+	if !found {
+		value = compute()
+		t.known[id] = value
+	}
+	return value
+}
+
+// once runs a check once for each key, and returns what it found.
+func (t *tracer) once(key string, check func(found *Report)) *Report {
+	return remember(t, key, func() *Report {
+		found := &Report{}
+		check(found)
+		return found
+	})
 }
 
 // walk is one request on its way.
@@ -43,16 +79,25 @@ type walk struct {
 	request match.Request
 	// owner has no object if there is none, or it may not be read.
 	owner routes.Owner
+	// chosen and gateway are set once the request has found its route.
+	chosen  candidate
+	gateway runningGateway
+	// surveying leaves out what only concerns the server's owner, such as a pod that is not ready.
+	surveying bool
 }
 
 // Run follows a URL, or a request for each rule of an object's routes. Of several it returns the worst.
 func Run(ctx context.Context, cluster *read.Cluster, target Target, options Options) (*Report, error) {
-	t := &tracer{Options: options, cluster: cluster}
+	t := newTracer(cluster, options)
 	if target.request != nil {
+		t.address = target.address
 		return t.traceURL(ctx, *target.request), nil
 	}
 	object, err := t.resolve(target.resource, client.ObjectKey{Namespace: options.Namespace, Name: target.name})
 	if err != nil {
+		return nil, err
+	}
+	if err := cluster.RequireNamespace(ctx, object.key.Namespace); err != nil {
 		return nil, err
 	}
 	t.listRoutes(ctx, object.key.Namespace)
@@ -140,10 +185,12 @@ func (t *tracer) examples(ctx context.Context, own []routes.Route) (requests []m
 	for _, route := range own {
 		for _, rule := range route.Rules {
 			for _, request := range rule.Examples {
-				request.Host = t.exampleHost(ctx, route)
-				request = t.complete(request)
-				if _, matches := route.Match(request); matches && len(rule.Backends) > 0 && !seen[fmt.Sprint(request)] {
-					seen[fmt.Sprint(request)], requests = true, append(requests, request)
+				for _, request.Host = range t.exampleHosts(ctx, route) {
+					request = t.complete(request)
+					key := fmt.Sprint(request)
+					if _, matches := route.Match(request); matches && len(rule.Backends) > 0 && !seen[key] {
+						seen[key], requests = true, append(requests, request)
+					}
 				}
 			}
 		}
@@ -169,18 +216,39 @@ func (t *tracer) follow(ctx context.Context, object *reference, own []routes.Rou
 	if object != nil && !w.checkObject(ctx, *object) {
 		return w.conclude()
 	}
-	chosen, found := w.choose(ctx, own)
-	if !found {
+	if !w.choose(ctx, own) {
 		w.explainNoRoute(ctx, own)
 		return w.conclude()
 	}
-	runningGateway := w.checkGateway(ctx, chosen)
-	w.checkRoute(ctx, chosen, runningGateway)
-	if chosen.serves() {
-		w.checkCompeting(ctx, chosen, runningGateway)
-	}
-	for _, backend := range chosen.action().Backends {
-		w.checkBackend(ctx, backend, chosen, runningGateway)
-	}
+	w.checkEntry(ctx)
+	w.checkBackends(ctx)
 	return w.conclude()
+}
+
+// checkEntry takes the request as far as its route.
+func (w *walk) checkEntry(ctx context.Context) {
+	w.gateway = w.runningGatewayOf(ctx, w.chosen)
+	w.checkGateway(ctx)
+	w.checkLogin(ctx)
+	w.checkRoute(ctx)
+	if w.chosen.serves() {
+		w.checkCompeting(ctx)
+	}
+}
+
+// checkPoliciesAtGateway returns no hop if the gateway's pod is not known.
+func (w *walk) checkPoliciesAtGateway(ctx context.Context) []hop {
+	if w.gateway.pod() == nil {
+		return nil
+	}
+	h := w.gatewayHop(ctx)
+	w.checkPolicies(ctx, h)
+	return []hop{h}
+}
+
+func (w *walk) checkBackends(ctx context.Context) {
+	passed := w.checkPoliciesAtGateway(ctx)
+	for _, backend := range w.chosen.action().Backends {
+		w.checkBackend(ctx, backend, passed)
+	}
 }

@@ -1,0 +1,107 @@
+package mesh
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	typeapi "istio.io/api/type/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/authz"
+)
+
+// HarmlessAnnotation is an administrator's word that an [Extension] changes no answer.
+const HarmlessAnnotation = "routing.kubeflow.org/harmless"
+
+// Effect is where the objects of a kind can change an answer.
+type Effect int
+
+// The effects.
+const (
+	// None is also that of the kinds that the trace evaluates.
+	None Effect = iota
+	// OnProxies is that of Istio's kinds, such as EnvoyFilter.
+	OnProxies
+	// OnTargets is that of the Gateway API's policies, such as BackendTLSPolicy.
+	OnTargets
+	// OnNetwork is that of a network plugin's own policies.
+	OnNetwork
+)
+
+// knownIstioResources are evaluated, or have no bearing on a request.
+var knownIstioResources = []string{
+	"virtualservices", "gateways", "destinationrules", "serviceentries", "workloadentries",
+	"authorizationpolicies", "peerauthentications", "requestauthentications",
+	"telemetries", "workloadgroups", "istiooperators",
+}
+
+// EffectOf goes by a CRD's name and labels, so it also covers kinds that are newer than the plugin.
+func EffectOf(crd metav1.Object) Effect {
+	resource, group, _ := strings.Cut(crd.GetName(), ".")
+	_, isPolicy := crd.GetLabels()["gateway.networking.k8s.io/policy"]
+	switch {
+	case strings.HasSuffix(group, ".istio.io"):
+		if slices.Contains(knownIstioResources, resource) {
+			return None
+		}
+		return OnProxies
+	case isPolicy || strings.HasSuffix(resource, "policies") && strings.HasPrefix(group, "gateway."):
+		return OnTargets
+	case strings.HasSuffix(resource, "networkpolicies"):
+		return OnNetwork
+	}
+	return None
+}
+
+// Extension is an object that may change an answer, and that the plugin does not evaluate.
+type Extension struct {
+	Name string
+	authz.Scope
+}
+
+// ExtensionOf returns false for an object that is known to be harmless.
+func ExtensionOf(object *unstructured.Unstructured) (Extension, bool) {
+	spec, _ := object.Object["spec"].(map[string]any)
+	if object.GetAnnotations()[HarmlessAnnotation] == "true" || limitsOnlyEgress(object.GetKind(), spec) || isOurCookieFilter(object, spec) {
+		return Extension{}, false
+	}
+	scope := authz.Scope{Namespace: object.GetNamespace(), Selector: map[string]string{}}
+	for _, path := range [][]string{{"selector", "matchLabels"}, {"workloadSelector", "labels"}} {
+		selector, _, _ := unstructured.NestedStringMap(spec, path...)
+		maps.Copy(scope.Selector, selector)
+	}
+	targets, _ := spec["targetRefs"].([]any)
+	for _, entry := range append(slices.Clone(targets), spec["targetRef"]) {
+		if target, isSet := entry.(map[string]any); isSet {
+			kind, _ := target["kind"].(string)
+			name, _ := target["name"].(string)
+			scope.Targets = append(scope.Targets, &typeapi.PolicyTargetReference{Kind: kind, Name: name})
+		}
+	}
+	return Extension{object.GetKind() + " " + strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/"), scope}, true
+}
+
+// MayTarget reports whether a policy of the Gateway API's sort may apply to an object beside it. One that has no
+// targets chooses them in a way of its own.
+func (e Extension) MayTarget(kind, name string) bool {
+	return len(e.Targets) == 0 || slices.ContainsFunc(e.Targets, func(target *typeapi.PolicyTargetReference) bool {
+		return target.GetKind() == kind && target.GetName() == name
+	})
+}
+
+func limitsOnlyEgress(kind string, spec map[string]any) bool {
+	return kind == "Sidecar" && len(otherKeys(spec, "workloadSelector", "egress", "outboundTrafficPolicy")) == 0
+}
+
+// isOurCookieFilter knows the overlays' filter by its label and shape: one script, which gives no answer itself.
+func isOurCookieFilter(object *unstructured.Unstructured, spec map[string]any) bool {
+	patches, _ := spec["configPatches"].([]any)
+	if object.GetKind() != "EnvoyFilter" || object.GetLabels()["app.kubernetes.io/name"] != "kubeflow-ingress-guards" || len(patches) != 1 {
+		return false
+	}
+	patch, _ := patches[0].(map[string]any)
+	script, _, _ := unstructured.NestedString(patch, "patch", "value", "typed_config", "default_source_code", "inline_string")
+	return strings.Contains(script, `"cookie"`) && !strings.Contains(script, "respond")
+}

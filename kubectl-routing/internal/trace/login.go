@@ -1,0 +1,117 @@
+package trace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	securityv1 "istio.io/client-go/pkg/apis/security/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/authz"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/match"
+	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/mesh"
+	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/routes"
+)
+
+const reasonLoginDown = "LoginDown"
+
+// checkLogin looks at the servers that a login at Istio's gateway needs, and at what sets the user's header.
+func (w *walk) checkLogin(ctx context.Context) {
+	if w.gateway.pod() == nil {
+		return
+	}
+	w.step(stepLogin, func(r *Report) string {
+		entry := w.gatewayHop(ctx)
+		policies, _ := w.policiesFor(ctx, entry.proxy) // the policies step reports a failure
+		var parts []string
+		var setsUser bool
+		for _, policy := range entry.proxy.Decide(policies, entry.request).Asks {
+			name := policy.Spec.GetProvider().GetName()
+			if provider := w.gateway.Authorizer(name); provider != nil {
+				r.include(w.once("provider"+w.gateway.name+name, func(r *Report) { w.checkProvider(ctx, r, name, provider) }))
+				r.note("The user is taken to have passed the login, which the CUSTOM policy %s leaves to its provider.", namesOf(policy))
+				parts = append(parts, "the provider "+name)
+				setsUser = setsUser || slices.ContainsFunc(provider.HeadersToUpstreamOnAllow, w.isUserHeader)
+			}
+		}
+		tokenChecks, err := w.tokenChecksAt(ctx, entry.proxy)
+		r.unread(stepLogin, err)
+		for _, check := range tokenChecks {
+			parts = append(parts, "RequestAuthentication "+client.ObjectKeyFromObject(check).String())
+			for _, rule := range check.Spec.GetJwtRules() {
+				if rule.GetJwks() == "" {
+					w.checkKeyServer(ctx, r, rule.GetIssuer(), cmp.Or(rule.GetJwksUri(), rule.GetIssuer()))
+				}
+				for _, output := range rule.GetOutputClaimToHeaders() {
+					setsUser = setsUser || w.isUserHeader(output.GetHeader())
+				}
+			}
+		}
+		if err == nil && !setsUser && routes.IsKubeflows(w.chosen.route.OwnerKind) {
+			r.unknown(stepLogin, "Nothing at the gateway sets %s. Unless a proxy before it does, a visitor can claim to be any user", w.UserHeader)
+		}
+		if len(parts) == 0 {
+			return ""
+		}
+		return "By " + shortList(parts)
+	})
+}
+
+func (w *walk) isUserHeader(name string) bool { return strings.EqualFold(name, w.UserHeader) }
+
+// checkProvider follows the gateway's own request to the provider, as any other to a back end.
+func (w *walk) checkProvider(ctx context.Context, r *Report, name string, provider *mesh.Authorizer) {
+	host := provider.Service[strings.Index(provider.Service, "/")+1:] // a namespace may come first
+	inner := &walk{tracer: w.tracer, Report: &Report{}, gateway: w.gateway, request: match.Request{Method: w.request.Method}}
+	inner.chosen.route.Rules = []routes.Rule{{}}
+	inner.checkBackend(ctx, routes.Destination(host, uint32(provider.Port), w.gateway.RootNamespace), nil)
+	if cause := inner.conclude().Cause; cause != nil {
+		r.broken(stepLogin, reasonLoginDown, http.StatusForbidden, cause.Fix, "The gateway cannot ask the provider %s. %s", name, cause.Message)
+		return
+	}
+	for _, link := range inner.Chain {
+		if link.State == Unknown {
+			link.Step, link.Message = stepLogin, fmt.Sprintf("On the way to the provider %s: %s", name, link.Message)
+			r.add(link)
+		}
+	}
+}
+
+// checkKeyServer can only look at one that runs in the cluster.
+func (w *walk) checkKeyServer(ctx context.Context, r *Report, issuer, keysURL string) {
+	var server routes.Backend
+	if parsed, err := url.Parse(keysURL); err == nil && strings.Contains(parsed.Hostname(), ".") {
+		host := parsed.Hostname()
+		if strings.HasSuffix(host, ".svc") {
+			host += "."
+		}
+		server = routes.Destination(host, 0, "")
+	}
+	if server.Service.Name == "" {
+		r.note("The issuer %s is outside the cluster, and is taken to work.", issuer)
+		return
+	}
+	ready, err := w.readyEndpoints(ctx, server.Service, nil)
+	if !r.unread(stepLogin, err) && len(ready) == 0 {
+		r.broken(stepLogin, reasonLoginDown, http.StatusUnauthorized, "Start its pods, or correct the RequestAuthentication's issuer or jwksUri.",
+			"Service %s has the keys of the issuer %s, and has no ready endpoint", server.Service, issuer)
+	}
+}
+
+func (t *tracer) tokenChecksAt(ctx context.Context, proxy authz.Proxy) (found []*securityv1.RequestAuthentication, err error) {
+	for _, namespace := range namespacesOf(proxy) {
+		var all securityv1.RequestAuthenticationList
+		err = cmp.Or(err, t.cluster.List(ctx, &all, client.InNamespace(namespace)))
+		for _, check := range all.Items {
+			if proxy.IsIn(authz.ScopeOf(check.Namespace, &check.Spec)) {
+				found = append(found, check)
+			}
+		}
+	}
+	return found, err
+}
