@@ -46,6 +46,7 @@ func TrimPod(object any) (any, error) {
 	}
 	containers, initContainers := trim(pod.Spec.Containers), trim(pod.Spec.InitContainers)
 	pod.ManagedFields = nil
+	pod.Status.Conditions = slices.Clone(pod.Status.Conditions) // the decoder leaves room for more
 	pod.Spec = corev1.PodSpec{
 		NodeName: pod.Spec.NodeName, HostNetwork: pod.Spec.HostNetwork, SchedulingGates: pod.Spec.SchedulingGates,
 		Containers: containers, InitContainers: initContainers, Volumes: scratch, Resources: pod.Spec.Resources,

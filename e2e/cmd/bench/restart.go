@@ -21,7 +21,7 @@ import (
 )
 
 // With the default of a minute, a round of probes costs the same and takes longer to measure.
-const probePeriod = 8 * time.Second
+const probePeriod = 5 * time.Second
 
 var elected = []string{"--leader-elect", "--leader-election-namespace=default"}
 
