@@ -108,7 +108,7 @@ func (c *connection) get(ctx context.Context, uri string, opening byte, reply an
 	body, err := io.ReadAll(io.LimitReader(response.Body, MaxReplySize+1))
 	content := bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF")))
 	switch code := response.StatusCode; {
-	case code/100 == 3 || code == http.StatusNotFound || code == http.StatusMethodNotAllowed:
+	case code/100 == 3 && staysOnHost(response), code == http.StatusNotFound, code == http.StatusMethodNotAllowed:
 		return absentError{statusError(code)}
 	case code/100 != 2:
 		return statusError(code)
@@ -124,6 +124,12 @@ func (c *connection) get(ctx context.Context, uri string, opening byte, reply an
 		return errNotJSON
 	}
 	return nil
+}
+
+// staysOnHost is false for a redirect to a login elsewhere, which is a refusal.
+func staysOnHost(redirect *http.Response) bool {
+	to, err := redirect.Location()
+	return err == nil && strings.EqualFold(to.Hostname(), redirect.Request.URL.Hostname())
 }
 
 func transportError(err error) error {

@@ -73,6 +73,7 @@ func TestWhatJupytersAnswersShow(t *testing.T) {
 		"an imitation of the kernels":  {old, page, page, "1 times, 1 times, 1 times"},
 		"one that answers its health":  {old, `{"status":"alive"}`, `{"status":"alive"}`, "1 times, 1 times, 1 times"},
 		"one that redirects":           {"/moved/kernels/", "/front", "/front", "1 times, 1 times, 1 times"},
+		"a login for the rest":         {old, "//login.example.test/", "//login.example.test/", "unknown, unknown, unknown"},
 		"a busy kernel":                {in("busy", 0), "503", "503", "busy, busy, busy"},
 		"a state that we don't know":   {in("restarting", 0), "[]", with(1), "busy, busy, busy"},
 		"a client waits for a kernel":  {in("starting", 1), "[]", with(1), "busy, busy, busy"},

@@ -98,7 +98,7 @@ func TestNoFaultBringsACullForward(t *testing.T) {
 func TestACountOfTheLastReleaseGoesOn(t *testing.T) {
 	for name, c := range map[string]struct {
 		// These are minutes before now. The record began 30 minutes ago.
-		readySince, outageStart, outageEnd, wantLeft time.Duration
+		readySince, outageStart, outageEnd, wantLeft int
 	}{
 		"as it is":              {60, 60, 50, 10},
 		"less a short outage":   {60, 20, 16, 14},
@@ -110,7 +110,7 @@ func TestACountOfTheLastReleaseGoesOn(t *testing.T) {
 		activitytest.Run(t, name, s.kind(), func(t *testing.T, w *activitytest.World) {
 			started := time.Now()
 			w.Pass(time.Hour)
-			ago := func(minutes time.Duration) time.Time { return time.Now().Add(-minutes * time.Minute) }
+			ago := func(minutes int) time.Time { return time.Now().Add(-time.Duration(minutes) * time.Minute) }
 			w.EditPod(func(pod *corev1.Pod) { pod.Status.Conditions[0].LastTransitionTime.Time = ago(c.readySince) })
 			notebook := stored(w)
 			notebook.Annotations = map[string]string{activity.ClockAnnotation: fmt.Sprintf(`{"run":"pod/0","since":%q,"digest":"%d"}`,
@@ -123,7 +123,7 @@ func TestACountOfTheLastReleaseGoesOn(t *testing.T) {
 			})
 			s.enabled = true
 			w.Restart(time.Second)
-			if left := w.UntilCulled() / time.Minute; left < c.wantLeft || left > c.wantLeft+2 {
+			if left := int(w.UntilCulled().Minutes()); left < c.wantLeft || left > c.wantLeft+2 {
 				t.Errorf("it is culled after %d minutes", left)
 			}
 		})
