@@ -30,6 +30,7 @@ func canBeProbed(p plan, running workload.Running) bool {
 }
 
 func (c *controller) pause(ctx context.Context, workspace *v1beta1.Workspace, why string) error {
+	workspace.Spec.DropText() // or a spec that is too large would be encoded as it came, without the pause
 	unchanged := client.MergeFromWithOptions(workspace.DeepCopy(), client.MergeFromWithOptimisticLock{})
 	workspace.Spec.Paused = true
 	metav1.SetMetaDataAnnotation(&workspace.ObjectMeta, activity.CulledAnnotation, "Culled at "+time.Now().UTC().Format(time.RFC3339)+" "+why)
