@@ -97,6 +97,22 @@ func (c *Controller) Stop() error {
 	return errors.Join(errs...)
 }
 
+// AllowLeases lets controllers hold Leases in the namespace, by which the plugin sees that they run. It returns their flags.
+func (c *Cluster) AllowLeases(ctx context.Context, namespace string) ([]string, error) {
+	err := c.Create(ctx, strings.NewReader(fmt.Sprintf(`
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {namespace: %[1]s, name: leases}
+rules: [{apiGroups: ["", coordination.k8s.io], resources: [leases, events], verbs: [get, create, update, patch]}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {namespace: %[1]s, name: leases}
+roleRef: {kind: Role, name: leases}
+subjects: [{kind: Group, name: %[2]q}]`, namespace, controllerGroup)))
+	return []string{"--leader-elect", "--leader-election-namespace=" + namespace}, err
+}
+
 // ActAs returns a configuration with which the caller has a controller's rights, and is audited as one.
 func (c *Cluster) ActAs(ctx context.Context, controller string) (*rest.Config, error) {
 	kubeconfig, err := c.addUser(ctx, fmt.Sprintf("like-%s-%d", controller, controllerRuns.Add(1)), process.Root(controller, "config", "base", "role.yaml"))

@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
@@ -43,21 +41,11 @@ func PluginJSON(t testing.TB, into any, args ...string) int {
 	return run.Code
 }
 
-// LeaderElection lets controllers hold their Leases, by which the plugin sees that they run. It returns their flags.
+// LeaderElection returns the flags with which controllers hold Leases in a new namespace.
 func LeaderElection(t testing.TB) []string {
-	namespace := Namespace(t)
-	Must(t, Cluster.Create(t.Context(), strings.NewReader(fmt.Sprintf(`
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata: {namespace: %[1]s, name: leases}
-rules: [{apiGroups: ["", coordination.k8s.io], resources: [leases, events], verbs: [get, create, update, patch]}]
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata: {namespace: %[1]s, name: leases}
-roleRef: {kind: Role, name: leases}
-subjects: [{kind: Group, name: "kubeflow-routing:controllers"}]`, namespace))))
-	return []string{"--leader-elect", "--leader-election-namespace=" + namespace}
+	flags, err := Cluster.AllowLeases(t.Context(), Namespace(t))
+	Must(t, err)
+	return flags
 }
 
 // Link is one step of a [Chain].

@@ -116,6 +116,18 @@ func TestFaultsOfAnyonesRoutes(t *testing.T) {
 				return chain.Code == 3 && chain.Verdict == "unknown" && strings.Contains(fmt.Sprint(chain.Chain), t.fill("does not evaluate BackendTLSPolicy TEAM/tls"))
 			})
 		},
+		"the issuer of tokens has no pod": func(t team) {
+			t.create(appPod, appService, `{apiVersion: networking.istio.io/v1, kind: Gateway, metadata: {namespace: TEAM, name: own},
+  spec: {selector: {istio: TEAM}, servers: [{port: {name: http, protocol: HTTP, number: 80}, hosts: [TEAM.example]}]}}`,
+				strings.Replace(appPod, "name: app, labels: {app: app}", "name: ingress, labels: {istio: TEAM}", 1),
+				`{apiVersion: security.istio.io/v1, kind: RequestAuthentication, metadata: {namespace: TEAM, name: login},
+  spec: {jwtRules: [{issuer: "http://dex.TEAM.svc.cluster.local:5556/dex"}]}}`,
+				`{apiVersion: networking.istio.io/v1, kind: VirtualService, metadata: {namespace: TEAM, name: app},
+  spec: {hosts: ["*"], gateways: [own], http: [{route: [{destination: {host: app}}]}]}}`)
+			t.hasCause("virtualservice/app", "login LoginDown", "Service TEAM/dex")
+			t.create(strings.Replace(appService, "name: app}", "name: dex}", 1))
+			t.awaitTrace("virtualservice/app", func(chain harness.Chain) bool { return chain.Code == 3 })
+		},
 		"the Istio Gateway has no pod": func(t team) {
 			t.create(appPod, appService, `{apiVersion: networking.istio.io/v1, kind: Gateway, metadata: {namespace: TEAM, name: own},
   spec: {selector: {istio: absent}, servers: [{port: {name: http, protocol: HTTP, number: 80}, hosts: [TEAM.example]}]}}`,

@@ -70,10 +70,15 @@ func startControllers(ctx context.Context, local *cluster.Cluster) error {
 	if err != nil {
 		return err
 	}
+	settings, err := local.AllowLeases(ctx, "kubeflow")
+	if err != nil {
+		return err
+	}
+	settings = append(settings, "USE_ISTIO=false", "USE_GATEWAY_API=true", "ROUTE_REMOVE_AUTHORIZATION=false")
 	for _, program := range programs {
 		name := filepath.Base(filepath.Dir(program))
 		fmt.Println("Starting", name)
-		controller, err := local.StartController(ctx, name, "USE_ISTIO=false", "USE_GATEWAY_API=true", "ROUTE_REMOVE_AUTHORIZATION=false")
+		controller, err := local.StartController(ctx, name, settings...)
 		if err != nil {
 			return err
 		}
