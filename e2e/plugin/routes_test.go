@@ -138,6 +138,18 @@ func TestFaultsOfAnyonesRoutes(t *testing.T) {
 	})
 }
 
+// The Gateway keeps its last status.
+func TestTraefikIsScaledToZero(test *testing.T) {
+	t := newTeam(test)
+	traefik := t.decode(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: TEAM, name: traefik, labels: {app.kubernetes.io/name: traefik}},
+  spec: {replicas: 0, selector: {matchLabels: {app: app}}, template: {` + appTemplate + `}}}`)
+	t.create(appPod, appService, route("app", appPath, toApp, onGateway))
+	t.isHealthy("httproute/app")
+	harness.Create(t, traefik)
+	defer harness.Delete(t, traefik)
+	t.hasCause("httproute/app", "gateway GatewayNotRunning", "Deployment TEAM/traefik")
+}
+
 func TestAnImportersRoute(test *testing.T) {
 	t := newTeam(test)
 	command := exec.Command(process.Root("bin", "model-controller"), "--metrics-bind-address=0", "--health-probe-bind-address=0")

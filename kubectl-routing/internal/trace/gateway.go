@@ -28,6 +28,8 @@ const (
 	gatewayNameLabel = "gateway.networking.k8s.io/gateway-name"
 	istioVendor      = "istio.io"
 	traefikVendor    = "traefik.io"
+
+	reasonGatewayDown = "GatewayNotRunning"
 )
 
 // runningGateway is a gateway with the pods that run it. Gateways of both kinds may share those.
@@ -178,7 +180,7 @@ func (w *walk) checkGateway(ctx context.Context) {
 	case w.unread(stepGateway, e.unread):
 	case len(e.selector) > 0 && e.pod() == nil:
 		selector := labels.Set(e.selector).String()
-		w.broken(stepGateway, "GatewayNotRunning", 0, "Start its pods, or correct its selector: kubectl get pods --all-namespaces --selector "+selector,
+		w.broken(stepGateway, reasonGatewayDown, 0, "Start its pods, or correct its selector: kubectl get pods --all-namespaces --selector "+selector,
 			"%s has no ready pod with the labels %s", e.name, selector)
 	case e.isIstio && e.pod() == nil:
 		w.unknown(stepGateway, "%s has no selector, so any gateway's pods may run it", e.name)
@@ -200,6 +202,8 @@ func (w *walk) checkRunningGateway(ctx context.Context, r *Report) string {
 		if e.isIstio {
 			w.checkControlPlane(ctx, r)
 			w.checkEntrance(ctx, r)
+		} else {
+			w.checkOtherGateway(ctx, r)
 		}
 	}))
 	if e.pod() == nil {
@@ -211,6 +215,21 @@ func (w *walk) checkRunningGateway(ctx context.Context, r *Report) string {
 		}
 	}
 	return fmt.Sprintf("%s, run by pod %s", e.name, client.ObjectKeyFromObject(e.pod()))
+}
+
+// checkOtherGateway looks for the gateway's Deployment by the usual labels, since a Gateway's status outlives its pods.
+func (w *walk) checkOtherGateway(ctx context.Context, r *Report) {
+	namespace, selector := w.chosen.Gateway.Namespace, map[string]string{gatewayNameLabel: w.chosen.Gateway.Name}
+	if w.gateway.vendor == traefikVendor {
+		namespace, selector = "", traefikLabels
+	}
+	var deployments appsv1.DeploymentList
+	err := w.cluster.List(ctx, &deployments, client.InNamespace(namespace), client.MatchingLabels(selector))
+	isReady := func(deployment appsv1.Deployment) bool { return deployment.Status.ReadyReplicas > 0 }
+	if !r.unread(stepGateway, err) && len(deployments.Items) > 0 && !slices.ContainsFunc(deployments.Items, isReady) {
+		r.broken(stepGateway, reasonGatewayDown, 0, "Scale it up, or read its log.", "%s is run by Deployment %s, which has no ready pod",
+			w.gateway.name, client.ObjectKeyFromObject(&deployments.Items[0]))
+	}
 }
 
 func (w *walk) checkControlPlane(ctx context.Context, r *Report) {

@@ -15,6 +15,9 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/routes"
 )
 
+// Traefik's chart sets these.
+var traefikLabels = map[string]string{"app.kubernetes.io/name": "traefik"}
+
 // traefikName is how Traefik knows a back end. It cannot tell a-lab in team from lab in team-a.
 func traefikName(backend routes.Backend) string {
 	words := strings.FieldsFunc(backend.Service.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
@@ -63,8 +66,7 @@ func (t *tracer) traefiksBackends(ctx context.Context) map[string][]client.Objec
 	return byName
 }
 
-// runsFixedTraefik looks for the label that Traefik's chart sets.
 func (t *tracer) runsFixedTraefik(ctx context.Context) bool {
-	pods, _ := t.pods(ctx, "", map[string]string{"app.kubernetes.io/name": "traefik"})
+	pods, _ := t.pods(ctx, "", traefikLabels)
 	return len(pods) > 0 && !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return !keepsNamesApart(pod.Spec.Containers[0].Image) })
 }
