@@ -129,7 +129,7 @@ func (m *move) toSidecars(removalStep string) {
 	m.step("# Back, step 2")
 	m.awaitRestarts("# Back, step 3")
 	m.step("# Back, step 4")
-	m.awaitObjects(4, 0, 0)
+	m.awaitObjects(4, 0, 1) // the policy for the Workspace's probe
 	m.step(removalStep)
 }
 

@@ -102,8 +102,8 @@ func (s *site) probeRound(ctx context.Context, controller *cluster.Controller, p
 	if err := await(servers); err != nil {
 		return 0, fmt.Errorf("wait for the first probes: %w", err)
 	}
-	// The first probes are followed by writes.
-	if err := errors.Join(sleep(ctx, time.Second), used.sample(controller)); err != nil {
+	// The first probes are followed by writes, which take seconds on a busy machine.
+	if err := errors.Join(sleep(ctx, 2*probePeriod), used.sample(controller)); err != nil {
 		return 0, err
 	}
 	cpuBefore, probesBefore := used.cpu, probes.Load()
