@@ -19,6 +19,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/cluster"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/urlpath"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
@@ -82,8 +83,8 @@ func (m team) create(t *testing.T, file string) []*unstructured.Unstructured {
 // paths gives a part of the name of the pod that answers each.
 func (m team) paths() map[string]string {
 	return map[string]string{
-		routing.NotebookPath(m.name, "lab"): "lab", routing.TensorboardPath(m.name, "board"): "board",
-		routing.PVCViewerPath("/pvcviewers", m.name, "files"): "files", routing.WorkspacePath(m.name, "space", "web"): "space",
+		routing.NotebookPath(m.name, "lab"): "lab", urlpath.Tensorboard(m.name, "board"): "board",
+		urlpath.PVCViewer("/pvcviewers", m.name, "files"): "files", urlpath.Workspace(m.name, "space", "web"): "space",
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/urlpath"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
@@ -40,16 +41,16 @@ var Kinds = []Kind{{
 	"notebook-controller-deployment", "kubeflow-notebook-controller",
 }, {
 	schema.GroupKind{Group: "tensorboard.kubeflow.org", Kind: "Tensorboard"},
-	routing.TensorboardPath,
+	urlpath.Tensorboard,
 	"tensorboard-controller-deployment", "kubeflow-tensorboard-controller",
 }, {
 	schema.GroupKind{Group: "kubeflow.org", Kind: "PVCViewer"},
-	func(namespace, name string) string { return routing.PVCViewerPath("/pvcviewers", namespace, name) },
+	func(namespace, name string) string { return urlpath.PVCViewer("/pvcviewers", namespace, name) },
 	"pvcviewer-controller-manager", "57a72bdf.kubeflow.org",
 }, {
 	schema.GroupKind{Group: "kubeflow.org", Kind: "Workspace"},
 	func(namespace, name string) string {
-		return strings.TrimSuffix(routing.WorkspacePath(namespace, name, ""), "/")
+		return strings.TrimSuffix(urlpath.Workspace(namespace, name, ""), "/")
 	},
 	"workspaces-controller", "kubeflow-workspace-controller",
 }}

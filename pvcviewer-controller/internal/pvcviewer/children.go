@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/children"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/urlpath"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/pvcviewer-controller/api/v1alpha1"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
@@ -30,7 +31,7 @@ var childrenOfViewers = children.Kind{Of: func(viewer client.ObjectKey) children
 	name, labels := childName(viewer.Name), childLabels(viewer.Name)
 	return children.Description{
 		Name: name, RouteName: name, Labels: labels, Selector: labels, NameKey: instanceLabel, IsPort: expose.IsHTTPPort("", servicePort),
-		Path: routing.PVCViewerPath("", viewer.Namespace, viewer.Name), // under any base prefix
+		Path: urlpath.PVCViewer("", viewer.Namespace, viewer.Name), // under any base prefix
 	}
 }}
 

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/urlpath"
 	"github.com/kubeflowrouting/kubeflow-routing/pvcviewer-controller/api/v1alpha1"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
@@ -49,7 +50,7 @@ func parseNetworking(viewer *v1alpha1.PVCViewer, allowed []string) networking {
 	}
 
 	if prefix, ok := allowedPrefix(asked.BasePrefix, allowed); ok {
-		parsed.path = routing.PVCViewerPath(prefix, viewer.Namespace, viewer.Name)
+		parsed.path = urlpath.PVCViewer(prefix, viewer.Namespace, viewer.Name)
 	} else {
 		parsed.refused = field.NotSupported(networkingField.Child("basePrefix"), asked.BasePrefix, allowed)
 	}

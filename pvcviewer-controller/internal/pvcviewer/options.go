@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/urlpath"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
 )
@@ -36,7 +37,7 @@ func parseBasePrefixes(text string) ([]string, error) {
 	}
 	for i, prefix := range prefixes {
 		prefixes[i] = canonicalPrefix(prefix)
-		if cause := ruleProblem(routing.Rule{Prefix: routing.PVCViewerPath(prefixes[i], "namespace", "name")}); cause != "" {
+		if cause := ruleProblem(routing.Rule{Prefix: urlpath.PVCViewer(prefixes[i], "namespace", "name")}); cause != "" {
 			return nil, fmt.Errorf("it takes paths, and %q %s", prefix, cause)
 		}
 	}

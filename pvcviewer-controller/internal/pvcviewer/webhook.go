@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/urlpath"
 	"github.com/kubeflowrouting/kubeflow-routing/pvcviewer-controller/api/v1alpha1"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
@@ -46,7 +47,7 @@ func (w webhooks) Default(_ context.Context, viewer *v1alpha1.PVCViewer) error {
 	if stem := viewer.GenerateName; viewer.Name == "" && stem != "" {
 		viewer.Name = stem[:min(len(stem), validation.DNS1123LabelMaxLength-generatedSuffixLength)] + rand.String(generatedSuffixLength)
 	}
-	baseURL := cmp.Or(parseNetworking(viewer, w.options.basePrefixes).path, routing.PVCViewerPath("", viewer.Namespace, viewer.Name))
+	baseURL := cmp.Or(parseNetworking(viewer, w.options.basePrefixes).path, urlpath.PVCViewer("", viewer.Namespace, viewer.Name))
 	viewer.Spec.PodSpec = defaultPodSpec(operators, claimName(viewer), baseURL)
 	return nil
 }

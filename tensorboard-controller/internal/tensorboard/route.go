@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/urlpath"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/tensorboard-controller/api/v1alpha1"
@@ -43,6 +44,6 @@ func serviceSelector(name string, pods []*corev1.Pod) map[string]string {
 
 func desiredRoute(board *v1alpha1.Tensorboard) routing.Route {
 	return routing.Route{Name: board.Name, Rules: []routing.Rule{{
-		Prefix: routing.TensorboardPath(board.Namespace, board.Name), Port: servicePort, Rewrite: "/", Timeout: requestTimeout,
+		Prefix: urlpath.Tensorboard(board.Namespace, board.Name), Port: servicePort, Rewrite: "/", Timeout: requestTimeout,
 	}}}
 }

@@ -9,12 +9,12 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/children"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
-	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/urlpath"
 )
 
 var childrenOfTensorboards = children.Kind{Of: func(board client.ObjectKey) children.Description {
 	return children.Description{
-		Name: board.Name, RouteName: board.Name, Path: routing.TensorboardPath(board.Namespace, board.Name),
+		Name: board.Name, RouteName: board.Name, Path: urlpath.Tensorboard(board.Namespace, board.Name),
 		Selector: map[string]string{appLabel: board.Name}, NameKey: appLabel, OwnKey: NameLabel,
 		IsPort: expose.IsHTTPPort(board.Name, servicePort),
 		IsPod: func(pod *corev1.PodTemplateSpec) bool {

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/urlpath"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/podtemplate"
@@ -33,7 +34,7 @@ func (f *findings) checkTemplates(kind *v1beta1.WorkspaceKind) {
 			unknown.Insert(id)
 			return ""
 		}
-		return routing.WorkspacePath(trialName, trialName, string(id))
+		return urlpath.Workspace(trialName, trialName, string(id))
 	})
 	try := func(at *field.Path, text string) {
 		clear(unknown)
@@ -84,7 +85,7 @@ func (f *findings) checkImagePorts(kind *v1beta1.WorkspaceKind) {
 // checkRoutes finds what would leave a Workspace without a route: first in each port's headers, then
 // in each image's number of ports.
 func (f *findings) checkRoutes(kind *v1beta1.WorkspaceKind, settings routing.Settings) {
-	renderer := render.New(func(id v1beta1.PortID) string { return routing.WorkspacePath(trialName, trialName, string(id)) })
+	renderer := render.New(func(id v1beta1.PortID) string { return urlpath.Workspace(trialName, trialName, string(id)) })
 	add := func(at *field.Path, err error) {
 		if err != nil {
 			f.add(checkRoutes, field.Invalid(at, field.OmitValueType{}, err.Error()))

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/urlpath"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 )
 
@@ -41,7 +41,7 @@ func (c Choice) Path(id v1beta1.PortID) string {
 	if c.ImagePort(id) == nil {
 		return ""
 	}
-	return routing.WorkspacePath(c.Workspace.Namespace, c.Workspace.Name, string(id))
+	return urlpath.Workspace(c.Workspace.Namespace, c.Workspace.Name, string(id))
 }
 
 // Status tells where the options' redirects lead, and what is wrong with the first that is broken.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/children"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
-	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/urlpath"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/podtemplate"
 )
@@ -31,7 +31,7 @@ var childrenOfWorkspaces = children.Kind{NameLabel: v1beta1.WorkspaceNameLabel, 
 
 // pathOf is what the paths of all of a Workspace's ports start with.
 func pathOf(workspace client.ObjectKey) string {
-	return strings.TrimSuffix(routing.WorkspacePath(workspace.Namespace, workspace.Name, ""), "/")
+	return strings.TrimSuffix(urlpath.Workspace(workspace.Namespace, workspace.Name, ""), "/")
 }
 
 var (
