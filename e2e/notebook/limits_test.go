@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -23,14 +24,15 @@ import (
 	v1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
 )
 
-// A third of the shipped limit.
-const memoryCapMiB = 170
+// A quarter of the shipped limit.
+const memoryCapMiB = 128
+
+const toleration = `{"key":"a"},`
 
 // inflate adds about that many bytes to the Notebook's spec, as one long list.
 func inflate(t *testing.T, namespace, name string, size int) {
 	t.Helper()
-	const item = `{"key":"a"},`
-	patch := `{"spec": {"template": {"spec": {"tolerations": [` + strings.Repeat(item, size/len(item)) + `{"key":"b"}]}}}}`
+	patch := `{"spec": {"template": {"spec": {"tolerations": [` + strings.Repeat(toleration, size/len(toleration)) + `{"key":"b"}]}}}}`
 	harness.Must(t, harness.Cluster.Client.Patch(t.Context(), newNotebook(namespace, name, ""), client.RawPatch(types.MergePatchType, []byte(patch))))
 }
 
@@ -43,17 +45,23 @@ func createStopped(t *testing.T, namespace, name string) {
 
 func TestLargeNotebooksStayUnderAMemoryCap(t *testing.T) {
 	namespace := harness.Namespace(t)
+	create := func(name string, size int) *v1.Notebook {
+		notebook := newNotebook(namespace, name, harness.EchoImage)
+		notebook.Annotations[stopAnnotation] = ""
+		notebook.Spec.Template.Spec.Tolerations = slices.Repeat([]corev1.Toleration{{Key: "a"}}, size/len(toleration))
+		harness.Create(t, notebook)
+		return notebook
+	}
+	create("under", 120<<10)
+	var over []*v1.Notebook
 	for i := range 8 {
-		for name, size := range map[string]int{fmt.Sprint("over", i): 600 << 10, fmt.Sprint("under", i): 120 << 10} {
-			createStopped(t, namespace, name)
-			inflate(t, namespace, name, size)
-		}
+		over = append(over, create(fmt.Sprint("over", i), 600<<10))
 	}
 	controller := harness.Start(t, binary, harness.Sidecar)
-	for i := range 8 {
-		harness.Await(t, namespace, fmt.Sprint("over", i), hasCondition("Reconciled", "False", "InvalidSpec"))
-		harness.Await[appsv1.StatefulSet](t, namespace, fmt.Sprint("under", i))
+	for _, notebook := range over {
+		harness.AwaitWarning(t, notebook, "InvalidSpec", "over the limit of 128 KiB")
 	}
+	harness.Await[appsv1.StatefulSet](t, namespace, "under")
 	controller.Settle(t)
 	controller.CheckPeakMemory(t, memoryCapMiB)
 }

@@ -112,6 +112,7 @@ func (c memoryClient) patch(ctx context.Context, object client.Object, patch cli
 	if err := c.server.Get(ctx, client.ObjectKeyFromObject(object), before); err != nil {
 		return err
 	}
+	before.SetManagedFields(nil)
 	after, err := patched(before, object, patch)
 	if err != nil {
 		return fmt.Errorf("apply a patch to %s %s: %w", before.GetKind(), before.GetName(), err)
@@ -155,7 +156,6 @@ func (c memoryClient) store(ctx context.Context, object client.Object, write ent
 		return nil
 	}
 	write.after.SetResourceVersion(newestVersion)
-	write.after.SetManagedFields(nil)
 	text, err := write.after.MarshalJSON()
 	c.server.run.written.Store(write.id, text)
 	return cmp.Or(err, c.server.Get(ctx, write.id.key, object))

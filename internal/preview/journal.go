@@ -93,7 +93,7 @@ func relativeName(ownerNamespace, namespace, name string) string {
 func content(object *unstructured.Unstructured, moreMetadata ...string) map[string]any {
 	shown := object.DeepCopy().Object
 	maps.DeleteFunc(shown, func(key string, _ any) bool { return key == "apiVersion" || key == "kind" || key == "status" })
-	for _, key := range append(moreMetadata, "name", "namespace", "uid", "creationTimestamp", "generation", "resourceVersion", "managedFields") {
+	for _, key := range append(moreMetadata, "name", "namespace", "uid", "creationTimestamp", "generation", "resourceVersion") {
 		unstructured.RemoveNestedField(shown, "metadata", key)
 	}
 	if isWorkload(object) {

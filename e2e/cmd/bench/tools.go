@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -81,9 +80,7 @@ func (s *site) timeCommands(ctx context.Context, add func(string, float64)) erro
 			return fmt.Errorf("%s: %w\n%.2000s", timed.name, err, output)
 		}
 		add(timed.name+", s", time.Since(started).Seconds())
-		if used, ok := command.ProcessState.SysUsage().(*syscall.Rusage); ok {
-			progress("It took %s of CPU time, and exited with %d", time.Duration(used.Utime.Nano()+used.Stime.Nano()), command.ProcessState.ExitCode())
-		}
+		progress("It took %s of CPU time, and ended with %s", command.ProcessState.UserTime()+command.ProcessState.SystemTime(), command.ProcessState)
 	}
 	return nil
 }
