@@ -27,11 +27,10 @@ import (
 // A quarter of the shipped limit.
 const memoryCapMiB = 128
 
-const toleration = `{"key":"a"},`
-
 // inflate adds about that many bytes to the Notebook's spec, as one long list.
 func inflate(t *testing.T, namespace, name string, size int) {
 	t.Helper()
+	const toleration = `{"key":"a"},`
 	patch := `{"spec": {"template": {"spec": {"tolerations": [` + strings.Repeat(toleration, size/len(toleration)) + `{"key":"b"}]}}}}`
 	harness.Must(t, harness.Cluster.Client.Patch(t.Context(), newNotebook(namespace, name, ""), client.RawPatch(types.MergePatchType, []byte(patch))))
 }
@@ -48,7 +47,7 @@ func TestLargeNotebooksStayUnderAMemoryCap(t *testing.T) {
 	create := func(name string, size int) *v1.Notebook {
 		notebook := newNotebook(namespace, name, harness.EchoImage)
 		notebook.Annotations[stopAnnotation] = ""
-		notebook.Spec.Template.Spec.Tolerations = slices.Repeat([]corev1.Toleration{{Key: "a"}}, size/len(toleration))
+		notebook.Spec.Template.Spec.Containers[0].Args = slices.Repeat([]string{"a"}, size/len(`"a",`))
 		harness.Create(t, notebook)
 		return notebook
 	}
