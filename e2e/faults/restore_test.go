@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
 // backup is a profile's objects, as Velero keeps them.
@@ -39,7 +38,7 @@ func fromBackup(t *testing.T, stored object, namespace string, replacements ...s
 // The makers of a backup turn a child of today's into their own. The result is nil if they make no such child.
 var makers = map[string]func(object) object{
 	"this release":     func(child object) object { return child },
-	"the last release": func(child object) object { return without(child, owned.ChildAnnotation) },
+	"the last release": func(child object) object { return without(child, "routing.kubeflow.org/child") },
 	"Kubeflow": func(child object) object {
 		if child.GetKind() == policyKind {
 			return nil

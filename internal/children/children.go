@@ -51,7 +51,7 @@ type Description struct {
 }
 
 // Workload recognizes a StatefulSet or a Deployment.
-func (k Kind) Workload(owner, found client.Object) (name string, hasShape bool) {
+func (k Kind) Workload(owner, found client.Object, controlled bool) (name string, hasShape bool) {
 	var selector *metav1.LabelSelector
 	var pod *corev1.PodTemplateSpec
 	var serviceName string
@@ -63,26 +63,26 @@ func (k Kind) Workload(owner, found client.Object) (name string, hasShape bool) 
 	default:
 		return "", false
 	}
-	d, controlled := k.Of(client.ObjectKeyFromObject(owner)), metav1.IsControlledBy(found, owner)
+	d := k.Of(client.ObjectKeyFromObject(owner))
 	generated := serviceName == "" && (d.IsPod == nil || d.IsPod(pod))
 	hasShape = d.isSelector(selector.MatchLabels, found) && len(selector.MatchExpressions) == 0 && (controlled || hasOurLabel(found.GetLabels()) || generated)
 	return d.identify(d.Name, found.GetName(), found.GetLabels(), controlled, hasShape)
 }
 
 // Service is [Kind.ServiceOf] for a caller that does not know the owner's workload.
-func (k Kind) Service(owner, found client.Object) (name string, hasShape bool) {
-	return k.ServiceOf(nil)(owner, found)
+func (k Kind) Service(owner, found client.Object, controlled bool) (name string, hasShape bool) {
+	return k.ServiceOf(nil)(owner, found, controlled)
 }
 
 // ServiceOf recognizes the Service of an owner whose workload has its usual name and that selector. A
 // Service that the owner controls may have been edited, and is repaired.
-func (k Kind) ServiceOf(workloadSelector map[string]string) owned.Recognizer {
-	return func(owner, found client.Object) (name string, hasShape bool) {
+func (k Kind) ServiceOf(workloadSelector map[string]string) owned.Recognizer[client.Object] {
+	return func(owner, found client.Object, controlled bool) (name string, hasShape bool) {
 		service, ok := found.(*corev1.Service)
 		if !ok {
 			return "", false
 		}
-		d, controlled, spec := k.Of(client.ObjectKeyFromObject(owner)), metav1.IsControlledBy(found, owner), &service.Spec
+		d, spec := k.Of(client.ObjectKeyFromObject(owner)), &service.Spec
 		exact := spec.Type == corev1.ServiceTypeClusterIP && !slices.ContainsFunc(spec.Ports, d.isForeignPort)
 		proven := d.showsMaker(service.Labels) || spec.Selector[d.OwnKey] != "" || maps.Equal(spec.Selector, workloadSelector)
 		hasShape = d.isSelector(spec.Selector, found) && slices.ContainsFunc(spec.Ports, d.IsPort) && (controlled || exact && proven)
@@ -97,7 +97,7 @@ type Namer interface {
 
 // RouteTo recognizes a route by a rule from the owner's path to its Service. ownService names the one that
 // the owner is known to have, if any.
-func (k Kind) RouteTo(services Namer, ownService string) func(owner client.Object, found routing.Route, controlled bool) (name string, hasShape bool) {
+func (k Kind) RouteTo(services Namer, ownService string) owned.Recognizer[routing.Route] {
 	return func(owner client.Object, found routing.Route, controlled bool) (string, bool) {
 		usual := k.Of(client.ObjectKeyFromObject(owner))
 		fallback := services.FallbackName(owner, usual.Name)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/children"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
 const (
@@ -31,6 +32,10 @@ func kind(isGenerated func(string) bool) children.Kind {
 			IsPod:       func(pod *corev1.PodTemplateSpec) bool { return pod.Spec.Hostname == "" },
 		}
 	}}
+}
+
+func recognize(by owned.Recognizer[client.Object], found client.Object) (name string, hasShape bool) {
+	return by(owner, found, metav1.IsControlledBy(found, owner))
 }
 
 // decode applies each text over the labelled object and the texts before it.
@@ -62,7 +67,7 @@ func TestAWorkloadIsKnownByItsSelectorLabelsAndPod(t *testing.T) {
 		"another pod, but our label":  {[]string{otherPod, "metadata: {labels: {routing.kubeflow.org/owner-kind: app}}"}, true},
 	} {
 		for _, empty := range []client.Object{&appsv1.StatefulSet{}, &appsv1.Deployment{}} {
-			if usualName, got := kind(nil).Workload(owner, decode(t, empty, append([]string{usual}, test.edits...)...)); got != test.want || usualName != "lab" {
+			if usualName, got := recognize(kind(nil).Workload, decode(t, empty, append([]string{usual}, test.edits...)...)); got != test.want || usualName != "lab" {
 				t.Errorf("%s, %T: got %q, %t", name, empty, usualName, got)
 			}
 		}
@@ -79,8 +84,8 @@ func TestAServiceWithoutAnOwnerMustBeExactlyOurs(t *testing.T) {
 		"selector: {app: other}":            {},
 	} {
 		service := decode(t, &corev1.Service{}, "spec: {type: ClusterIP, selector: {app: lab}, ports: [{port: 80}]}", "spec: {"+edit+"}")
-		_, withoutOwner := kind(nil).Service(owner, service)
-		_, withOwner := kind(nil).Service(owner, decode(t, service, controlled))
+		_, withoutOwner := recognize(kind(nil).Service, service)
+		_, withOwner := recognize(kind(nil).Service, decode(t, service, controlled))
 		if withoutOwner != want.ownerless || withOwner != want.controlled {
 			t.Errorf("{%s} is ours without an owner: %t, and with one: %t", edit, withoutOwner, withOwner)
 		}
@@ -99,7 +104,7 @@ func TestLabelsStandInForANameOnlyWhereNamesAreGenerated(t *testing.T) {
 		{kind(nil), "lab-x7k2p", controlled, "lab"},
 	} {
 		found := decode(t, &appsv1.StatefulSet{}, "metadata: {name: "+test.name+"}, spec: {selector: {matchLabels: {app: lab}}}", test.edit)
-		if usual, _ := test.kind.Workload(owner, found); usual != test.usual {
+		if usual, _ := recognize(test.kind.Workload, found); usual != test.usual {
 			t.Errorf("%s {%s} should be named %s, not %s", test.name, test.edit, test.usual, usual)
 		}
 	}

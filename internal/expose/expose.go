@@ -79,8 +79,9 @@ func (e *Exposer) Sources() []source.Source { return []source.Source{e.Services,
 // Expose applies the Service, and then publishes the route with each rule pointed at it, whatever
 // name it got.
 func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Service, route routing.Route, report *reconciler.Report) Exposed {
-	services := e.Services.Recognizing(e.kind.ServiceOf(service.workloadSelector))
-	applied, err := services.Apply(ctx, owner, owned.Child[*corev1.Service]{Desired: service.build(), Copy: copyService})
+	applied, err := e.Services.Apply(ctx, owner, owned.Child[*corev1.Service]{
+		Desired: service.build(), Copy: copyService, Recognize: e.kind.ServiceOf(service.workloadSelector),
+	})
 	report.Fail(reasonService, err)
 	if applied.Notice != "" {
 		report.Notice(reason.NameTaken, applied.Notice)

@@ -33,10 +33,13 @@ func ambientReaders(mgr manager.Manager, services *owned.Set[*corev1.Service], w
 		},
 		Pods: func(ctx context.Context, service *corev1.Service) ([]corev1.Pod, error) {
 			// A Service that Kubeflow's controller made may select pods that the cache cannot see.
+			reader := mgr.GetAPIReader()
 			if host.CachesPods(mgr, service.Spec.Selector) {
-				return ambient.PodsFrom(mgr.GetCache())(ctx, service)
+				reader = mgr.GetCache()
 			}
-			return ambient.PodsFrom(mgr.GetAPIReader())(ctx, service)
+			var pods corev1.PodList
+			err := reader.List(ctx, &pods, client.InNamespace(service.Namespace), client.MatchingLabels(service.Spec.Selector))
+			return pods.Items, err
 		},
 	}
 }

@@ -1,12 +1,10 @@
 package ambient
 
 import (
-	"cmp"
-
 	corev1 "k8s.io/api/core/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/gateways"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/guard"
 )
 
 // Mesh says how a pod is in the mesh. It is for tools that explain a route.
@@ -17,20 +15,18 @@ type Mesh struct {
 	Sidecar, Ztunnel bool
 }
 
-// MeshOf goes by the same evidence as a [Guard]. Without a pod, it says what the next one would get.
-func MeshOf(namespace *corev1.Namespace, pods ...corev1.Pod) Mesh {
-	plane, _ := dataplaneOf(namespace.Labels, pods)
-	return Mesh{Enrolled: isEnrolled(namespace.Labels), Sidecar: plane == sidecars, Ztunnel: plane == ztunnel}
+// MeshOf goes by the same evidence as a publisher. Without a pod, it says what the next one would get.
+func MeshOf(namespace *corev1.Namespace, pods ...corev1.Pod) (mesh Mesh) {
+	mesh.Enrolled, mesh.Sidecar, mesh.Ztunnel = guard.MeshOf(namespace, pods)
+	return mesh
 }
 
 // WhyNotReady says why a waypoint cannot serve the namespace's Services, or returns "".
 func WhyNotReady(gateway *gatewayv1.Gateway, namespace *corev1.Namespace) string {
-	w := waypoint{namespace: gateway.Namespace, name: gateway.Name}
-	return cmp.Or(w.checkReady(gateway, gateways.Found, namespace.Name, namespace.Labels), &problem{}).message
+	return guard.WhyNotReady(gateway, namespace)
 }
 
 // WhyUnchecked says why requests to a port of the Service do, or may, bypass the pod's sidecar, or returns "".
 func WhyUnchecked(pod *corev1.Pod, service *corev1.Service) (why string, certain bool) {
-	action, found := judgeSidecar(pod, service)
-	return cmp.Or(found, &problem{}).message, action == Withdraw
+	return guard.WhyUnchecked(pod, service)
 }

@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/untyped"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
 const (
@@ -86,21 +86,20 @@ func buildAuthConfig(version, name string, hosts []string, about accessSubject, 
 // recognizeAuthConfig finds a restored AuthConfig by our label and by the owner that it authorizes
 // against. Only this package creates them, so there is none to take over. A publisher with a name
 // ignores one without our annotation.
-func recognizeAuthConfig(owner, found client.Object, role string) (name string, hasShape bool) {
-	config, ok := found.(*unstructured.Unstructured)
-	if !ok || found.GetLabels()[owned.OwnerKindLabel] == "" || role != "" && found.GetAnnotations()[owned.ChildAnnotation] == "" {
+func recognizeAuthConfig(owner client.Object, found *unstructured.Unstructured, publisher string) (name string, hasShape bool) {
+	if !childset.IsLabelled(found) || publisher != "" && !childset.IsMarked(found) {
 		return "", false
 	}
-	about := untyped.Field[string](config.Object, "spec", "authorization", "rbac", "kubernetesSubjectAccessReview", "resourceAttributes", "name", "value")
+	about := untyped.Field[string](found.Object, "spec", "authorization", "rbac", "kubernetesSubjectAccessReview", "resourceAttributes", "name", "value")
 	return found.GetName(), about == owner.GetName()
 }
 
-// CopyAuthConfigFields gives target the spec of desired, merges their labels and annotations as
+// copyAuthConfig gives target the spec of desired, merges their labels and annotations as
 // [routing.CopyMetadata] does, and reports whether target changed. The two share no memory afterwards.
 //
 // The defaults that the API server gives each authentication and authorization entry are no
 // difference. Anything else is, since an added field such as "when" can switch a check off.
-func CopyAuthConfigFields(desired, target *unstructured.Unstructured) bool {
+func copyAuthConfig(desired, target *unstructured.Unstructured) bool {
 	return untyped.Copy(desired, target, withoutDefaults)
 }
 

@@ -47,7 +47,7 @@ func TestCopyingAllowsForDefaultsAndOthersLabelsAndNothingElse(t *testing.T) {
 		{"group: default}", "group: other}", true},
 	} {
 		desired, target := buildIris(v1beta3), testbed.Parse(t, "%s", strings.Replace(golden, c.old, c.stored, 1))
-		if got := CopyAuthConfigFields(desired, target); got != c.differs {
+		if got := copyAuthConfig(desired, target); got != c.differs {
 			t.Errorf("with %q: got %v", c.stored, got)
 		}
 		if c.differs && !cmp.Equal(desired, target) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -11,11 +12,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/sources"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/untyped"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/watch"
 )
 
 // Each list starts with the version to prefer.
@@ -28,39 +28,32 @@ func platformKind(version string) schema.GroupVersionKind {
 	return schema.GroupVersionKind{Group: "datasciencecluster.opendatahub.io", Version: version, Kind: "DataScienceCluster"}
 }
 
-type authConfigSet = owned.Set[*unstructured.Unstructured]
+type authConfigs = childset.Children[*unstructured.Unstructured]
 
 // cluster watches DataScienceClusters and AuthConfigs in each of their versions. The watches do not log
 // a missing version, because most versions are expected to be missing.
 type cluster struct {
-	sources.Group
+	*watch.Owners
 	require     Requirement
-	platforms   map[string]*kinds.Watch
-	authConfigs map[string]*authConfigSet
+	platforms   map[string]*watch.Kind
+	authConfigs map[string]*childset.Set[*unstructured.Unstructured]
 }
 
-func watchCluster(mgr manager.Manager, owner client.Object, require Requirement, role string) (*cluster, error) {
-	c := &cluster{require: cmp.Or(require, Detect), platforms: map[string]*kinds.Watch{}, authConfigs: map[string]*authConfigSet{}}
+func watchCluster(mgr manager.Manager, owner client.Object, require Requirement, name string) (c *cluster, err error) {
+	c = &cluster{require: cmp.Or(require, Detect), platforms: map[string]*watch.Kind{}, authConfigs: map[string]*childset.Set[*unstructured.Unstructured]{}}
+	c.Owners, err = watch.NewOwners(mgr, owner)
 	everyOwner := func(client.Object) (string, bool) { return metav1.NamespaceAll, true }
 	for _, version := range platformVersions {
-		if c.require != Detect {
-			break
+		if err == nil && c.require == Detect {
+			c.platforms[version], err = c.Watch(untyped.Empty(platformKind(version)), watch.Options{Quiet: true, Affects: everyOwner})
 		}
-		watch, err := kinds.NewWatch(mgr, owner, untyped.Empty(platformKind(version)), kinds.Options{Quiet: true, Affects: everyOwner})
-		if err != nil {
-			return nil, err
-		}
-		c.platforms[version], c.Group = watch, append(c.Group, watch)
 	}
-	recognize := func(owner, found client.Object) (string, bool) { return recognizeAuthConfig(owner, found, role) }
 	for _, version := range authConfigVersions {
-		set, err := owned.NewSet(mgr, owner, untyped.Empty(authConfigKind(version)), owned.Options{Role: role, Recognize: recognize, Quiet: true})
-		if err != nil {
-			return nil, err
+		if err == nil {
+			c.authConfigs[version], err = childset.New(c.Owners, untyped.Empty(authConfigKind(version)), childset.Options{Name: name, Restores: true, Quiet: true})
 		}
-		c.authConfigs[version], c.Group = set, append(c.Group, set)
 	}
-	return c, nil
+	return c, err
 }
 
 func (c *cluster) requiresAuthorino(ctx context.Context) (bool, error) {
@@ -68,18 +61,17 @@ func (c *cluster) requiresAuthorino(ctx context.Context) (bool, error) {
 		return c.require == Always, nil
 	}
 	for _, version := range platformVersions {
-		cached, err := c.platforms[version].Reader()
+		objects, err := c.platforms[version].List(ctx, metav1.NamespaceAll)
 		if fault.NotServed(err) {
 			continue
-		}
-		list := untyped.EmptyList(platformKind(version))
-		if err == nil {
-			err = cached.List(ctx, list, client.UnsafeDisableDeepCopy)
 		}
 		if err != nil {
 			return false, fmt.Errorf("learn whether Authorino is required: %w", err)
 		}
-		return Required(list.Items, version == "v2"), nil
+		return slices.ContainsFunc(objects, func(object client.Object) bool {
+			platform, ok := object.(*unstructured.Unstructured)
+			return ok && Required([]unstructured.Unstructured{*platform}, version == "v2")
+		}), nil
 	}
 	return false, nil
 }
@@ -91,20 +83,24 @@ func (c *cluster) requiredBy() string {
 	return "a DataScienceCluster"
 }
 
-// servedVersion returns the version of AuthConfig to use.
-func (c *cluster) servedVersion(ctx context.Context, owner client.Object) (string, error) {
+// authConfigsOf returns the owner's AuthConfigs, in the version to use.
+func (c *cluster) authConfigsOf(ctx context.Context, owner client.Object) (_ *authConfigs, version string, _ error) {
 	for _, version := range authConfigVersions {
-		if _, err := c.authConfigs[version].List(ctx, owner); !fault.NotServed(err) {
-			return version, err
+		set := c.authConfigs[version]
+		configs := set.Of(owner, func(owner client.Object, found *unstructured.Unstructured, _ bool) (string, bool) {
+			return recognizeAuthConfig(owner, found, set.Name)
+		})
+		if _, err := configs.List(ctx); !fault.NotServed(err) {
+			return configs, version, err
 		}
 	}
-	return "", &kinds.UnavailableError{Kind: authConfigKind(v1beta3)}
+	return nil, "", &watch.UnavailableError{Kind: authConfigKind(v1beta3)}
 }
 
 func (c *cluster) removeAuthConfigs(ctx context.Context, owner client.Object) error {
-	version, err := c.servedVersion(ctx, owner)
+	configs, _, err := c.authConfigsOf(ctx, owner)
 	if err == nil {
-		err = c.authConfigs[version].Prune(ctx, owner)
+		err = configs.Prune(ctx)
 	}
 	return fault.OfCleanUp(err, false)
 }

@@ -75,9 +75,13 @@ func (m *model) start(t *testing.T, user *rest.Config) {
 	testbed.Must(t, err)
 	testbed.Must(t, ctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).WatchesRawSource(publisher).
 		Complete(m.Reconciler(mgr, func(ctx context.Context, owner *corev1.ConfigMap) (publish.Outcome, error) {
-			return publisher.Publish(ctx, owner, routing.Route{
+			route := routing.Route{
 				Name: "iris", Hosts: []string{cmp.Or(owner.Data["host"], firstHost)}, Rules: []routing.Rule{{Prefix: "/", Service: "iris", Port: 80}},
-			})
+			}
+			if host := owner.Data["second"]; host != "" {
+				return publisher.PublishAll(ctx, owner, []routing.Route{route, {Name: "second", Hosts: []string{host}, Rules: route.Rules}})
+			}
+			return publisher.Publish(ctx, owner, route)
 		})))
 	m.Run(t, mgr)
 }

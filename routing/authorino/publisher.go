@@ -1,6 +1,7 @@
 package authorino
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
@@ -16,18 +18,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/sources"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
-// Publisher publishes one route for each owner of one kind. It is a source for that owner's controller.
+// Publisher publishes the routes for each owner of one kind. It is a source for that owner's controller.
 type Publisher struct {
 	routes   *publish.Publisher
 	cluster  *cluster
-	sources  sources.Group
 	resource schema.GroupResource
 	routing  routing.Settings
 	settings Settings
@@ -35,6 +36,8 @@ type Publisher struct {
 	// logged is the last line about the cluster's state.
 	logged atomic.Value
 }
+
+var _ publish.Interface = (*Publisher)(nil)
 
 // NewPublisher returns a publisher for owners of the same kind as the empty object owner. The
 // routing settings and the options are as for [publish.New].
@@ -53,7 +56,6 @@ func NewPublisher(mgr manager.Manager, owner client.Object, routingSettings rout
 	if p.resource, err = resourceOf(mgr, owner); err != nil {
 		return nil, fmt.Errorf("look up the owner's resource: %w", err)
 	}
-	p.sources = sources.Group{p.routes, p.cluster}
 	return p, nil
 }
 
@@ -74,71 +76,105 @@ func resourceOf(mgr manager.Manager, owner client.Object) (schema.GroupResource,
 // has a shared or wildcard host, whether or not Authorino is required. A failed read changes nothing.
 // Neither does a transient status, as when Authorino restarts, since Authorino denies a host that it
 // does not know.
-func (p *Publisher) Publish(ctx context.Context, owner client.Object, route routing.Route) (publish.Outcome, error) {
+func (p *Publisher) Publish(ctx context.Context, owner client.Object, route routing.Route, probes ...ambient.Probe) (publish.Outcome, error) {
+	return p.PublishAll(ctx, owner, []routing.Route{route}, probes...)
+}
+
+// PublishAll is [Publisher.Publish] for all the routes of an owner. One AuthConfig, named after the first
+// route, has all their hosts.
+func (p *Publisher) PublishAll(ctx context.Context, owner client.Object, routes []routing.Route, probes ...ambient.Probe) (publish.Outcome, error) {
+	c := call{p, owner, routes, probes}
 	if owner.GetDeletionTimestamp() != nil {
-		return p.routes.Publish(ctx, owner, route) // which writes nothing, and says so
+		return c.publish(ctx) // which writes no route, and says so
 	}
-	hosts, err := ownHosts(route, p.routing)
-	if err == nil {
-		err = route.Validate(p.routing)
+	if len(routes) == 0 {
+		outcome, err := c.publish(ctx)
+		if err != nil || outcome.State != publish.Ready {
+			return outcome, err
+		}
+		return outcome, p.cluster.removeAuthConfigs(ctx, owner)
 	}
-	if err != nil {
-		return publish.Outcome{State: publish.Refused, Reason: reason.InvalidRoute, Message: err.Error()}, p.Withdraw(ctx, owner)
+	hosts := sets.New[string]()
+	for _, route := range routes {
+		own, err := ownHosts(route, p.routing)
+		if err = cmp.Or(err, route.Validate(p.routing)); err != nil {
+			return publish.Outcome{State: publish.Refused, Reason: reason.InvalidRoute, Message: err.Error()}, p.Withdraw(ctx, owner)
+		}
+		hosts.Insert(own...)
 	}
+	// Reading the AuthConfigs first also has the owner requeued when the DataScienceClusters can be read.
+	configs, version, configsErr := p.cluster.authConfigsOf(ctx, owner)
 	required, err := p.cluster.requiresAuthorino(ctx)
 	if err != nil {
 		p.logOnce("Cannot tell whether Authorino is required, so routes are left as they are")
 		outcome, retry := failure(err)
-		return p.keep(ctx, owner, route, outcome, retry)
+		return c.keep(ctx, outcome, retry)
 	}
-	version, err := p.cluster.servedVersion(ctx, owner)
-	p.logOnce(describe(required, err))
+	p.logOnce(describe(required, configsErr))
 	if !required {
-		outcome, err := p.routes.Publish(ctx, owner, route)
+		outcome, err := c.publish(ctx)
 		return outcome, errors.Join(err, p.cluster.removeAuthConfigs(ctx, owner))
 	}
-	if err != nil {
-		outcome, retry := failure(fmt.Errorf("%s requires Authorino, but %w", p.cluster.requiredBy(), err))
+	if configsErr != nil {
+		outcome, retry := failure(fmt.Errorf("%s requires Authorino, but %w", p.cluster.requiredBy(), configsErr))
 		if outcome.State == publish.Refused {
 			return outcome, errors.Join(retry, p.routes.Withdraw(ctx, owner))
 		}
-		return p.keep(ctx, owner, route, outcome, retry)
+		return c.keep(ctx, outcome, retry)
 	}
-	return p.publishWithAuthConfig(ctx, owner, route, version, hosts)
+	return c.publishWithAuthConfig(ctx, configs, version, sets.List(hosts))
 }
 
-// keep leaves the route alone, while a waypoint's policies go on following the namespace's grants.
-func (p *Publisher) keep(ctx context.Context, owner client.Object, route routing.Route, outcome publish.Outcome, retry error) (publish.Outcome, error) {
+// Keep is [publish.Publisher.Keep]. It leaves the AuthConfig as it is, too.
+func (p *Publisher) Keep(ctx context.Context, owner client.Object, services []string, probes ...ambient.Probe) (publish.Outcome, error) {
+	return p.routes.Keep(ctx, owner, services, probes...)
+}
+
+// call is one call of PublishAll.
+type call struct {
+	*Publisher
+	owner  client.Object
+	wanted []routing.Route
+	probes []ambient.Probe
+}
+
+func (c call) publish(ctx context.Context) (publish.Outcome, error) {
+	return c.routes.PublishAll(ctx, c.owner, c.wanted, c.probes...)
+}
+
+// keep leaves the routes alone, while a waypoint's policies go on following the namespace's grants.
+func (c call) keep(ctx context.Context, outcome publish.Outcome, retry error) (publish.Outcome, error) {
 	var services []string
-	for _, backend := range route.Backends() {
-		services = append(services, backend.Name)
+	for _, route := range c.wanted {
+		for _, backend := range route.Backends() {
+			services = append(services, backend.Name)
+		}
 	}
-	kept, err := p.routes.Keep(ctx, owner, services)
+	kept, err := c.routes.Keep(ctx, c.owner, services, c.probes...)
 	outcome.ServiceLabels = kept.ServiceLabels
 	return outcome, errors.Join(retry, err)
 }
 
-func (p *Publisher) publishWithAuthConfig(ctx context.Context, owner client.Object, route routing.Route, version string, hosts []string) (publish.Outcome, error) {
-	desired := buildAuthConfig(version, route.Name, hosts, accessSubject{p.resource, client.ObjectKeyFromObject(owner)}, p.settings)
-	desired.SetNamespace(route.Namespace) // which counts only for a cluster-scoped owner
-	configs := p.cluster.authConfigs[version]
-	existing, err := configs.List(ctx, owner)
+func (c call) publishWithAuthConfig(ctx context.Context, configs *authConfigs, version string, hosts []string) (publish.Outcome, error) {
+	desired := buildAuthConfig(version, c.wanted[0].Name, hosts, accessSubject{c.resource, client.ObjectKeyFromObject(c.owner)}, c.settings)
+	desired.SetNamespace(c.wanted[0].Namespace) // which counts only for a cluster-scoped owner
+	existing, err := configs.List(ctx)
 	if err != nil {
 		outcome, retry := failure(err)
-		return p.keep(ctx, owner, route, outcome, retry)
+		return c.keep(ctx, outcome, retry)
 	}
 	// The route is removed before its AuthConfig is created or gets other hosts. So if a route and an
 	// AuthConfig with its hosts both exist, the route was published while that was ready, even if the
 	// controller has restarted since.
 	if len(existing) == 0 || !hasHosts(existing[0], hosts) && readiness(existing[0], hosts).State != publish.Ready {
-		if err := p.routes.Withdraw(ctx, owner); err != nil {
+		if err := c.routes.Withdraw(ctx, c.owner); err != nil {
 			return failure(err)
 		}
 	}
-	applied, err := configs.Apply(ctx, owner, owned.Child[*unstructured.Unstructured]{Desired: desired, Copy: CopyAuthConfigFields})
+	applied, err := configs.Apply(ctx, childset.Child[*unstructured.Unstructured]{Desired: desired, Copy: copyAuthConfig})
 	if err != nil {
 		outcome, retry := failure(err)
-		return outcome, errors.Join(retry, p.routes.Withdraw(ctx, owner))
+		return outcome, errors.Join(retry, c.routes.Withdraw(ctx, c.owner))
 	}
 	outcome := readiness(applied.Object, hosts)
 	if applied.Notice != "" {
@@ -146,11 +182,11 @@ func (p *Publisher) publishWithAuthConfig(ctx context.Context, owner client.Obje
 	}
 	switch {
 	case outcome.State == publish.Ready:
-		return p.routes.Publish(ctx, owner, route)
+		return c.publish(ctx)
 	case outcome.State == publish.Pending && hasConditions(applied.Object):
-		return p.keep(ctx, owner, route, outcome, nil)
+		return c.keep(ctx, outcome, nil)
 	}
-	return outcome, p.routes.Withdraw(ctx, owner)
+	return outcome, c.routes.Withdraw(ctx, c.owner)
 }
 
 // Withdraw removes the owner's route, and then its AuthConfig.
@@ -181,12 +217,11 @@ func (p *Publisher) logOnce(line string) {
 
 // Start watches routes, AuthConfigs and DataScienceClusters until ctx ends. The controller calls it.
 func (p *Publisher) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-	return p.sources.Start(ctx, queue)
+	return errors.Join(p.routes.Start(ctx, queue), p.cluster.Start(ctx, queue))
 }
 
 // WaitForSync returns once their caches have synced, or their kinds are found missing or forbidden. The
 // controller calls it.
-func (p *Publisher) WaitForSync(ctx context.Context) error { return p.sources.WaitForSync(ctx) }
-
-// String names the publisher in the controller's log.
-func (p *Publisher) String() string { return "authorized routes" }
+func (p *Publisher) WaitForSync(ctx context.Context) error {
+	return errors.Join(p.routes.WaitForSync(ctx), p.cluster.WaitForSync(ctx))
+}

@@ -100,6 +100,14 @@ func TestBehindAuthorino(t *testing.T) {
 		m.link(t, "v1beta3", "new.example.com")
 		m.await(t, published, "")
 	})
+	scenario("several routes wait until Authorino serves all their hosts", func(t *testing.T, m *model) {
+		testbed.Patch(t, m.ConfigMap, "data: {second: second.example.com}")
+		m.await(t, awaiting, "")
+		m.link(t, "v1beta3", firstHost+", second.example.com")
+		m.Await(t, published, "")
+		testbed.Must(t, testbed.Equal("routes", testbed.Routes(t, m.Namespace), "HTTPRoute HTTPRoute VirtualService VirtualService"))
+		testbed.Must(t, testbed.Equal("AuthConfigs", len(m.authConfigs(t, "v1beta3")), 1))
+	})
 	notReady := func(t *testing.T, m *model, reason string) {
 		testbed.PatchStatus(t, &m.authConfigs(t, "v1beta3")[0], `status: {conditions: [{type: Ready, status: "False", reason: `+reason+`}], summary: {hostsReady: []}}`)
 	}

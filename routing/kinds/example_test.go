@@ -13,9 +13,10 @@ import (
 func ExampleUnavailableError() {
 	var err error = &kinds.UnavailableError{Kind: schema.GroupVersionKind{Group: "example.com", Version: "v1", Kind: "Widget"}}
 
+	var unavailable *kinds.UnavailableError
 	if errors.Is(err, kinds.ErrUnknown) {
 		fmt.Println("change nothing")
-	} else if unavailable, ok := errors.AsType[*kinds.UnavailableError](err); ok {
+	} else if errors.As(err, &unavailable) {
 		fmt.Println("tell the owner:", unavailable)
 	}
 	// Output: tell the owner: the cluster does not serve Widget (example.com/v1); is its CRD installed?

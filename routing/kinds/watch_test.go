@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testbed"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testowner"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/untyped"
@@ -55,7 +56,8 @@ func (w *widgets) watch(t *testing.T, user *rest.Config, options kinds.Options) 
 func (w *widgets) reconciler(mgr ctrl.Manager, watch *kinds.Watch) reconcile.Reconciler {
 	return w.owner.Reconciler(mgr, func(ctx context.Context, _ *corev1.ConfigMap) (publish.Outcome, error) {
 		cached, err := watch.Reader()
-		switch unavailable, ok := errors.AsType[*kinds.UnavailableError](err); {
+		var unavailable *kinds.UnavailableError
+		switch ok := errors.As(err, &unavailable); {
 		case ok && unavailable.Forbidden:
 			return publish.Outcome{State: "forbidden", Message: err.Error()}, nil
 		case ok:
@@ -115,8 +117,7 @@ func TestAKindWhoseCRDIsBeingDeletedIsMissingOnceACreateShowsIt(t *testing.T) {
 	w.owner.Await(t, "served/held", "")
 	showsAbsence := func(namespace string) bool {
 		widget := testbed.Parse(t, "{apiVersion: %s, kind: Widget, metadata: {namespace: %s, name: new}}", w.kind.GroupVersion(), namespace)
-		_, unavailable := errors.AsType[*kinds.UnavailableError](watch.CreateFailed(testbed.Client.Create(t.Context(), widget, client.DryRunAll)))
-		return unavailable
+		return fault.NotServed(watch.CreateFailed(testbed.Client.Create(t.Context(), widget, client.DryRunAll)))
 	}
 	testbed.Must(t, testbed.Equal("a missing namespace shows absence", showsAbsence("nowhere"), false))
 
@@ -198,26 +199,18 @@ func TestARefusalCountsOnlyOnceTheServerIsReady(t *testing.T) {
 	w.owner.Await(t, "missing/", "")
 }
 
-func TestAnUnwantedOrQuietKindIsNotLogged(t *testing.T) {
-	for name, options := range map[string]kinds.Options{"unwanted": {Unwanted: true}, "quiet": {Quiet: true}} {
-		t.Run(name, func(t *testing.T) {
-			w := newWidgets(t)
-			w.watch(t, nil, options)
-			w.owner.Await(t, "missing/", "")
-			testbed.Must(t, testbed.Equal("lines", w.Log(`Kind is|"error"=`), []string{}))
-		})
-	}
+func TestAnUnwantedKindIsNotLogged(t *testing.T) {
+	w := newWidgets(t)
+	w.watch(t, nil, kinds.Options{Unwanted: true})
+	w.owner.Await(t, "missing/", "")
+	testbed.Must(t, testbed.Equal("lines", w.Log(`Kind is|"error"=`), []string{}))
 }
 
-func TestReadersWaitForPrepareAndOwnersHearOfDeletions(t *testing.T) {
+func TestOwnersHearOfDeletions(t *testing.T) {
 	w := newWidgets(t)
 	testbed.Install(t, w.crd)
 	widget := w.create(t, "old")
-	failures := make(chan error, 1)
-	failures <- errors.New("not prepared")
-	close(failures)
-	w.watch(t, nil, kinds.Options{Affects: inItsNamespace, Prepare: func(context.Context) error { return <-failures }})
-	w.owner.Await(t, "unknown/", "not prepared")
+	w.watch(t, nil, kinds.Options{Affects: inItsNamespace})
 	w.owner.Await(t, "served/old", "")
 	testbed.Must(t, testbed.Client.Delete(t.Context(), widget))
 	w.owner.Await(t, "served/", "")

@@ -10,6 +10,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -32,7 +33,7 @@ func (f *fixture) startIn(server *rest.Config, options ctrl.Options) {
 
 func TestAManagersDryRunWritesNothing(t *testing.T) {
 	f := newFixture(t)
-	f.startIn(testbed.Environment.Config, ctrl.Options{Client: client.Options{DryRun: new(true)}})
+	f.startIn(testbed.Environment.Config, ctrl.Options{Client: client.Options{DryRun: ptr.To(true)}})
 	for range 10 {
 		f.apply(child("a"))
 	}

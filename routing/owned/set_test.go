@@ -18,9 +18,12 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testbed"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/watch"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
@@ -41,7 +44,12 @@ func TestSet(t *testing.T) {
 		"a restored child is adopted, or pruned":                restoredChild,
 		"a generated name is found although the cache lags":     restoredWhileCacheLags,
 		"a change that must stick is sent again":                insisted,
-		"pruning reads no child that is kept":                   pruneReadsNothingKept,
+		"a write is not read back":                              writeIsNotReadBack,
+		"its own create requeues nobody":                        ownCreateRequeuesNobody,
+		"a standby finds what was made while it waited":         standbyFindsLaterChildren,
+		"new owners share one search":                           newOwnersShareASearch,
+		"large objects of others are neither read nor kept":     largeStrangersCostNothing,
+		"a child that is too large to cache is still repaired":  largeChildIsRepaired,
 		"every name is taken":                                   everyNameTaken,
 		"a predecessor's child is waited for":                   predecessorsChild,
 		"a deleted owner adopts nothing":                        deletedOwner,
@@ -62,21 +70,25 @@ type fixture struct {
 	options owned.Options
 	queue   workqueue.TypedInterface[reconcile.Request]
 
-	reads, writes atomic.Int64
-	loseAnswer    atomic.Bool
-	stall         sync.RWMutex
+	reads, lists, writes    atomic.Int64
+	loseAnswer, listedWhole atomic.Bool
+	stall                   sync.RWMutex
 }
 
 func newFixture(t *testing.T) *fixture {
 	return &fixture{T: t, client: testbed.Client, owner: testbed.Owner(t, testbed.Client)}
 }
 
-func (f *fixture) start() {
+func (f *fixture) newManager() manager.Manager {
 	watched := rest.CopyConfig(testbed.Environment.Config)
 	watched.Wrap(func(next http.RoundTripper) http.RoundTripper { return transport{f, next} })
 	mgr, _ := testbed.Manager(f, watched)
+	return mgr
+}
+
+func (f *fixture) start() {
 	var err error
-	f.set, err = owned.NewSet(mgr, &corev1.ConfigMap{}, &corev1.Secret{}, f.options)
+	f.set, err = owned.NewSet(f.newManager(), &corev1.ConfigMap{}, &corev1.Secret{}, f.options)
 	testbed.Must(f, err)
 	f.queue = testbed.Watch(f, f.set)
 }
@@ -95,6 +107,9 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	case request.Method == http.MethodGet:
 		if strings.Contains(request.URL.Path, "/secrets/") {
 			t.fixture.reads.Add(1)
+		} else if strings.HasSuffix(request.URL.Path, "/secrets") {
+			t.fixture.lists.Add(1)
+			t.fixture.listedWhole.Store(t.fixture.listedWhole.Load() || !strings.Contains(request.Header.Get("Accept"), "PartialObjectMetadata"))
 		}
 	default:
 		if t.fixture.writes.Add(1); t.fixture.loseAnswer.Swap(false) {
@@ -136,7 +151,7 @@ func (f *fixture) apply(child owned.Child[*corev1.Secret]) *corev1.Secret {
 	f.Helper()
 	applied, err := f.set.Apply(f.Context(), f.owner, child)
 	testbed.Must(f, err)
-	return applied.Object
+	return applied.Object.DeepCopy()
 }
 
 func (f *fixture) create(metadata metav1.ObjectMeta) *corev1.Secret {
@@ -241,7 +256,7 @@ func randomNameWithoutLabel(f *fixture) {
 	f.check(2, 1)
 }
 
-func generatedNames(owner, found client.Object) (string, bool) {
+func generatedNames(owner, found client.Object, _ bool) (string, bool) {
 	return found.GetName(), strings.HasPrefix(found.GetName(), owner.GetName()+"-x")
 }
 
@@ -275,7 +290,7 @@ func deletedOwner(f *fixture) {
 	f.start()
 	testbed.Must(f, f.client.Delete(f.Context(), f.owner))
 	eager := child("a")
-	eager.Adopt = func(*corev1.Secret) bool { return true }
+	eager.Recognize = func(_, found client.Object, _ bool) (string, bool) { return found.GetName(), true }
 	_, err := f.set.Apply(f.Context(), f.owner, eager)
 	if testbed.Must(f, f.client.Get(f.Context(), client.ObjectKeyFromObject(orphan), orphan)); err == nil || len(orphan.OwnerReferences) > 0 {
 		f.Errorf("got %v, and the owners %v", err, orphan.OwnerReferences)
@@ -286,13 +301,11 @@ func editRequeues(f *fixture) {
 	f.start()
 	secret := f.apply(child("a"))
 	for range 2 {
-		for next, _ := f.queue.Get(); ; next, _ = f.queue.Get() {
-			if f.queue.Done(next); next.Namespace == f.owner.Namespace {
-				break
-			}
-		}
 		secret.Data["key"] = append(secret.Data["key"], '!')
 		testbed.Must(f, f.client.Update(f.Context(), secret))
+		next, _ := f.queue.Get()
+		f.queue.Done(next)
+		testbed.Must(f, testbed.Equal("requeued", next.NamespacedName, client.ObjectKeyFromObject(f.owner)))
 	}
 	f.check(1, 1)
 }
@@ -339,7 +352,7 @@ func copyElsewhere(f *fixture) {
 func roles(f *fixture) {
 	var sets []*owned.Set[*corev1.Secret]
 	for _, role := range []string{"", "second"} {
-		f.options.Role = role
+		f.options.Name = role
 		f.start()
 		f.apply(child(role))
 		sets = append(sets, f.set)
@@ -358,7 +371,7 @@ func releasedChild(f *fixture) {
 	f.start()
 	f.apply(child("a"))
 	f.check(0, 1)
-	testbed.Must(f, testbed.Equal("mark", f.apply(child("b")).Annotations[owned.ChildAnnotation], "lab/lab"))
+	testbed.Must(f, testbed.Equal("mark", f.apply(child("b")).Annotations["routing.kubeflow.org/child"], "lab/lab"))
 }
 
 func restoredChild(f *fixture) {
@@ -392,21 +405,17 @@ func restoredWhileCacheLags(f *fixture) {
 }
 
 func insisted(f *fixture) {
-	f.start()
-	stubborn := untyped("a")
-	stubborn.Insist = func(*corev1.Secret) bool { return true }
+	owners, err := watch.NewOwners(f.newManager(), &corev1.ConfigMap{})
+	testbed.Must(f, err)
+	set, err := childset.New(owners, &corev1.Secret{}, childset.Options{})
+	testbed.Must(f, err)
+	testbed.Watch(f, owners)
+	stubborn := childset.Child[*corev1.Secret]{Desired: untyped("a").Desired, Copy: untyped("a").Copy, Insist: func(*corev1.Secret) bool { return true }}
 	for range 4 {
-		f.apply(stubborn)
+		_, err := set.Of(f.owner, nil).Apply(f.Context(), stubborn)
+		testbed.Must(f, err)
 	}
 	f.check(4, 1)
-}
-
-func pruneReadsNothingKept(f *fixture) {
-	f.start()
-	f.stallCache()
-	testbed.Must(f, f.set.Prune(f.Context(), f.owner, f.apply(child("a")).Name))
-	testbed.Must(f, testbed.Equal("reads", f.reads.Load(), 0))
-	f.check(1, 1)
 }
 
 func collectedChild(f *fixture) {

@@ -7,26 +7,25 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/watch"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // publish writes each route's object. Any other object of the owner is deleted, unless it still serves in
 // the place of one that is not ready.
-func (r routeObjects[T]) publish(ctx context.Context, owner client.Object, routes []routing.Route) (result, error) {
-	all, err := r.buildAll(ctx, owner, routes)
-	if err != nil && !errors.Is(err, kinds.ErrUnknown) {
+func (r routeObjects[T]) publish(ctx context.Context) (result, error) {
+	all, err := r.buildAll(ctx)
+	if err != nil && !errors.Is(err, watch.ErrUnknown) {
 		message := strings.ReplaceAll(err.Error(), "\n", "; ")
-		return result{Outcome: Outcome{State: Refused, Reason: reason.InvalidRoute, Message: message}}, r.removeHarmful(ctx, owner, routes)
+		return result{Outcome: Outcome{State: Refused, Reason: reason.InvalidRoute, Message: message}}, r.removeHarmful(ctx)
 	}
 	var existing []T
 	if err == nil {
-		existing, err = r.list(ctx, owner, routes)
+		existing, err = r.list(ctx)
 	}
 	if err != nil {
 		outcome, err := failure(err)
@@ -38,12 +37,12 @@ func (r routeObjects[T]) publish(ctx context.Context, owner client.Object, route
 	var errs []error
 	stored := true
 	for _, one := range all {
-		objects := r.objectsOf(owner, routes, one.route, existing)
-		grants, err := r.grants.allow(ctx, owner, one.route, one.object.GetNamespace())
+		objects := r.objectsOf(one.route, existing)
+		grants, err := r.grants.allow(ctx, one.route, one.object.GetNamespace())
 		var outcome Outcome
 		var current T
 		if granted = append(granted, grants...); err == nil {
-			outcome, current, err = r.apply(ctx, owner, routes, one, objects)
+			outcome, current, err = r.apply(ctx, one, objects)
 		}
 		if err != nil {
 			outcome, err = failure(err)
@@ -52,20 +51,20 @@ func (r routeObjects[T]) publish(ctx context.Context, owner client.Object, route
 			keep = append(keep, current)
 		}
 		for _, old := range existing {
-			if outcome.State != Ready && r.standsInFor(owner, routes, one, old) {
-				outcome.Objects = append(outcome.Objects, r.describe(owner, old, true))
-				keep, stored, err = append(keep, old), false, errors.Join(err, r.followMove(ctx, owner, routes, one, old))
+			if outcome.State != Ready && r.standsInFor(one, old) {
+				outcome.Objects = append(outcome.Objects, r.describe(old, true))
+				keep, stored, err = append(keep, old), false, errors.Join(err, r.followMove(ctx, one, old))
 			}
 		}
 		outcomes, errs = append(outcomes, outcome), append(errs, err)
 	}
-	err = r.deleteExcept(ctx, owner, existing, keep)
+	err = r.deleteExcept(ctx, existing, keep)
 	if err == nil && worstOf(outcomes).State == Ready {
 		// A gateway prefers the older of two routes, even if that one has lost its grant and answers 500.
-		err = r.PruneStrays(ctx, owner)
+		err = r.PruneStrays(ctx)
 	}
 	if err == nil && stored {
-		err = r.grants.deleteUnused(ctx, owner, granted)
+		err = r.grants.deleteUnused(ctx, granted)
 	}
 	if err != nil {
 		outcome, retry := failure(err)
@@ -75,22 +74,22 @@ func (r routeObjects[T]) publish(ctx context.Context, owner client.Object, route
 }
 
 // apply takes the route's existing objects, and returns the one that is now as desired.
-func (r routeObjects[T]) apply(ctx context.Context, owner client.Object, routes []routing.Route, one desired[T], existing []T) (Outcome, T, error) {
+func (r routeObjects[T]) apply(ctx context.Context, one desired[T], existing []T) (Outcome, T, error) {
 	var before T
-	child := r.child(owner, one, existing)
+	child := r.child(one, existing)
 	child.Check = func(found T) error {
 		before = found
-		return r.checkTakeover(owner, routes, found)
+		return r.checkTakeover(r.routes, found)
 	}
-	applied, err := r.Apply(ctx, owner, child)
+	applied, err := r.Apply(ctx, child)
 	if err != nil {
 		return Outcome{}, before, err
 	}
 	if debug := log.FromContext(ctx).V(1); debug.Enabled() && !applied.Created && before.GetGeneration() != applied.Object.GetGeneration() {
 		debug.Info("Repaired a route", "kind", r.kind, "child", before.GetName(), "fields", differingFields(r.spec(before), r.spec(applied.Object)))
 	}
-	outcome := r.verdict(ctx, owner.GetNamespace(), one.route, applied.Object)
-	outcome.Objects = []Object{r.describe(owner, applied.Object, false)}
+	outcome := r.verdict(ctx, r.owner.GetNamespace(), one.route, applied.Object)
+	outcome.Objects = []Object{r.describe(applied.Object, false)}
 	if applied.Notice != "" {
 		outcome.Notices = []string{applied.Notice}
 	}
@@ -99,8 +98,8 @@ func (r routeObjects[T]) apply(ctx context.Context, owner client.Object, routes 
 
 // standsInFor reports whether old may still serve the route's requests: it is the route's object in a previous
 // namespace, or it matches no route by name and has one of this route's addresses.
-func (r routeObjects[T]) standsInFor(owner client.Object, routes []routing.Route, one desired[T], old T) bool {
-	if len(routes) == 1 || r.isNamedAfter(owner, one.route, old) {
+func (r routeObjects[T]) standsInFor(one desired[T], old T) bool {
+	if len(r.routes) == 1 || r.isNamedAfter(one.route, old) {
 		return old.GetNamespace() != one.object.GetNamespace()
 	}
 	samePrefix := func(a routing.Rule) bool {
@@ -108,23 +107,23 @@ func (r routeObjects[T]) standsInFor(owner client.Object, routes []routing.Route
 			return strings.TrimSuffix(a.Prefix, "/") == strings.TrimSuffix(b.Prefix, "/")
 		})
 	}
-	return !slices.ContainsFunc(routes, func(route routing.Route) bool { return r.isNamedAfter(owner, route, old) }) &&
+	return !slices.ContainsFunc(r.routes, func(route routing.Route) bool { return r.isNamedAfter(route, old) }) &&
 		sets.New(r.hosts(old)...).HasAny(r.hosts(one.object)...) && slices.ContainsFunc(r.rules(old), samePrefix)
 }
 
 // followMove updates the route's object in its previous namespace, since that object still serves requests.
-func (r routeObjects[T]) followMove(ctx context.Context, owner client.Object, routes []routing.Route, one desired[T], old T) error {
-	if old.GetNamespace() == one.object.GetNamespace() || len(routes) > 1 && !r.isNamedAfter(owner, one.route, old) {
+func (r routeObjects[T]) followMove(ctx context.Context, one desired[T], old T) error {
+	if old.GetNamespace() == one.object.GetNamespace() || len(r.routes) > 1 && !r.isNamedAfter(one.route, old) {
 		return nil
 	}
 	one.route.Namespace = old.GetNamespace()
-	wanted, err := r.build(ctx, owner.GetNamespace(), one.route)
+	wanted, err := r.build(ctx, r.owner.GetNamespace(), one.route)
 	if err == nil {
-		_, err = r.grants.allow(ctx, owner, one.route, old.GetNamespace())
+		_, err = r.grants.allow(ctx, one.route, old.GetNamespace())
 	}
 	if err == nil {
 		r.copyGateways(old, wanted)
-		_, err = r.Update(ctx, owner, old, func(target T) bool { return r.copy(wanted, target) })
+		_, err = r.Update(ctx, old, func(target T) bool { return r.copy(wanted, target) })
 	}
 	return fault.OfCleanUp(err, false)
 }

@@ -7,25 +7,27 @@ import (
 	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
+// backendKind is a [routeKind] of any type.
+type backendKind interface {
+	addTo(*call)
+	state() (name string, on bool)
+	Sweep(context.Context) error
+}
+
+// backend is [routeObjects] of any type.
 type backend interface {
-	source.SyncingSource
-	// takingOver returns the same back end, which also finds what the takeover recognizes.
-	takingOver(Takeover) backend
-	checkExisting(ctx context.Context, owner client.Object, routes []routing.Route) error
-	publish(ctx context.Context, owner client.Object, routes []routing.Route) (result, error)
-	withdraw(ctx context.Context, owner client.Object) error
-	retire(ctx context.Context, owner client.Object, routes []routing.Route, outcome *Outcome) error
-	stored(ctx context.Context, owner client.Object, routes []routing.Route) ([]client.Object, error)
-	removeAuthorization(ctx context.Context, owner client.Object) error
-	name() string
+	checkExisting(context.Context) error
+	publish(context.Context) (result, error)
+	retire(context.Context, *Outcome) error
+	withdraw(context.Context) error
+	served(context.Context) Served
+	removeAuthorization(context.Context) error
 }
 
 // routeKind holds what differs between the back ends.
@@ -35,9 +37,9 @@ type routeKind[T client.Object] struct {
 	empty T
 	// central, if set, is the namespace that the settings give to every object.
 	central string
-	// grants is nil for a kind that crosses namespaces without them.
-	grants *grants
-	build  func(ctx context.Context, namespace string, route routing.Route) (T, error)
+	// needsGrants is false for a kind that crosses namespaces without them.
+	needsGrants bool
+	build       func(ctx context.Context, namespace string, route routing.Route) (T, error)
 	// checkWithSiblings, if set, refuses a route that would mean something else beside the owner's others.
 	checkWithSiblings func(route routing.Route, earlier []routing.Route) error
 	copy              func(desired, target T) bool
@@ -45,6 +47,8 @@ type routeKind[T client.Object] struct {
 	// rules lists which prefix goes to which Service.
 	rules func(T) []routing.Rule
 	hosts func(T) []string
+	// leadsOnlyTo reports whether every destination is in the namespace.
+	leadsOnlyTo func(object T, namespace string) bool
 	// copyGateways is for an object that is being retired, whose gateways the settings may no longer name.
 	copyGateways func(from, to T)
 	// unsupported names what the object has that may restrict requests, and that a takeover would remove.
@@ -62,115 +66,131 @@ type routeKind[T client.Object] struct {
 	gap func(ctx context.Context, namespace string, route routing.Route, object T) (gap, error)
 	// forced removes the object whatever the other back end does.
 	forced bool
+
+	set *childset.Set[T]
 }
 
-type routeObjects[T client.Object] struct {
-	*owned.Set[T]
-	routeKind[T]
-	// namespaces are those besides the owner's in which it may write.
-	namespaces []string
-	overwrite  bool
-	// removesAuthorization is [routing.Settings.RemoveAuthorization].
-	removesAuthorization bool
-}
-
-func addBackend[T client.Object](p *Publisher, mgr manager.Manager, owner client.Object, kind routeKind[T]) (err error) {
-	r := routeObjects[T]{routeKind: kind, namespaces: p.namespaces, overwrite: p.takeover.Overwrite, removesAuthorization: p.removesAuthorization}
-	if kind.central != "" {
-		r.namespaces = append(slices.Clone(r.namespaces), kind.central)
+func addBackend[T client.Object](p *Publisher, k routeKind[T]) (err error) {
+	options := childset.Options{Name: p.name, Remote: true, Namespaces: p.namespaces, NameLabel: p.takeover.NameLabel, Unwanted: !k.on}
+	if k.central != "" {
+		options.Namespaces = append(slices.Clone(p.namespaces), k.central)
 	}
-	r.Set, err = owned.NewSet(mgr, owner, kind.empty, owned.Options{
-		Role: p.name, AlsoIn: r.namespaces, DeleteStrays: true, Recognize: kind.recognizer(p.takeover), NameLabel: p.takeover.NameLabel, Unwanted: !kind.on,
-	})
-	if kind.on {
-		p.on = append(p.on, r)
-	} else {
-		p.off = append(p.off, r)
+	if recognize := p.takeover.Recognize; recognize != nil {
+		options.Restores = true
+		options.IsNamedFor = func(owner client.Object, found string) bool {
+			name, _ := recognize(owner, routing.Route{Name: found, Rules: make([]routing.Rule, 1)}, false)
+			return name == found
+		}
 	}
+	k.set, err = childset.New(p.owners, k.empty, options)
+	p.kinds = append(p.kinds, &k)
 	return err
 }
 
-func (r routeObjects[T]) takingOver(takeover Takeover) backend {
-	r.Set = r.Recognizing(r.recognizer(takeover))
-	return r
+func (k *routeKind[T]) state() (string, bool) { return k.kind, k.on }
+
+func (k *routeKind[T]) Sweep(ctx context.Context) error { return k.set.Sweep(ctx) }
+
+// routeObjects are one owner's objects on one back end, during one call.
+type routeObjects[T client.Object] struct {
+	*routeKind[T]
+	*childset.Children[T]
+	call   *call
+	owner  client.Object
+	routes []routing.Route
+	// grants is nil unless the kind needs them.
+	grants *grants
+}
+
+func (k *routeKind[T]) addTo(c *call) {
+	r := routeObjects[T]{routeKind: k, Children: k.set.Of(c.owner, k.recognizer(c)), call: c, owner: c.owner, routes: c.routes}
+	if k.needsGrants {
+		r.grants = &grants{c.grants.Of(c.owner, nil), c}
+	}
+	if k.on {
+		c.on = append(c.on, r)
+	} else {
+		c.off = append(c.off, r)
+	}
 }
 
 // findEarlier makes r also search the namespaces in which earlier settings put the owner's objects.
-func (r *routeObjects[T]) findEarlier(ctx context.Context, owner client.Object) error {
-	earlier, err := r.grants.routeNamespaces(ctx, owner)
-	if err == nil {
-		r.Set, err = r.AlsoIn(ctx, owner, earlier...)
+func (r routeObjects[T]) findEarlier(ctx context.Context) error {
+	earlier, err := r.grants.routeNamespaces(ctx)
+	for _, namespace := range earlier {
+		err = errors.Join(err, r.AlsoIn(ctx, namespace))
 	}
 	return err
 }
 
-func (r *routeObjects[T]) list(ctx context.Context, owner client.Object, routes []routing.Route) ([]T, error) {
-	if err := r.findEarlier(ctx, owner); err != nil {
+func (r routeObjects[T]) list(ctx context.Context) ([]T, error) {
+	if err := r.findEarlier(ctx); err != nil {
 		return nil, err
 	}
-	existing, err := r.List(ctx, owner)
+	existing, err := r.List(ctx)
 	// In their own namespace, any tenant can name a cluster-scoped owner as an object's controller.
 	return slices.DeleteFunc(existing, func(found T) bool {
-		return owner.GetNamespace() == "" && !isMarked(found) &&
-			!slices.ContainsFunc(routes, func(route routing.Route) bool { return cmp.Or(route.Namespace, r.central) == found.GetNamespace() })
+		return r.owner.GetNamespace() == "" && !childset.IsMarked(found) &&
+			!slices.ContainsFunc(r.routes, func(route routing.Route) bool { return cmp.Or(route.Namespace, r.central) == found.GetNamespace() })
 	}), err
 }
 
-// stored ignores a missing or forbidden kind, of which we can have written nothing.
-func (r routeObjects[T]) stored(ctx context.Context, owner client.Object, routes []routing.Route) (objects []client.Object, _ error) {
-	existing, err := r.list(ctx, owner, routes)
-	for _, object := range existing {
-		objects = append(objects, object)
+// served ignores a missing or forbidden kind, of which we can have written nothing.
+func (r routeObjects[T]) served(ctx context.Context) Served {
+	existing, err := r.list(ctx)
+	if fault.OfCleanUp(err, false) != nil {
+		return ServedUnknown
 	}
-	return objects, fault.OfCleanUp(err, false)
+	served := ServedNo
+	for _, object := range existing {
+		served = max(served, servedByAny(r.call.gateways.attach(ctx, r.owner.GetNamespace(), object)))
+	}
+	return served
 }
 
 // checkExisting ignores a missing or forbidden kind, which publish reports.
-func (r routeObjects[T]) checkExisting(ctx context.Context, owner client.Object, routes []routing.Route) error {
-	existing, err := r.list(ctx, owner, routes)
+func (r routeObjects[T]) checkExisting(ctx context.Context) error {
+	existing, err := r.list(ctx)
 	for _, found := range existing {
-		err = cmp.Or(err, r.checkTakeover(owner, routes, found))
+		err = cmp.Or(err, r.checkTakeover(r.routes, found))
 	}
 	return fault.OfCleanUp(err, false)
 }
 
-func (r routeObjects[T]) deleteExcept(ctx context.Context, owner client.Object, existing, keep []T) error {
-	var errs []error
+func (r routeObjects[T]) deleteExcept(ctx context.Context, existing, keep []T) (err error) {
 	for _, object := range existing {
 		if !slices.ContainsFunc(keep, func(kept T) bool { return client.ObjectKeyFromObject(kept) == client.ObjectKeyFromObject(object) }) {
-			errs = append(errs, r.Delete(ctx, owner, object))
+			err = errors.Join(err, r.Delete(ctx, object))
 		}
 	}
-	return errors.Join(errs...)
+	return err
 }
 
-func (r routeObjects[T]) describe(owner client.Object, object T, superseded bool) Object {
+func (r routeObjects[T]) describe(object T, superseded bool) Object {
 	described := Object{Kind: r.kind, Name: object.GetName(), Superseded: superseded}
-	if object.GetNamespace() != owner.GetNamespace() {
+	if object.GetNamespace() != r.owner.GetNamespace() {
 		described.Namespace = object.GetNamespace()
 	}
 	return described
 }
 
-func (r routeObjects[T]) removeHarmful(ctx context.Context, owner client.Object, routes []routing.Route) error {
-	existing, err := r.list(ctx, owner, routes)
+func (r routeObjects[T]) removeHarmful(ctx context.Context) error {
+	existing, err := r.list(ctx)
 	if r.harmful != nil && slices.ContainsFunc(existing, r.harmful) {
-		return r.withdraw(ctx, owner)
+		return r.withdraw(ctx)
 	}
 	return fault.OfCleanUp(err, false)
 }
 
-func (r routeObjects[T]) withdraw(ctx context.Context, owner client.Object) error {
-	if err := r.deleteRoutes(ctx, owner); err != nil {
+func (r routeObjects[T]) withdraw(ctx context.Context) error {
+	if err := r.deleteRoutes(ctx); err != nil || r.grants == nil {
 		return err
 	}
-	return r.grants.deleteAll(ctx, owner)
+	return fault.OfCleanUp(r.grants.Prune(ctx), false)
 }
 
 // deleteRoutes must succeed before the grants go, since the routes are found by them.
-func (r routeObjects[T]) deleteRoutes(ctx context.Context, owner client.Object) error {
-	findErr := r.findEarlier(ctx, owner)
-	return errors.Join(findErr, fault.OfCleanUp(r.Prune(ctx, owner), r.on))
+func (r routeObjects[T]) deleteRoutes(ctx context.Context) error {
+	findErr := r.findEarlier(ctx)
+	return errors.Join(findErr, fault.OfCleanUp(r.Prune(ctx), r.on))
 }
-
-func (r routeObjects[T]) name() string { return r.kind }

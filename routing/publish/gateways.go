@@ -13,20 +13,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/feature"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/gateways"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/sources"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/watch"
 )
 
 // gatewayReader reads the gateways that the settings or the routes name. It watches only the kinds that the back ends
 // that are on have a use for.
 type gatewayReader struct {
-	sources.Group
 	settings                routing.Settings
 	istio, parents, classes gateways.Watch
 	server                  client.Reader
@@ -34,26 +31,24 @@ type gatewayReader struct {
 	shared sync.Map
 }
 
-func newGatewayReader(mgr manager.Manager, owner client.Object, settings routing.Settings) (*gatewayReader, error) {
-	g := &gatewayReader{settings: settings, server: mgr.GetAPIReader()}
+func newGatewayReader(owners *watch.Owners, settings routing.Settings) (*gatewayReader, error) {
+	g := &gatewayReader{settings: settings, server: owners.Server}
 	var errs []error
-	watch := func(empty client.Object, homes ...string) gateways.Watch {
+	follow := func(empty client.Object, homes ...string) gateways.Watch {
 		// These are optional, so a controller without RBAC permission to read them retries only rarely.
-		w, err := gateways.NewWatch(mgr, owner, empty, kinds.Options{Unwanted: true, AlsoIn: homes, Affects: g.affectedOwners})
-		errs, g.Group = append(errs, err), append(g.Group, w)
+		w, err := gateways.NewWatch(owners, empty, watch.Options{Unwanted: true, AlsoIn: homes, Affects: g.affectedOwners})
+		errs = append(errs, err)
 		return w
 	}
 	if settings.UseIstio || settings.UseGatewayAPI && !settings.RemoveVirtualServices {
 		var homes []string
 		for _, entry := range settings.IstioGateways {
-			if key := gateways.IstioKey(entry, ""); key.Namespace != "" {
-				homes = append(homes, key.Namespace)
-			}
+			homes = append(homes, gateways.IstioKey(entry, "").Namespace)
 		}
-		g.istio = watch(&istiov1.Gateway{}, homes...)
+		g.istio = follow(&istiov1.Gateway{}, homes...)
 	}
 	if settings.UseGatewayAPI {
-		g.parents, g.classes = watch(&gatewayv1.Gateway{}, settings.GatewayNamespace), watch(&gatewayv1.GatewayClass{})
+		g.parents, g.classes = follow(&gatewayv1.Gateway{}, settings.GatewayNamespace), follow(&gatewayv1.GatewayClass{})
 	}
 	return g, errors.Join(errs...)
 }
@@ -129,7 +124,7 @@ func (g *gatewayReader) withFeatures(ctx context.Context, parents []parent) (rou
 			presence = g.classes.Get(ctx, client.ObjectKey{Name: string(gateway.Spec.GatewayClassName)}, class)
 		}
 		if presence == gateways.Unknown {
-			return settings, fmt.Errorf("read the features of %s: %w", p, kinds.ErrUnknown)
+			return settings, fmt.Errorf("read the features of %s: %w", p, watch.ErrUnknown)
 		}
 		for _, name := range feature.Listed {
 			if listed := class.Status.SupportedFeatures; len(listed) > 0 && !slices.Contains(listed, gatewayv1.SupportedFeature{Name: gatewayv1.FeatureName(name)}) {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	"sigs.k8s.io/yaml"
@@ -277,7 +278,7 @@ func routeThatBlocksTheGatewayIsRemoved(s *site) {
 
 func gatewayMayNameItsOnlyListener(s *site) {
 	namesListener := func(status *gatewayv1.RouteStatus) {
-		status.Parents[0].ParentRef.SectionName = new(gatewayv1.SectionName("http"))
+		status.Parents[0].ParentRef.SectionName = ptr.To(gatewayv1.SectionName("http"))
 		status.Parents[0].Conditions[0].Reason, status.Parents[0].Conditions[0].Message = "UnsupportedField", "timeouts are ignored"
 	}
 	publisher := s.start(false, true)

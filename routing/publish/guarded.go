@@ -12,49 +12,54 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/guard"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // withPolicies writes the policies before the route, and removes them only after it.
-func (p *Publisher) withPolicies(ctx context.Context, owner client.Object, services []string, probes []ambient.Probe, publish func() (result, error)) (Outcome, error) {
+func (c *call) withPolicies(ctx context.Context, services []string, allowed []ambient.Probe, publish func(context.Context) (result, error)) (Outcome, error) {
+	owner, probes := c.owner, make([]guard.Probe, len(allowed))
+	for i, probe := range allowed {
+		probes[i] = guard.Probe(probe)
+	}
 	if owner.GetDeletionTimestamp() != nil {
-		p.routeGauge.record(ctx, owner, nil)
+		c.count(nil)
 		deleted := Outcome{State: Pending, Reason: reason.OwnerDeleted, Message: "The owner is being deleted"}
 		if !heldByFinalizer(owner) {
 			return deleted, nil
 		}
-		publish = func() (result, error) { return result{Outcome: deleted}, nil }
+		publish = func(context.Context) (result, error) { return result{Outcome: deleted}, nil }
 	}
-	verdict, err := p.guard.Protect(ctx, owner, services, probes...)
+	verdict, err := c.guard.Protect(ctx, owner, services, probes...)
 	errs := []error{err}
 	published := result{Outcome: Outcome{State: Pending, Reason: verdict.Reason, Message: verdict.Message}}
 	switch verdict.Action {
-	case ambient.Publish:
-		published, err = publish()
+	case guard.Publish:
+		published, err = publish(ctx)
 		errs = append(errs, err)
-	case ambient.Hold:
-		p.countAll(ctx, owner, Pending)
-	case ambient.Withdraw: // below, since the second verdict can ask for it too
+	case guard.Hold:
+		c.countAll(Pending)
+	case guard.Withdraw: // below, since the second verdict can ask for it too
 	}
 	dropsService := slices.ContainsFunc(slices.Collect(maps.Keys(verdict.Labels)), func(name string) bool { return !slices.Contains(services, name) })
-	if dropsService && !published.stored && verdict.Action != ambient.Withdraw {
+	if dropsService && !published.stored && verdict.Action != guard.Withdraw {
 		// The previous route still leads to that Service, so its policies must keep following the namespace's grants.
-		verdict, err = p.guard.Protect(ctx, owner, nil, probes...)
+		verdict, err = c.guard.Protect(ctx, owner, nil, probes...)
 		errs = append(errs, err)
 	}
 	outcome := published.Outcome
-	if verdict.Action == ambient.Withdraw {
+	if verdict.Action == guard.Withdraw {
 		outcome = Outcome{State: Refused, Reason: verdict.Reason, Message: verdict.Message}
-		errs = append(errs, p.withdraw(ctx, owner))
-		p.countAll(ctx, owner, Refused)
-	} else if p.removesAuthorization && (!published.stored || outcome.Reason == reason.Kept) {
+		errs = append(errs, c.withdrawRoutes(ctx))
+		c.countAll(Refused)
+	} else if c.settings.RemoveAuthorization && (!published.stored || outcome.Reason == reason.Kept) {
 		// Otherwise a tenant could keep an earlier route, and so his visitors' tokens, by making the new one invalid.
-		for _, backend := range p.backends() {
-			errs = append(errs, backend.removeAuthorization(ctx, owner))
+		for _, backend := range c.backends() {
+			errs = append(errs, backend.removeAuthorization(ctx))
 		}
 	}
-	outcome.ServiceLabels = verdict.Labels
-	return outcome, errors.Join(append(errs, p.guard.Prune(ctx, owner, verdict))...)
+	outcome.ServiceLabels = ambient.ServiceLabels(verdict.Labels)
+	return outcome, errors.Join(append(errs, c.guard.Prune(ctx, owner, verdict))...)
 }
 
 // servicesToProtect returns the routes' Services in the owner's namespace. Any other back end is an

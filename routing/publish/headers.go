@@ -9,7 +9,6 @@ import (
 	istioapi "istio.io/api/networking/v1"
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
@@ -58,12 +57,12 @@ func forwards(changes routing.Headers, name string) bool {
 
 // removeAuthorization makes the one change that also applies to objects that otherwise stay as they are. An
 // update adopts the object, so it leaves out one that a takeover would have to check.
-func (r routeObjects[T]) removeAuthorization(ctx context.Context, owner client.Object) error {
-	existing, err := r.list(ctx, owner, nil)
+func (r routeObjects[T]) removeAuthorization(ctx context.Context) error {
+	existing, err := r.list(ctx)
 	errs := []error{fault.OfCleanUp(err, false)}
 	for _, object := range existing {
-		if object.GetDeletionTimestamp() == nil && r.checkTakeover(owner, nil, object) == nil {
-			_, err := r.Update(ctx, owner, object, r.withoutAuthorization)
+		if object.GetDeletionTimestamp() == nil && r.checkTakeover(nil, object) == nil {
+			_, err := r.Update(ctx, object, r.withoutAuthorization)
 			errs = append(errs, err)
 		}
 	}

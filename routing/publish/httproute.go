@@ -12,18 +12,19 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/feature"
 )
 
-func httpRoutes(settings routing.Settings, gateways *gatewayReader, grants *grants) routeKind[*gatewayv1.HTTPRoute] {
+func httpRoutes(settings routing.Settings, gateways *gatewayReader) routeKind[*gatewayv1.HTTPRoute] {
 	return routeKind[*gatewayv1.HTTPRoute]{
 		kind:                 "HTTPRoute",
 		on:                   settings.UseGatewayAPI,
 		empty:                &gatewayv1.HTTPRoute{},
 		central:              settings.HTTPRouteNamespace,
-		grants:               grants,
+		needsGrants:          true,
 		build:                gateways.buildHTTPRoute,
 		copy:                 routing.CopyHTTPRouteFields,
 		spec:                 func(route *gatewayv1.HTTPRoute) any { return &route.Spec },
 		rules:                httpRouteRules,
 		hosts:                httpRouteHosts,
+		leadsOnlyTo:          httpRouteLeadsOnlyTo,
 		copyGateways:         func(from, to *gatewayv1.HTTPRoute) { from.Spec.CommonRouteSpec.DeepCopyInto(&to.Spec.CommonRouteSpec) },
 		unsupported:          httpRouteRestrictions,
 		verdict:              gateways.httpRouteVerdict,
@@ -60,6 +61,17 @@ func httpRouteHosts(route *gatewayv1.HTTPRoute) (hosts []string) {
 		hosts = append(hosts, string(host))
 	}
 	return hosts
+}
+
+func httpRouteLeadsOnlyTo(route *gatewayv1.HTTPRoute, namespace string) (only bool) {
+	for _, rule := range route.Spec.Rules {
+		for _, backend := range rule.BackendRefs {
+			if only = string(ptr.Deref(backend.Namespace, "")) == namespace; !only {
+				return false
+			}
+		}
+	}
+	return only
 }
 
 func httpRouteRules(route *gatewayv1.HTTPRoute) (rules []routing.Rule) {

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 	gatewayv1beta1 "sigs.k8s.io/gateway-api/apis/v1beta1"
@@ -182,7 +183,7 @@ func ownerMayBeClusterScoped(f *fixture) {
 	tenants := f.otherNamespace()
 	forged, err := routing.BuildHTTPRoute(tenants, routeTo("lab"), bothBackEnds())
 	testbed.Must(f, err)
-	forged.OwnerReferences, forged.Spec.Rules[1].Matches[0].Method = f.stored(first)["HTTPRoute/lab"].GetOwnerReferences(), new(gatewayv1.HTTPMethodGet)
+	forged.OwnerReferences, forged.Spec.Rules[1].Matches[0].Method = f.stored(first)["HTTPRoute/lab"].GetOwnerReferences(), ptr.To(gatewayv1.HTTPMethodGet)
 	testbed.Must(f, f.client.Create(f.Context(), forged))
 	before := f.versions(first, tenants)
 	f.publishAll(start(), owner, "Ready/Published", f.route)

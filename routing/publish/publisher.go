@@ -1,8 +1,8 @@
 // Package publish reconciles an owner's routes in a cluster, on whichever back ends are enabled.
 //
 // Make one [Publisher] for a controller, pass it to the builder's WatchesRawSource, and call
-// [Publisher.Publish] in each reconcile. The objects are deleted with their owner. In unit tests, the
-// package publish/fake stands in for it.
+// [Publisher.Publish] in each reconcile. The objects are deleted with their owner. A test without a
+// manager can use [NewWithClient], and one without a client the package publish/fake.
 //
 // The controller needs get, list, watch, create, patch and delete on virtualservices and httproutes, and
 // update on its owners' finalizers. An HTTPRoute in another namespace than its back end needs the same on
@@ -16,27 +16,23 @@
 package publish
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
-	"sync/atomic"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/source"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/sources"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/guard"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/meters"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/watch"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
-
-// ErrNotStarted means that no controller has started the publisher, so it could never see its objects.
-var ErrNotStarted = errors.New("the publisher has not been started; pass it to the controller builder's WatchesRawSource")
 
 // Interface is what a reconciler needs of a [Publisher], so that a test can give it a fake.
 type Interface interface {
@@ -46,59 +42,61 @@ type Interface interface {
 	Withdraw(ctx context.Context, owner client.Object) error
 }
 
-// Publisher publishes the routes of each owner of one kind.
+// Publisher publishes the routes of each owner of one kind. It requeues only the owners that it has been
+// given, so the controller's predicates hold.
 type Publisher struct {
 	options
-	client      client.Client
-	ownerKind   schema.GroupKind
-	hosts       []string
-	hasWaypoint bool
-	// removesAuthorization is [routing.Settings.RemoveAuthorization].
-	removesAuthorization bool
-	on, off              []backend
-	gateways             *gatewayReader
-	guard                *ambient.Guard
-	routeGauge           *routeGauge
-	sources              sources.Group
-	started              *atomic.Bool
+	settings routing.Settings
+	owners   *watch.Owners
+	gateways *gatewayReader
+	guard    *guard.Guard
+	grants   *grantSet
+	kinds    []backendKind
 }
 
-var (
-	_ source.SyncingSource = (*Publisher)(nil)
-	_ Interface            = (*Publisher)(nil)
-)
+var _ Interface = (*Publisher)(nil)
 
 // New returns a publisher for owners of the same kind as the empty object owner. The manager's
 // scheme needs that kind and [routing.AddToScheme].
 func New(mgr manager.Manager, owner client.Object, settings routing.Settings, with ...Option) (*Publisher, error) {
-	p := &Publisher{
-		client: mgr.GetClient(), hosts: settings.Hosts, hasWaypoint: settings.Waypoint != "",
-		removesAuthorization: settings.RemoveAuthorization, started: &atomic.Bool{},
+	owners, err := watch.NewOwners(mgr, owner)
+	if err != nil {
+		return nil, err
 	}
+	return newPublisher(owners, settings, with)
+}
+
+// NewWithClient is [New] for a test that calls Reconcile itself, with a real or a fake client. The publisher
+// needs no start. It lists across all namespaces in each call, requeues nothing, and does not clean up after
+// a deleted owner.
+func NewWithClient(c client.Client, owner client.Object, settings routing.Settings, with ...Option) (*Publisher, error) {
+	owners, err := watch.WithoutManager(c, owner)
+	if err != nil {
+		return nil, err
+	}
+	return newPublisher(owners, settings, with)
+}
+
+func newPublisher(owners *watch.Owners, settings routing.Settings, with []Option) (*Publisher, error) {
+	p := &Publisher{settings: settings, owners: owners}
 	for _, option := range with {
 		option(&p.options)
 	}
 	if err := errors.Join(settings.Validate(), p.validate()); err != nil {
 		return nil, err
 	}
-	ownerKind, err := p.client.GroupVersionKindFor(owner)
+	var guardErr, gatewaysErr, grantsErr error
+	p.guard, guardErr = guard.New(owners, p.name, settings, guard.Options(p.ambient))
+	p.gateways, gatewaysErr = newGatewayReader(owners, settings)
+	p.grants, grantsErr = newGrantSet(p)
+	err := errors.Join(guardErr, gatewaysErr, grantsErr,
+		addBackend(p, virtualServices(settings, p.gateways)),
+		addBackend(p, httpRoutes(settings, p.gateways)),
+	)
 	if err != nil {
-		return nil, fmt.Errorf("look up the owner's kind: %w", err)
-	}
-	p.ownerKind, p.routeGauge = ownerKind.GroupKind(), newRouteGauge(mgr.GetCache(), owner, ownerKind.Kind)
-	p.ambient.Role = cmp.Or(p.name, p.ambient.Role)
-	p.guard, err = ambient.NewGuard(mgr, owner, settings, p.ambient)
-	gateways, gatewaysErr := newGatewayReader(mgr, owner, settings)
-	grants, grantsErr := newGrants(mgr, owner, settings, p.options)
-	if err := errors.Join(err, gatewaysErr, grantsErr,
-		addBackend(p, mgr, owner, virtualServices(settings, gateways)), addBackend(p, mgr, owner, httpRoutes(settings, gateways, grants))); err != nil {
 		return nil, fmt.Errorf("set up routing (is routing.AddToScheme called?): %w", err)
 	}
-	p.gateways = gateways
-	p.sources = sources.Group{p.guard, gateways.Group, grants, p.routeGauge}
-	for _, backend := range p.backends() {
-		p.sources = append(p.sources, backend)
-	}
+	owners.OnStart = append(owners.OnStart, func(ctx context.Context) { meters.Routes.Report(ctx, p.countRoutes) })
 	return p, nil
 }
 
@@ -120,164 +118,72 @@ func (p *Publisher) Publish(ctx context.Context, owner client.Object, route rout
 // route that is not among them is removed. A back end that cannot have one of them changes none.
 // The outcome is the worst of theirs.
 func (p *Publisher) PublishAll(ctx context.Context, owner client.Object, routes []routing.Route, probes ...ambient.Probe) (Outcome, error) {
-	if err := p.checkCall(owner); err != nil {
+	c, err := p.begin(owner, routes)
+	if err != nil {
 		return invalidCall(err)
 	}
 	if len(routes) == 0 {
-		if err := p.Withdraw(ctx, owner); err != nil {
+		if err := c.withdrawAll(ctx); err != nil {
 			return failure(err)
 		}
 		return Outcome{State: Ready, Reason: reason.NoRoutes, Message: "There is no route to publish"}, nil
 	}
-	if p.takeover.Recognize == nil {
-		p = p.takingOver(takeoverOf(routes, p.name, p.hosts))
-	}
 	services, unprotected := servicesToProtect(owner, routes)
-	if p.hasWaypoint && unprotected != nil {
-		err := p.Withdraw(ctx, owner)
-		p.countAll(ctx, owner, Refused)
+	if p.settings.Waypoint != "" && unprotected != nil {
+		err := c.withdrawAll(ctx)
+		c.countAll(Refused)
 		return Outcome{State: Refused, Reason: reason.UnsupportedService, Message: unprotected.Error()}, err
 	}
-	return p.withPolicies(ctx, owner, services, probes, func() (result, error) { return p.publish(ctx, owner, routes) })
+	return c.withPolicies(ctx, services, probes, c.publish)
 }
 
 // Keep is for an owner whose routes must stay as they are, such as one whose spec has become invalid. It
 // still updates who may reach their Services, and removes the routes if authorization can no longer be
 // enforced. Otherwise the outcome is Ready, which says nothing about the routes themselves.
 func (p *Publisher) Keep(ctx context.Context, owner client.Object, services []string, probes ...ambient.Probe) (Outcome, error) {
-	if err := p.checkCall(owner); err != nil {
+	c, err := p.begin(owner, nil)
+	if err != nil {
 		return invalidCall(err)
 	}
-	return p.withPolicies(ctx, owner, services, probes, func() (result, error) {
+	return c.withPolicies(ctx, services, probes, func(context.Context) (result, error) {
 		return result{Outcome: Outcome{State: Ready, Reason: reason.Kept, Message: "The route is left as it is"}, stored: true}, nil
 	})
 }
 
-// Withdraw removes the owner's routes from every back end at once, and then its policies as
-// [ambient.Guard.Revoke] does.
+// Withdraw removes the owner's routes from every back end at once, and then its policies. As long as a
+// Service has its waypoint labels, it leaves a policy there that admits nobody.
 func (p *Publisher) Withdraw(ctx context.Context, owner client.Object) error {
-	if err := p.checkCall(owner); err != nil {
+	c, err := p.begin(owner, nil)
+	if err != nil {
 		return err
 	}
-	p.routeGauge.record(ctx, owner, nil)
-	return errors.Join(p.withdraw(ctx, owner), p.guard.Revoke(ctx, owner))
-}
-
-func (p *Publisher) checkCall(owner client.Object) error {
-	switch kind, _ := p.client.GroupVersionKindFor(owner); {
-	case !p.started.Load():
-		return ErrNotStarted
-	case kind.GroupKind() != p.ownerKind:
-		return fmt.Errorf("the publisher is for owners of kind %s, and was given a %T", p.ownerKind, owner)
-	case owner.GetUID() == "":
-		return fmt.Errorf("%s %s has no UID; pass the object as it was read from the cluster", p.ownerKind.Kind, owner.GetName())
-	}
-	return nil
+	return c.withdrawAll(ctx)
 }
 
 // Recognizing returns the same publisher with another [Takeover.Recognize], for a caller that learns only
 // in a reconcile which objects are the owner's.
-func (p *Publisher) Recognizing(recognize func(owner client.Object, found routing.Route, controlled bool) (name string, hasShape bool)) *Publisher {
-	takeover := p.takeover
-	takeover.Recognize = recognize
-	return p.takingOver(takeover)
-}
-
-func (p Publisher) takingOver(takeover Takeover) *Publisher {
-	p.takeover.Recognize = takeover.Recognize
-	p.on, p.off = slices.Clone(p.on), slices.Clone(p.off)
-	for _, backends := range [][]backend{p.on, p.off} {
-		for i := range backends {
-			backends[i] = backends[i].takingOver(takeover)
-		}
-	}
+func (p Publisher) Recognizing(recognize owned.Recognizer[routing.Route]) *Publisher {
+	p.takeover.Recognize = recognize
 	return &p
 }
 
-func (p *Publisher) publish(ctx context.Context, owner client.Object, routes []routing.Route) (result, error) {
-	// A route on one back end would let requests bypass the protection on the other.
-	for _, backend := range p.backends() {
-		if err := backend.checkExisting(ctx, owner, routes); err != nil {
-			outcome, err := failure(err)
-			outcome.Served = p.served(ctx, owner, routes)
-			p.countAll(ctx, owner, outcome.State)
-			return result{Outcome: outcome}, err
-		}
+// Sweep deletes what deleted owners have left in other namespaces. A running manager does that by itself,
+// so it is only for a program that starts the publisher and not the manager, such as a dry run.
+func (p *Publisher) Sweep(ctx context.Context) error {
+	err := p.grants.Sweep(ctx)
+	for _, kind := range p.kinds {
+		err = errors.Join(err, kind.Sweep(ctx))
 	}
-	var outcomes []Outcome
-	var errs []error
-	each, stored := states{}, true
-	for _, backend := range p.on {
-		published, err := backend.publish(ctx, owner, routes)
-		outcomes, errs = append(outcomes, published.Outcome), append(errs, err)
-		each[backend.name()], stored = published.State, stored && published.stored
-	}
-	outcome := Outcome{State: Ready, Reason: reason.RoutingOff, Message: "No routing back end is on"}
-	if len(outcomes) > 0 {
-		outcome = worstOf(outcomes)
-	}
-	wasReady := outcome.State == Ready
-	for _, backend := range p.off {
-		errs = append(errs, backend.retire(ctx, owner, routes, &outcome))
-	}
-	if !wasReady {
-		outcome.Served = p.served(ctx, owner, routes)
-	}
-	if len(p.on) == 1 {
-		each[p.on[0].name()] = outcome.State // which retiring may have changed
-	}
-	p.routeGauge.record(ctx, owner, each)
-	if outcome.State != Ready {
-		outcome.Warnings = nil
-	}
-	outcome.Message = strings.Join(append([]string{outcome.Message}, outcome.Warnings...), "; ")
-	return result{outcome, stored}, errors.Join(errs...)
+	return err
 }
-
-// served looks at every object that the owner has, including those that this call could not replace.
-func (p *Publisher) served(ctx context.Context, owner client.Object, routes []routing.Route) Served {
-	served := ServedNo
-	for _, backend := range p.backends() {
-		objects, err := backend.stored(ctx, owner, routes)
-		if err != nil {
-			served = max(served, ServedUnknown)
-		}
-		for _, object := range objects {
-			served = max(served, servedByAny(p.gateways.attach(ctx, owner.GetNamespace(), object)))
-		}
-	}
-	return served
-}
-
-func (p *Publisher) withdraw(ctx context.Context, owner client.Object) error {
-	var errs []error
-	for _, backend := range p.backends() {
-		errs = append(errs, backend.withdraw(ctx, owner))
-	}
-	return errors.Join(errs...)
-}
-
-func (p *Publisher) countAll(ctx context.Context, owner client.Object, state State) {
-	all := states{}
-	for _, backend := range p.on {
-		all[backend.name()] = state
-	}
-	p.routeGauge.record(ctx, owner, all)
-}
-
-func (p *Publisher) backends() []backend { return slices.Concat(p.on, p.off) }
 
 // Name is the one that [WithName] gave.
 func (p *Publisher) Name() string { return p.name }
 
 // Start watches the route objects until ctx ends. The controller calls it.
-func (p *Publisher) Start(ctx context.Context, q queue) error {
-	p.started.Store(true)
-	return p.sources.Start(ctx, q)
+func (p *Publisher) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+	return p.owners.Start(ctx, queue)
 }
 
 // WaitForSync returns once the existing route objects are known. The controller calls it.
-func (p *Publisher) WaitForSync(ctx context.Context) error { return p.sources.WaitForSync(ctx) }
-
-// String names the publisher in the controller's log.
-func (p *Publisher) String() string { return strings.TrimSpace(p.name + " routes") }
+func (p *Publisher) WaitForSync(ctx context.Context) error { return p.owners.WaitForSync(ctx) }

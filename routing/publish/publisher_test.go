@@ -57,6 +57,10 @@ func TestPublisher(t *testing.T) {
 		"an owner may be cluster-scoped":          ownerMayBeClusterScoped,
 		"the fake answers as the publisher does":  fakeAnswersAsThePublisher,
 		"a controller's own route is overwritten": ownRouteIsOverwritten,
+		"a central route is taken over":           centralRouteIsTakenOver,
+		"a lost Role affects only its namespace":  lostRoleAffectsOnlyItsNamespace,
+		"a client is enough for a test":           clientIsEnough,
+		"only given owners are requeued":          onlyOwnersThatWereGivenAreRequeued,
 
 		"a header removal protects a route":          onEachBackEnd(headerRemovalProtectsARoute),
 		"a header that stays removed is taken over":  onEachBackEnd(settingThatRemovesTheTokenAllowsATakeover),

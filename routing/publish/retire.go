@@ -7,34 +7,31 @@ import (
 	"fmt"
 	"slices"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // retire deletes the objects of a disabled back end, once the enabled one has replaced them. Until then
 // it adds them to the outcome.
-func (r routeObjects[T]) retire(ctx context.Context, owner client.Object, routes []routing.Route, outcome *Outcome) error {
-	existing, err := r.list(ctx, owner, routes)
+func (r routeObjects[T]) retire(ctx context.Context, outcome *Outcome) error {
+	existing, err := r.list(ctx)
 	if err != nil {
 		return fault.OfCleanUp(err, false)
 	}
 	existing = slices.DeleteFunc(existing, func(object T) bool { return object.GetDeletionTimestamp() != nil })
 	var left gap
 	if r.gap != nil && !r.forced {
-		left, existing, err = r.updateUntilReplaced(ctx, owner, routes, existing, outcome.State == Ready)
+		left, existing, err = r.updateUntilReplaced(ctx, existing, outcome.State == Ready)
 	}
 	if r.forced || outcome.State == Ready && left.cause == "" {
-		if err := r.deleteRoutes(ctx, owner); err != nil {
+		if err := r.deleteRoutes(ctx); err != nil {
 			return err
 		}
-		return r.grants.deleteUnused(ctx, owner, nil)
+		return r.grants.deleteUnused(ctx, nil)
 	}
 	for _, object := range existing {
-		outcome.Objects = append(outcome.Objects, r.describe(owner, object, left.cause == ""))
+		outcome.Objects = append(outcome.Objects, r.describe(object, left.cause == ""))
 	}
 	switch {
 	case outcome.State != Ready:
@@ -50,29 +47,29 @@ func (r routeObjects[T]) retire(ctx context.Context, owner client.Object, routes
 // updateUntilReplaced finds the first gap that deleting the objects would leave. Unless they are about
 // to be deleted, it updates them. It returns those that stay: once the other back end has the routes,
 // only objects of routes that still exist.
-func (r routeObjects[T]) updateUntilReplaced(ctx context.Context, owner client.Object, routes []routing.Route, existing []T, replaced bool) (left gap, stay []T, _ error) {
+func (r routeObjects[T]) updateUntilReplaced(ctx context.Context, existing []T, replaced bool) (left gap, stay []T, _ error) {
 	// A route that this back end cannot express leaves no gap. If it is invalid, the other one says so.
-	all, _ := r.buildAll(ctx, owner, routes)
-	var children []owned.Child[T]
+	all, _ := r.buildAll(ctx)
+	var children []childset.Child[T]
 	var errs []error
 	for _, one := range all {
-		objects := r.objectsOf(owner, routes, one.route, existing)
+		objects := r.objectsOf(one.route, existing)
 		if i := one.inPlace(objects); i >= 0 {
 			r.copyGateways(objects[i], one.object)
-			children = append(children, r.child(owner, one, objects))
+			children = append(children, r.child(one, objects))
 		}
-		found, err := r.gap(ctx, owner.GetNamespace(), one.route, one.object)
+		found, err := r.gap(ctx, r.owner.GetNamespace(), one.route, one.object)
 		left, stay, errs = cmp.Or(left, found), append(stay, objects...), append(errs, err)
 	}
 	if replaced && left.cause == "" {
 		return left, stay, errors.Join(errs...)
 	}
 	for _, child := range children {
-		_, err := r.Apply(ctx, owner, child)
+		_, err := r.Apply(ctx, child)
 		errs = append(errs, err)
 	}
 	if !replaced {
 		return left, existing, errors.Join(errs...)
 	}
-	return left, stay, errors.Join(append(errs, r.deleteExcept(ctx, owner, existing, stay))...)
+	return left, stay, errors.Join(append(errs, r.deleteExcept(ctx, existing, stay))...)
 }

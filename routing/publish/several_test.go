@@ -4,13 +4,13 @@ package publish_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testbed"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
@@ -65,7 +65,7 @@ func restoredRouteThatIsNotWantedGoes(f *fixture) {
 func namedPublisherMarksARouteOfFormat1(f *fixture) {
 	f.publishAll(f.publisher(true, false), f.owner, "Ready/Published", f.route)
 	released := f.stored(f.owner.Namespace)["VirtualService/lab"]
-	delete(released.GetAnnotations(), owned.ChildAnnotation)
+	delete(released.GetAnnotations(), "routing.kubeflow.org/child")
 	testbed.Must(f, f.client.Update(f.Context(), released))
 	publisher := f.publisher(true, false, publish.WithName("ui"))
 	f.publishAll(publisher, f.owner, "Ready/Published", f.route)
@@ -114,10 +114,10 @@ func namedPublishersKeepApart(f *fixture) {
 func misuseIsAnError(f *fixture) {
 	idle, err := publish.New(f.manager, &corev1.ConfigMap{}, routing.DefaultSettings())
 	testbed.Must(f, err)
-	if outcome, err := idle.Publish(f.Context(), f.owner, f.route); !errors.Is(err, publish.ErrNotStarted) || outcome.Reason != reason.InvalidCall {
+	if outcome, err := idle.Publish(f.Context(), f.owner, f.route); !strings.Contains(fmt.Sprint(err), "WatchesRawSource") || outcome.Reason != reason.InvalidCall {
 		f.Errorf("without a start: %+v, %v", outcome, err)
 	}
-	if err := idle.Withdraw(f.Context(), f.owner); !errors.Is(err, publish.ErrNotStarted) {
+	if err := idle.Withdraw(f.Context(), f.owner); !strings.Contains(fmt.Sprint(err), "WatchesRawSource") {
 		f.Errorf("withdrawing without a start: %v", err)
 	}
 	publisher, unread := f.publisher(true, false), f.owner.DeepCopy()

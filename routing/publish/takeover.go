@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
@@ -28,7 +29,10 @@ type Takeover struct {
 	// Recognize returns the name that the found object would have if it were the owner's, and whether
 	// it has that route's shape. Only the name, the labels, the hosts, and each rule's prefix, Service and
 	// removed headers are set.
-	Recognize func(owner client.Object, found routing.Route, controlled bool) (name string, hasShape bool)
+	//
+	// It is also asked about an object without an owner in the central namespace, or in one of [WithNamespaces],
+	// if all of that object's destinations are in the owner's namespace.
+	Recognize owned.Recognizer[routing.Route]
 	// NameLabel holds the owner's name on routes whose names were generated. Default none.
 	NameLabel string
 	// Overwrite takes an object over even if that removes a filter, a match or a rule from it, which
@@ -36,21 +40,19 @@ type Takeover struct {
 	Overwrite bool
 }
 
-// takeoverOf returns the default [Takeover]. A named publisher takes over only objects that are named after
-// one of its routes, since the others may belong to the unnamed publisher.
-func takeoverOf(routes []routing.Route, publisher string, sharedHosts []string) Takeover {
-	return Takeover{Recognize: func(_ client.Object, found routing.Route, controlled bool) (string, bool) {
-		route := routes[max(0, slices.IndexFunc(routes, func(route routing.Route) bool { return route.Name == found.Name }))]
-		same := targetsOf(found).Equal(targetsOf(route)) && labels.SelectorFromValidatedSet(route.Labels).Matches(labels.Set(found.Labels))
-		// On other hosts it is someone else's way to the same Service.
-		same = same && (controlled || isOnHosts(found, route, sharedHosts))
-		sharesService := servicesOf(found).Intersection(servicesOf(route)).Len() > 0
-		name := route.Name
-		if controlled && publisher == "" && (isLabelled(found.Labels) || same && len(route.Labels) > 0) {
-			name = found.Name
-		}
-		return name, same || sharesService && (controlled || isLabelled(found.Labels))
-	}}
+// recognizeByRoutes is the default [Takeover.Recognize]. A named publisher takes over only objects that are
+// named after one of its routes, since the others may belong to the unnamed publisher.
+func (c *call) recognizeByRoutes(_ client.Object, found routing.Route, controlled bool) (name string, hasShape bool) {
+	route := c.routes[max(0, slices.IndexFunc(c.routes, func(route routing.Route) bool { return route.Name == found.Name }))]
+	same := targetsOf(found).Equal(targetsOf(route)) && labels.SelectorFromValidatedSet(route.Labels).Matches(labels.Set(found.Labels))
+	// On other hosts it is someone else's way to the same Service.
+	same = same && (controlled || isOnHosts(found, route, c.settings.Hosts))
+	sharesService := servicesOf(found).Intersection(servicesOf(route)).Len() > 0
+	labelled, name := found.Labels[owned.OwnerKindLabel] != "", route.Name
+	if controlled && c.name == "" && (labelled || same && len(route.Labels) > 0) {
+		name = found.Name
+	}
+	return name, same || sharesService && (controlled || labelled)
 }
 
 func isOnHosts(found, route routing.Route, sharedHosts []string) bool {
@@ -63,20 +65,18 @@ func isOnHosts(found, route routing.Route, sharedHosts []string) bool {
 	})
 }
 
-func isLabelled(objectLabels map[string]string) bool { return objectLabels[owned.OwnerKindLabel] != "" }
-
-func isMarked(object client.Object) bool { return object.GetAnnotations()[owned.ChildAnnotation] != "" }
-
-func (k routeKind[T]) recognizer(takeover Takeover) owned.Recognizer {
-	if takeover.Recognize == nil {
+func (k *routeKind[T]) recognizer(c *call) childset.Recognizer[T] {
+	if c.recognize == nil {
 		return nil
 	}
-	return func(owner, found client.Object) (string, bool) {
-		object := found.(T) //nolint:forcetypeassert // as a Recognizer is promised
-		route := routing.Route{Name: found.GetName(), Labels: found.GetLabels(), Hosts: k.hosts(object), Rules: k.rules(object)}
-		name, hasShape := takeover.Recognize(owner, route, metav1.IsControlledBy(found, owner))
+	return func(owner client.Object, found T, controlled bool) (string, bool) {
+		// Owners in many namespaces can have one name, and none may take another's route.
+		if !controlled && owner.GetNamespace() != found.GetNamespace() && !childset.IsMarked(found) && !k.leadsOnlyTo(found, owner.GetNamespace()) {
+			return "", false
+		}
+		name, hasShape := c.recognize(owner, routing.Route{Name: found.GetName(), Labels: found.GetLabels(), Hosts: k.hosts(found), Rules: k.rules(found)}, controlled)
 		// One that a publisher wrote, and that was restored without its owner, may have any shape.
-		return name, hasShape || isLabelled(found.GetLabels()) && isMarked(found)
+		return name, hasShape || childset.IsLabelled(found) && childset.IsMarked(found)
 	}
 }
 
@@ -93,9 +93,9 @@ func isBarePath(path string, rules []routing.Rule) bool {
 }
 
 // checkTakeover allows every change to a route that is already ours, since that only repairs drift.
-func (r routeObjects[T]) checkTakeover(owner client.Object, routes []routing.Route, found T) error {
-	marked := isMarked(found)
-	if r.overwrite || metav1.IsControlledBy(found, owner) && (isLabelled(found.GetLabels()) || marked) || marked && found.GetNamespace() != owner.GetNamespace() {
+func (r routeObjects[T]) checkTakeover(routes []routing.Route, found T) error {
+	owner, marked := r.owner, childset.IsMarked(found)
+	if r.call.takeover.Overwrite || metav1.IsControlledBy(found, owner) && (childset.IsLabelled(found) || marked) || marked && found.GetNamespace() != owner.GetNamespace() {
 		return nil
 	}
 	unsupported := r.unsupported(found)
@@ -111,7 +111,7 @@ func (r routeObjects[T]) checkTakeover(owner client.Object, routes []routing.Rou
 			unsupported = append(unsupported, "a rule for Service "+service)
 		}
 	}
-	for _, name := range lostRemovals(r.rules(found), routes, r.removesAuthorization) {
+	for _, name := range lostRemovals(r.rules(found), routes, r.call.settings.RemoveAuthorization) {
 		unsupported = append(unsupported, "a removal of the header "+name)
 	}
 	if len(unsupported) == 0 {

@@ -10,6 +10,7 @@ import (
 	istioapi "istio.io/api/networking/v1"
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -108,7 +109,7 @@ func protectedRouteStays(f *fixture) {
 				Type: gatewayv1.HTTPRouteFilterExtensionRef, ExtensionRef: &gatewayv1.LocalObjectReference{Group: "example.test", Kind: "Auth", Name: "login"},
 			}}
 		}),
-		"HTTPRoute lab has a match on more": httpRoute(func(rule *gatewayv1.HTTPRouteRule) { rule.Matches[0].Method = new(gatewayv1.HTTPMethodGet) }),
+		"HTTPRoute lab has a match on more": httpRoute(func(rule *gatewayv1.HTTPRouteRule) { rule.Matches[0].Method = ptr.To(gatewayv1.HTTPMethodGet) }),
 		"VirtualService lab has a match on more": virtualService(func(spec *istioapi.VirtualService) {
 			spec.Http[0].Match[0].Headers = map[string]*istioapi.StringMatch{"x-team": {MatchType: &istioapi.StringMatch_Exact{Exact: "a"}}}
 		}),

@@ -34,6 +34,7 @@ func virtualServices(settings routing.Settings, gateways *gatewayReader) routeKi
 		spec:                 func(service *istiov1.VirtualService) any { return &service.Spec },
 		rules:                virtualServiceRules,
 		hosts:                func(service *istiov1.VirtualService) []string { return service.Spec.GetHosts() },
+		leadsOnlyTo:          virtualServiceLeadsOnlyTo,
 		copyGateways:         func(from, to *istiov1.VirtualService) { to.Spec.Gateways = slices.Clone(from.Spec.GetGateways()) },
 		unsupported:          virtualServiceRestrictions,
 		verdict:              gateways.virtualServiceVerdict,
@@ -44,6 +45,18 @@ func virtualServices(settings routing.Settings, gateways *gatewayReader) routeKi
 		kind.gap = gateways.gap
 	}
 	return kind
+}
+
+func virtualServiceLeadsOnlyTo(service *istiov1.VirtualService, namespace string) (only bool) {
+	for _, rule := range service.Spec.GetHttp() {
+		for _, route := range rule.GetRoute() {
+			_, domain, _ := strings.Cut(route.GetDestination().GetHost()+".", ".")
+			if only = strings.HasPrefix(domain, namespace+".svc."); !only {
+				return false
+			}
+		}
+	}
+	return only
 }
 
 func virtualServiceRules(service *istiov1.VirtualService) (rules []routing.Rule) {

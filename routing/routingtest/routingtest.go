@@ -17,6 +17,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -60,7 +61,7 @@ func NewEnvironment(crdPaths ...string) (*envtest.Environment, error) {
 		CRDDirectoryPaths:     append([]string{filepath.Join(istio, "kubernetes"), filepath.Join(gatewayAPI, "config", "crd", "standard")}, crdPaths...),
 		ErrorIfCRDPathMissing: true,
 		// A test must never reach the cluster in its runner's kubeconfig.
-		UseExistingCluster: new(false),
+		UseExistingCluster: ptr.To(false),
 		// envtest's own limits, of 20 s and 10 s, are too short for a busy machine.
 		ControlPlaneStartTimeout: 2 * time.Minute,
 		ControlPlaneStopTimeout:  2 * time.Minute,

@@ -121,7 +121,7 @@ func TestARestoredServiceWithExtraPortsIsRecognized(t *testing.T) {
 		{[]corev1.ServicePort{service.Ports[0], {Name: "driver", Port: 7077}}, false},
 	} {
 		found := &corev1.Service{Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeClusterIP, Selector: service.Selector, Ports: test.ports}}
-		if _, ours := childrenOfNotebooks.Service(notebook, found); ours != test.ours {
+		if _, ours := childrenOfNotebooks.Service(notebook, found, false); ours != test.ours {
 			t.Errorf("a Service with %+v is ours: %t", test.ports, ours)
 		}
 	}

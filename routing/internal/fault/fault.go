@@ -6,8 +6,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/watch"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
@@ -22,14 +22,14 @@ type Fault struct {
 
 // Of classifies an error. A request that the API server refused gets the reason rejected.
 func Of(err error, rejected string) Fault {
-	switch unavailable, isUnavailable := errors.AsType[*kinds.UnavailableError](err); {
-	case isUnavailable && unavailable.Forbidden:
+	switch unavailable := watch.Unavailable(err); {
+	case unavailable != nil && unavailable.Forbidden:
 		return Fault{Reason: reason.KindForbidden, Lasting: true}
-	case isUnavailable:
+	case unavailable != nil:
 		return Fault{Reason: reason.KindNotServed, Lasting: true}
-	case errors.Is(err, kinds.ErrUnknown):
+	case errors.Is(err, watch.ErrUnknown):
 		return Fault{Reason: reason.Retrying}
-	case errors.Is(err, owned.ErrNameTaken):
+	case errors.Is(err, childset.ErrNameTaken):
 		return Fault{Reason: reason.NameTaken, Lasting: true, Retry: err}
 	case apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err):
 		return Fault{Reason: rejected, Lasting: true, Retry: err}
@@ -40,8 +40,7 @@ func Of(err error, rejected string) Fault {
 // OfCleanUp filters an error from deleting objects. A missing kind has no objects, so that error is
 // dropped. A kind that cannot be read may have some, which matters only if the kind is wanted.
 func OfCleanUp(err error, wanted bool) error {
-	unavailable, isUnavailable := errors.AsType[*kinds.UnavailableError](err)
-	if isUnavailable && !unavailable.Forbidden || !wanted && (isUnavailable || errors.Is(err, kinds.ErrUnknown)) {
+	if NotServed(err) || !wanted && (watch.Unavailable(err) != nil || errors.Is(err, watch.ErrUnknown)) {
 		return nil
 	}
 	return err
@@ -49,6 +48,6 @@ func OfCleanUp(err error, wanted bool) error {
 
 // NotServed reports whether the error says that a kind is missing.
 func NotServed(err error) bool {
-	unavailable, ok := errors.AsType[*kinds.UnavailableError](err)
-	return ok && !unavailable.Forbidden
+	unavailable := watch.Unavailable(err)
+	return unavailable != nil && !unavailable.Forbidden
 }

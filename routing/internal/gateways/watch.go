@@ -4,15 +4,14 @@ package gateways
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/manager"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/watch"
 )
 
 // Presence is the result of looking for an object.
@@ -32,38 +31,34 @@ const (
 )
 
 // Watch follows one kind of gateway or class.
-type Watch struct{ *kinds.Watch }
+type Watch struct{ kind *watch.Kind }
+
+// Tenants can write gateways too. A larger one is read from the API server, if a route names it.
+const maxCachedSize = 256 << 10
 
 // NewWatch sets the options that all of these kinds share.
-func NewWatch(mgr manager.Manager, owner, empty client.Object, options kinds.Options) (Watch, error) {
-	options.Quiet, options.Transform = true, trim
-	watch, err := kinds.NewWatch(mgr, owner, empty, options)
-	if err != nil {
-		return Watch{}, fmt.Errorf("watch gateways: %w", err)
-	}
-	return Watch{watch}, nil
+func NewWatch(owners *watch.Owners, empty client.Object, options watch.Options) (Watch, error) {
+	options.Quiet, options.Transform, options.SizeLimit = true, trim, func(client.Object) int { return maxCachedSize }
+	kind, err := owners.Watch(empty, options)
+	return Watch{kind}, err
 }
 
 // Get fills the object if it is found. The zero Watch finds everything hidden.
 func (w Watch) Get(ctx context.Context, key client.ObjectKey, object client.Object) Presence {
-	if w.Watch == nil {
+	if w.kind == nil {
 		return Hidden
 	}
-	cached, err := w.Reader()
-	if err == nil {
-		err = cached.Get(ctx, key, object)
-	}
-	switch unavailable, isUnavailable := errors.AsType[*kinds.UnavailableError](err); {
+	switch err := w.kind.Get(ctx, key, object); {
 	case err == nil:
 		return Found
-	case apierrors.IsNotFound(err) && !errors.Is(err, kinds.ErrUnknown):
+	case apierrors.IsNotFound(err) && !errors.Is(err, watch.ErrUnknown):
 		return Missing
-	case isUnavailable && !unavailable.Forbidden:
+	case fault.NotServed(err):
 		return NotServed
-	case errors.Is(err, kinds.ErrUnknown) || ctx.Err() != nil:
-		return Unknown
+	case watch.Unavailable(err) != nil:
+		return Hidden
 	}
-	return Hidden // forbidden, or in a namespace that the manager does not watch
+	return Unknown
 }
 
 // trim drops what changes with every attached route, or each new route would requeue every owner.
@@ -74,7 +69,6 @@ func trim(object any) (any, error) {
 		}
 	}
 	if stored, ok := object.(client.Object); ok {
-		stored.SetManagedFields(nil)
 		stored.SetAnnotations(nil)
 	}
 	switch typed := object.(type) {

@@ -11,14 +11,10 @@ import (
 
 var (
 	// Routes counts owners by what the last publishing found.
-	Routes = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
-		Name: "kubeflow_routing_routes", Help: "Routes on each back end that is on, by their latest outcome.",
-	}, []string{"owner_kind", "backend", "outcome"})
+	Routes = newGauge("kubeflow_routing_routes", "Routes on each back end that is on, by their latest outcome.", "owner_kind", "backend", "outcome")
 
 	// MissingKinds counts the watches whose kind is unavailable.
-	MissingKinds = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
-		Name: "kubeflow_routing_missing_kinds", Help: "Above zero while a kind that is needed cannot be watched.",
-	}, []string{"kind", "cause"})
+	MissingKinds = newGauge("kubeflow_routing_missing_kinds", "Above zero while a kind that is needed cannot be watched.", "kind", "cause")
 
 	// HeldBack shows a conflict with another writer. The number of writes cannot, since users' edits may
 	// cause more of them than a repair that is backing off.

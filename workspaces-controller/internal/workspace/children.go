@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/children"
@@ -51,18 +50,18 @@ func isGenerated(workspace, name string) bool {
 }
 
 // recognizeAccount needs the label on an account without an owner, which could be anyone's.
-func recognizeAccount(workspace, found client.Object) (name string, hasShape bool) {
-	return accountName(workspace.GetName()), hasNameLabel(workspace, found) || metav1.IsControlledBy(found, workspace)
+func recognizeAccount(workspace, found client.Object, controlled bool) (name string, hasShape bool) {
+	return accountName(workspace.GetName()), hasNameLabel(workspace, found) || controlled
 }
 
 // recognizeBinding goes by the name that its role gives a binding. One that the Workspace controls may
 // also have the name of another role, and is then replaced.
-func recognizeBinding(workspace, found client.Object) (name string, hasShape bool) {
+func recognizeBinding(workspace, found client.Object, controlled bool) (name string, hasShape bool) {
 	binding, ok := found.(*rbacv1.RoleBinding)
 	if !ok || binding.RoleRef.Kind != "ClusterRole" {
 		return "", false
 	}
-	if !metav1.IsControlledBy(found, workspace) {
+	if !controlled {
 		return bindingName(workspace.GetName(), binding.RoleRef.Name), hasNameLabel(workspace, found)
 	}
 	if suffix, ok := strings.CutPrefix(binding.Name, accountName(workspace.GetName())); ok && bindingSuffix.MatchString(suffix) {

@@ -1,0 +1,162 @@
+package childset
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/watch"
+)
+
+// Metadata alone can have a megabyte.
+const searchPageSize = 100
+
+// search records, once for each owner, the objects that may be its children and that the cache cannot see:
+// those of an earlier controller, and those that were restored from its backup.
+//
+// The first search covers every owner. A reconcile starts it, so it sees all that an earlier leader wrote.
+// A later one covers those in one namespace that have come since.
+func (c *Children[T]) search(ctx context.Context) error {
+	if c.wasSearched(c.record, c.owner) {
+		return nil
+	}
+	if err := c.searchFirst(ctx); err != nil || c.wasSearched(c.record, c.owner) {
+		return err
+	}
+	namespace := c.owner.GetNamespace()
+	owners := map[*watch.Owner]client.Object{c.record: c.owner}
+	// Version 0 is served from the API server's memory, where a selector is cheap.
+	request := metav1.ListOptions{LabelSelector: OwnerKindLabel + "!=" + c.label, ResourceVersion: "0"}
+	switch {
+	case !c.Restores || namespace == "":
+		c.edit(func(k *known) { k.searched = c.owner.GetUID() })
+		return nil
+	case c.NameLabel != "" && len(validation.IsValidLabelValue(c.owner.GetName())) == 0:
+		// This also finds a labelled child that the cache has yet to see, and whose name no create would meet.
+		request.LabelSelector = c.NameLabel + "=" + c.owner.GetName()
+	default:
+		owners = c.unsearched(namespace)
+	}
+	return c.searchFor(ctx, owners, namespace, request)
+}
+
+func (c *Children[T]) searchFirst(ctx context.Context) error {
+	namespace := c.owners.Scope(c.owner.GetNamespace())
+	c.scanning.Lock()
+	defer c.scanning.Unlock()
+	if c.scanned.Has(namespace) {
+		return nil
+	}
+	owners := c.unsearched(namespace)
+	maps.DeleteFunc(owners, func(record *watch.Owner, _ client.Object) bool {
+		// It needs the search by its name label, since the cache may lag.
+		return c.NameLabel != "" && !record.Initial.Load() && len(c.kind.Indexed(record.Key.String())) == 0
+	})
+	err := c.searchFor(ctx, owners, namespace, metav1.ListOptions{LabelSelector: OwnerKindLabel + "!=" + c.label})
+	if err == nil {
+		c.scanned.Insert(namespace)
+	}
+	return err
+}
+
+func (c *Children[T]) unsearched(namespace string) map[*watch.Owner]client.Object {
+	owners := map[*watch.Owner]client.Object{}
+	c.owners.Each(client.ObjectKey{Namespace: namespace}, func(record *watch.Owner, owner client.Object) {
+		if owner != nil && !c.wasSearched(record, owner) {
+			owners[record] = owner
+		}
+	})
+	owners[c.record] = c.owner
+	return owners
+}
+
+func (s *Set[T]) wasSearched(record *watch.Owner, owner client.Object) (was bool) {
+	watch.Edit(record, s, func(k *known) { was = k.searched == owner.GetUID() })
+	return was
+}
+
+// searchFor reads only metadata, and leaves it to List to read the few objects that may be children.
+func (s *Set[T]) searchFor(ctx context.Context, owners map[*watch.Owner]client.Object, namespace string, request metav1.ListOptions) error {
+	byClaim := map[string][]*watch.Owner{}
+	for record := range owners {
+		claims := []string{record.Key.String(), record.Key.Namespace + "/"}
+		for _, remote := range s.Namespaces {
+			claims = append(claims, remote+"/")
+		}
+		for _, claim := range claims {
+			byClaim[claim] = append(byClaim[claim], record)
+		}
+	}
+	namespaces := []string{namespace}
+	if namespace != metav1.NamespaceAll {
+		namespaces = append(namespaces, s.Namespaces...)
+	}
+	for _, namespace := range namespaces {
+		err := s.eachMetadata(ctx, namespace, request, func(found client.Object) {
+			claim := s.claimOf(found)
+			for _, record := range byClaim[claim] {
+				if claim == record.Key.String() || s.mayBeNamedFor(owners[record], found) {
+					watch.Edit(record, s, func(k *known) { k.add(client.ObjectKeyFromObject(found), found.GetResourceVersion()) })
+				}
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	for record, owner := range owners {
+		watch.Edit(record, s, func(k *known) { k.searched = owner.GetUID() })
+	}
+	return nil
+}
+
+// mayBeNamedFor reports whether an object that claims no owner is worth reading.
+func (s *Set[T]) mayBeNamedFor(owner, found client.Object) bool {
+	// A generated or hashed name has only the start of a long one.
+	const longestStem = 40
+	words, stem := "-"+strings.ReplaceAll(found.GetName(), ".", "-")+"-", "-"+strings.ReplaceAll(owner.GetName(), ".", "-")+"-"
+	return strings.Contains(words, stem[:min(len(stem), longestStem)]) ||
+		s.NameLabel != "" && found.GetLabels()[s.NameLabel] == owner.GetName() ||
+		s.IsNamedFor != nil && s.IsNamedFor(owner, found.GetName())
+}
+
+func (s *Set[T]) eachMetadata(ctx context.Context, namespace string, request metav1.ListOptions, visit func(client.Object)) error {
+	for {
+		page, raw := s.kind.MetadataList(), request
+		if err := s.owners.Server.List(ctx, page, &client.ListOptions{Namespace: namespace, Limit: searchPageSize, Continue: request.Continue, Raw: &raw}); err != nil {
+			return fmt.Errorf("look for each %s that lacks our label: %w", s.kind.Kind, err)
+		}
+		for i := range page.Items {
+			visit(&page.Items[i])
+		}
+		if page.Continue == "" {
+			return nil
+		}
+		request.Continue, request.ResourceVersion = page.Continue, ""
+	}
+}
+
+// AlsoIn adds a namespace in which earlier settings put children. It finds nothing where it may not list.
+func (c *Children[T]) AlsoIn(ctx context.Context, namespace string) error {
+	if c.owner.GetNamespace() == "" || c.owner.GetNamespace() == namespace || slices.Contains(c.remote, namespace) {
+		return nil
+	}
+	c.remote, c.listed = append(c.remote, namespace), nil
+	request := metav1.ListOptions{LabelSelector: OwnerKindLabel + "=" + c.label + "," + ownerNamespaceLabel + "=" + c.owner.GetNamespace()}
+	err := c.eachMetadata(ctx, namespace, request, func(found client.Object) {
+		if c.hasRemoteMark(c.record.Key, found) {
+			c.editChild(client.ObjectKeyFromObject(found), func(r *record) { r.version, r.rejected = found.GetResourceVersion(), false })
+		}
+	})
+	if apierrors.IsForbidden(err) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,137 @@
+package watch
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Err says why the kind cannot be read in a namespace or, for "", in any. That is an [*UnavailableError], or
+// wraps [ErrUnknown]. When the answer changes, the owners are requeued.
+func (k *Kind) Err(namespace string) error {
+	k.asked.Store(true)
+	if k.owners.Manager == nil {
+		return nil
+	}
+	var err error
+	for _, s := range k.statesFor(namespace) {
+		if err = s.err; err == nil {
+			return nil
+		}
+	}
+	if err == nil { // the manager does not watch that namespace
+		return &UnavailableError{Kind: k.GroupVersionKind, Forbidden: true, namespace: namespace}
+	}
+	return err
+}
+
+// Cached returns the cache's own copy of an object, which may be a [*Stub], or nil.
+func (k *Kind) Cached(key client.ObjectKey) client.Object {
+	for _, s := range k.statesFor(key.Namespace) {
+		if s.store != nil {
+			item, _, _ := s.store.GetByKey(toolscache.NamespacedNameAsObjectName(key).String())
+			object, _ := item.(client.Object)
+			return object
+		}
+	}
+	return nil
+}
+
+// Indexed returns the cache's own copies of the objects for which [Options.Index] gave the value.
+func (k *Kind) Indexed(value string) (objects []client.Object) {
+	for _, s := range k.statesFor(metav1.NamespaceAll) {
+		if s.store != nil {
+			items, _ := s.store.ByIndex(ownIndex, value) // which fails only for an unknown index
+			objects = appendObjects(objects, items)
+		}
+	}
+	return objects
+}
+
+// Get fills an object, which then shares memory with the cache. It reads a stub's object from the API server.
+func (k *Kind) Get(ctx context.Context, key client.ObjectKey, into client.Object) error {
+	if err := k.Err(key.Namespace); err != nil {
+		return err
+	}
+	switch cached := k.Cached(key); {
+	case k.owners.Manager == nil || IsStub(cached):
+		err := k.owners.Server.Get(ctx, key, into)
+		if err == nil || apierrors.IsNotFound(err) {
+			return err
+		}
+		k.owners.retryAll()
+		return k.classify(key.Namespace, err)
+	case cached == nil: // or else the informer has just stopped
+		return cmp.Or[error](k.Err(key.Namespace), apierrors.NewNotFound(schema.GroupResource{Group: k.Group, Resource: k.Kind}, key.Name))
+	default:
+		Fill(into, cached)
+		return nil
+	}
+}
+
+// List returns the cache's own copies of the objects in a namespace, or in all. Some may be stubs.
+func (k *Kind) List(ctx context.Context, namespace string) (objects []client.Object, _ error) {
+	if k.owners.Manager == nil {
+		list := k.emptyList()
+		if err := k.owners.Server.List(ctx, list, client.InNamespace(namespace)); err != nil {
+			return nil, k.classify(namespace, err)
+		}
+		items, err := meta.ExtractList(list)
+		return appendObjects(nil, items), err
+	}
+	if err := k.Err(namespace); err != nil {
+		return nil, err
+	}
+	for _, s := range k.statesFor(namespace) {
+		switch {
+		case s.err != nil:
+			return nil, s.err
+		case namespace == metav1.NamespaceAll:
+			objects = appendObjects(objects, s.store.List())
+		default:
+			items, _ := s.store.ByIndex(toolscache.NamespaceIndex, namespace)
+			objects = appendObjects(objects, items)
+		}
+	}
+	return objects, nil
+}
+
+func appendObjects[T any](objects []client.Object, items []T) []client.Object {
+	for _, item := range items {
+		objects = append(objects, any(item).(client.Object)) //nolint:forcetypeassert // as the items of a list or a cache are
+	}
+	return objects
+}
+
+// MetadataList returns an empty list for the metadata of the kind's objects.
+func (k *Kind) MetadataList() *metav1.PartialObjectMetadataList {
+	return &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: k.GroupVersion().String(), Kind: k.Kind + "List"}}
+}
+
+func (k *Kind) emptyList() client.ObjectList {
+	kind := k.GroupVersion().WithKind(k.Kind + "List")
+	var list runtime.Object
+	switch k.empty.(type) {
+	case *metav1.PartialObjectMetadata:
+		return k.MetadataList()
+	case *unstructured.Unstructured:
+	default:
+		list, _ = k.owners.Client.Scheme().New(kind)
+	}
+	if typed, ok := list.(client.ObjectList); ok {
+		return typed
+	}
+	return &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": kind.GroupVersion().String(), "kind": kind.Kind}}
+}
+
+// Fill makes an object a shallow copy of another of its type.
+func Fill(into, from client.Object) { reflect.ValueOf(into).Elem().Set(reflect.ValueOf(from).Elem()) }

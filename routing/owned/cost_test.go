@@ -1,0 +1,117 @@
+//go:build !unit
+
+package owned_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testbed"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
+)
+
+func writeIsNotReadBack(f *fixture) {
+	f.start()
+	f.stallCache()
+	f.apply(child("a"))
+	f.awaitChildren(1)
+	testbed.Must(f, testbed.Equal("reads", f.reads.Load(), 0))
+}
+
+func ownCreateRequeuesNobody(f *fixture) {
+	f.start()
+	f.apply(child("a"))
+	// Events are handled in order. So once this one has arrived, the first would have too.
+	f.owner = testbed.Owner(f, f.client)
+	f.apply(untyped("a")) // which the server changes
+	testbed.Must(f, f.client.Delete(f.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: f.owner.Namespace, Name: "lab"}}))
+	testbed.Until(f, "it is requeued", func() bool { return f.queue.Len() > 0 })
+	next, _ := f.queue.Get()
+	testbed.Must(f, testbed.Equal("the first requeued", next.Namespace, f.owner.Namespace))
+}
+
+func standbyFindsLaterChildren(f *fixture) {
+	f.options.Recognize = generatedNames
+	f.start()
+	f.create(testbed.OwnedBy(f.owner, "lab-x7k2p"))
+	testbed.Must(f, testbed.Equal("name", f.apply(child("a")).Name, "lab-x7k2p"))
+	f.check(1, 1)
+}
+
+func newOwnersShareASearch(f *fixture) {
+	f.options.Recognize = generatedNames
+	f.start()
+	f.awaitChildren(0)
+	before, owners := f.lists.Load(), []*corev1.ConfigMap{}
+	for i := range 20 {
+		owners = append(owners, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: f.owner.Namespace, Name: fmt.Sprint("new-", i)}})
+		testbed.Must(f, f.client.Create(f.Context(), owners[i]))
+	}
+	for _, f.owner = range owners {
+		f.awaitChildren(0)
+	}
+	// The last few may not have been cached yet.
+	if lists := f.lists.Load() - before; lists == 0 || lists > 10 {
+		f.Errorf("%d lists for 20 owners", lists)
+	}
+}
+
+func liveHeap() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // which empties the pools of buffers
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc) //nolint:gosec // far below the limit
+}
+
+func (f *fixture) createLarge(metadata metav1.ObjectMeta) *corev1.Secret {
+	secret := &corev1.Secret{ObjectMeta: metadata, Data: map[string][]byte{"large": make([]byte, 1<<20)}}
+	secret.Namespace = f.owner.Namespace
+	testbed.Must(f, f.client.Create(f.Context(), secret))
+	// Later tests would have to list it.
+	f.Cleanup(func() {
+		testbed.Must(f, client.IgnoreNotFound(f.client.Delete(context.Background(), &corev1.Secret{ObjectMeta: secret.ObjectMeta})))
+	})
+	secret.Data = nil
+	return secret
+}
+
+func largeStrangersCostNothing(f *fixture) {
+	f.options.Recognize = generatedNames
+	f.start()
+	f.awaitChildren(0)
+	f.listedWhole.Store(false)
+	before, ours := liveHeap(), map[string]string{owned.OwnerKindLabel: "configmap"}
+	for i := range 6 {
+		f.createLarge(metav1.ObjectMeta{Name: fmt.Sprint("plain-", i)})
+		f.createLarge(metav1.ObjectMeta{Name: fmt.Sprint("labelled-", i), Labels: ours})
+		f.createLarge(metav1.ObjectMeta{Name: fmt.Sprint("copied-", i), Labels: ours, Annotations: map[string]string{"routing.kubeflow.org/child": "lab/lab"}})
+	}
+	companion := testbed.OwnedBy(f.owner, "companion")
+	companion.Labels = ours
+	key := client.ObjectKeyFromObject(f.createLarge(companion))
+	testbed.Until(f, "all are cached", func() bool { return f.set.CachedOwner(f.Context(), key) == "lab" })
+	if kept := liveHeap() - before; kept > 6<<20 {
+		f.Errorf("19 MiB of other people's objects take %d bytes", kept)
+	}
+
+	f.owner = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: f.owner.Namespace, Name: "new"}}
+	testbed.Must(f, f.client.Create(f.Context(), f.owner))
+	f.apply(child("a"))
+	testbed.Must(f, errors.Join(testbed.Equal("reads", f.reads.Load(), 0), testbed.Equal("whole objects were listed", f.listedWhole.Load(), false)))
+}
+
+func largeChildIsRepaired(f *fixture) {
+	f.start()
+	secret := f.apply(child("a"))
+	secret.Data = map[string][]byte{"large": make([]byte, 1<<20)}
+	testbed.Must(f, f.client.Update(f.Context(), secret))
+	testbed.Until(f, "it is repaired", func() bool { return f.apply(child("a")) != nil && f.writes.Load() == 2 })
+	f.check(2, 1)
+}
