@@ -86,7 +86,7 @@ func (r routeObjects[T]) apply(ctx context.Context, one desired[T], existing []T
 		return Outcome{}, before, err
 	}
 	if debug := log.FromContext(ctx).V(1); debug.Enabled() && !applied.Created && before.GetGeneration() != applied.Object.GetGeneration() {
-		debug.Info("Repaired a route", "kind", r.kind, "child", before.GetName(), "fields", differingFields(r.spec(before), r.spec(applied.Object)))
+		debug.Info("Repaired a route", "kind", r.kind, "child", before.GetName(), "fields", differingFields(before, applied.Object))
 	}
 	outcome := r.verdict(ctx, r.owner.GetNamespace(), one.route, applied.Object)
 	outcome.Objects = []Object{r.describe(applied.Object, false)}

@@ -43,7 +43,6 @@ type routeKind[T client.Object] struct {
 	// checkWithSiblings, if set, refuses a route that would mean something else beside the owner's others.
 	checkWithSiblings func(route routing.Route, earlier []routing.Route) error
 	copy              func(desired, target T) bool
-	spec              func(T) any
 	// rules lists which prefix goes to which Service.
 	rules func(T) []routing.Rule
 	hosts func(T) []string

@@ -21,7 +21,6 @@ func httpRoutes(settings routing.Settings, gateways *gatewayReader) routeKind[*g
 		needsGrants:          true,
 		build:                gateways.buildHTTPRoute,
 		copy:                 routing.CopyHTTPRouteFields,
-		spec:                 func(route *gatewayv1.HTTPRoute) any { return &route.Spec },
 		rules:                httpRouteRules,
 		hosts:                httpRouteHosts,
 		leadsOnlyTo:          httpRouteLeadsOnlyTo,

@@ -171,6 +171,6 @@ func repairIsLogged(f *fixture) {
 	testbed.Must(f, testbed.Equal("log", lines.String(), `"level"=1 "msg"="Repaired a route" "kind"="VirtualService" "child"="lab" `+
 		`"fields"=["spec.http[0].headers.request.set.x-token" "spec.http[0].route[0].destination.port.number"]
 "level"=1 "msg"="Repaired a route" "kind"="HTTPRoute" "child"="lab" `+
-		`"fields"=["spec.rules[1].filters[0].requestHeaderModifier.set[0].value" "spec.rules[1].backendRefs[0].port"]
+		`"fields"=["spec.rules[1].backendRefs[name=\"lab\"].port" "spec.rules[1].filters[0].requestHeaderModifier.set[name=\"x-token\"].value"]
 `))
 }

@@ -31,7 +31,6 @@ func virtualServices(settings routing.Settings, gateways *gatewayReader) routeKi
 			return siblings.CheckIstioOrder(route, earlier, settings)
 		},
 		copy:                 routing.CopyVirtualServiceFields,
-		spec:                 func(service *istiov1.VirtualService) any { return &service.Spec },
 		rules:                virtualServiceRules,
 		hosts:                func(service *istiov1.VirtualService) []string { return service.Spec.GetHosts() },
 		leadsOnlyTo:          virtualServiceLeadsOnlyTo,
