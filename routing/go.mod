@@ -1,6 +1,6 @@
 module github.com/kubeflowrouting/kubeflow-routing/routing
 
-go 1.26.0
+go 1.24.0
 
 require (
 	github.com/go-logr/logr v1.4.3
