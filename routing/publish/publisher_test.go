@@ -33,6 +33,7 @@ func TestPublisher(t *testing.T) {
 		"someone's near twin is left alone":      nearTwinIsLeftAlone,
 		"an earlier controller's route is taken": earlierRouteIsTakenOver,
 		"a companion's routes are left alone":    companionIsLeftAlone,
+		"a restored route keeps its headers":     restoredRouteKeepsItsHeaders,
 		"a restored route is withdrawn":          restoredRouteIsWithdrawn,
 		"a protected route is not taken over":    protectedRouteStays,
 		"a repair logs its fields":               repairIsLogged,

@@ -52,6 +52,27 @@ func renamedRouteWaitsForItsSuccessor(f *fixture) {
 	f.checkHolds(f.owner.Namespace, "HTTPRoute/ui", "HTTPRoute/v2")
 }
 
+func restoredRouteKeepsItsHeaders(f *fixture) {
+	restore := func() {
+		for _, object := range f.stored(f.owner.Namespace) {
+			object.SetOwnerReferences(nil)
+			testbed.Must(f, f.client.Update(f.Context(), object))
+		}
+	}
+	rule := &f.route.Rules[0]
+	rule.MatchHeaderPrefixes, rule.ResponseHeaders.Remove = map[string]string{"content-type": "application/grpc"}, []string{"server"}
+	f.publishUntil(f.publisher(true, true), publish.Pending, "AwaitingGateway")
+	restore()
+	f.publishUntil(f.publisher(true, true), publish.Pending, "AwaitingGateway")
+	f.checkCounts(1, 1)
+
+	restore()
+	rule.ResponseHeaders.Remove = nil
+	if _, err := f.publisher(true, true).Publish(f.Context(), f.owner, f.route); !errors.Is(err, publish.ErrProtected) {
+		f.Errorf("a route that would lose its change to responses gives %v", err)
+	}
+}
+
 func restoredRouteThatIsNotWantedGoes(f *fixture) {
 	f.publishAll(f.publisher(true, false), f.owner, "Ready/Published", routeTo("api"), routeTo("ui"))
 	for _, object := range f.stored(f.owner.Namespace) {
