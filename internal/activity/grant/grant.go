@@ -60,7 +60,7 @@ type Grants struct {
 func New(mgr manager.Manager, owner client.Object, options Options) (*Grants, error) {
 	g := &Grants{options: options}
 	var ownErr, profilesErr error
-	g.own, ownErr = owned.NewSet(mgr, owner, emptyPolicy(), owned.Options{Role: "probe", Unwanted: true})
+	g.own, ownErr = owned.NewSet(mgr, owner, emptyPolicy(), owned.Options{Name: "probe", Unwanted: true})
 	if !options.Off {
 		g.profiles, profilesErr = kinds.NewWatch(mgr, owner, emptyPolicy(), kinds.Options{
 			Transform: options.trim, Unwanted: true,

@@ -41,7 +41,7 @@ func Of(err error, rejected string) Fault {
 // dropped. A kind that cannot be read may have some, which matters only if the kind is wanted.
 func OfCleanUp(err error, wanted bool) error {
 	if NotServed(err) || !wanted && (watch.Unavailable(err) != nil || errors.Is(err, watch.ErrUnknown)) {
-		return nil
+		return nil //nolint:nilerr // dropping it is the purpose
 	}
 	return err
 }
