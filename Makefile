@@ -40,7 +40,7 @@ unit: export GOWORK := $(CURDIR)/go.work
 unit: export KUBEBUILDER_ASSETS := /nonexistent
 unit: ## Run the tests that need no cluster, through go.work
 	@set -e; packages=$$(go list -tags unit -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}} {{.TestImports}} {{.XTestImports}}{{end}}' work); \
-		go test -tags unit -count=1 $(TESTFLAGS) $$(echo "$$packages" | awk '!/e2e\/harness/ { print $$1 }')
+		go test -tags unit -count=1 $(TESTFLAGS) $$(echo "$$packages" | awk '!/e2e\/rig\/harness/ { print $$1 }')
 
 test: $(ENV) build ## Run every module's tests, the end-to-end ones included; RACE=1 adds the race detector
 	@failed=; for module in $(MODULES); do echo "== test $$module"; \

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/process"
 )
 
 const liveClusterMark = "# Needs a live cluster"

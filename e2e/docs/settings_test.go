@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/process"
 )
 
 var flagHelp = regexp.MustCompile(`(?m)^  -(\S+).*\n\s+.*?(?: Environment: ([A-Z0-9_, ]+)\.)?(?: \(default "?(.*?)"?\))?$`)

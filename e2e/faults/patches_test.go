@@ -13,7 +13,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
 )
 
 var sentVersion = regexp.MustCompile(`"resourceVersion":"\d+"`)

@@ -20,9 +20,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
-	programs "github.com/kubeflowrouting/kubeflow-routing/e2e/node"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/xds"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
+	programs "github.com/kubeflowrouting/kubeflow-routing/e2e/rig/node"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/xds"
 	notebookv1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
 )
 

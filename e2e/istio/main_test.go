@@ -18,11 +18,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	ctrl "sigs.k8s.io/controller-runtime"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/cluster"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/istiod"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/xds"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/cluster"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/istiod"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/process"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/xds"
 	notebookv1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
 	workspacev1 "github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 )

@@ -5,9 +5,9 @@ package istio_test
 import (
 	"testing"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/routemodel"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/shapes"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/routemodel"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/shapes"
 )
 
 // The shapes take turns, since several take "/" on the same host.

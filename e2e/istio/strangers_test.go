@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/xds"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/xds"
 )
 
 const randomServers = 30

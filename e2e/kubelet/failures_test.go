@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
 	v1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
 	pvcviewerv1alpha1 "github.com/kubeflowrouting/kubeflow-routing/pvcviewer-controller/api/v1alpha1"
 	tensorboardv1alpha1 "github.com/kubeflowrouting/kubeflow-routing/tensorboard-controller/api/v1alpha1"

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/cluster"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/cluster"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/process"
 )
 
 // Lowering an OOM score or raising a limit needs CAP_SYS_RESOURCE, which root in a container may lack.

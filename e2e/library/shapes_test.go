@@ -6,9 +6,9 @@ import (
 
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/routemodel"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/shapes"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/routemodel"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/shapes"
 )
 
 func TestTheRealCRDsTakeEachShapeAsItIs(t *testing.T) {

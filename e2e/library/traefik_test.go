@@ -17,9 +17,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/routemodel"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/process"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/routemodel"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 

@@ -12,10 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/cluster"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/node"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/cluster"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/node"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/process"
 )
 
 var controllers = []string{"notebook-controller", "pvcviewer-controller", "tensorboard-controller", "workspaces-controller"}

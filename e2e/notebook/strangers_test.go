@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
@@ -40,7 +40,9 @@ func TestOtherPeoplesLargeObjectsStayUnderAMemoryCap(t *testing.T) {
 		}
 		theirs := largeStatefulSet(namespace, fmt.Sprint("theirs", i), labels)
 		harness.Create(t, theirs)
-		t.Cleanup(func() { harness.Must(t, client.IgnoreNotFound(harness.Cluster.Client.Delete(context.Background(), theirs))) })
+		t.Cleanup(func() {
+			harness.Must(t, client.IgnoreNotFound(harness.Cluster.Client.Delete(context.Background(), theirs)))
+		})
 	}
 	for round := range 2 {
 		if round > 0 {

@@ -1,6 +1,6 @@
 package plugin_test
 
-import "github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
+import "github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
 
 type row struct {
 	Kind, Backend                     string

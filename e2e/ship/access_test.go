@@ -18,7 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
 )
 
 // checkWebhooksAreReachable follows each webhook's Service to its pod, and through the NetworkPolicies,

@@ -20,7 +20,7 @@ import (
 	"k8s.io/streaming/pkg/httpstream"
 	"k8s.io/streaming/pkg/httpstream/spdy"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/match"
 )
 
-// e2e/routemodel covers the rules that our builders write. These are the ones that only others do.
+// e2e/rig/routemodel covers the rules that our builders write. These are the ones that only others do.
 
 var request = match.Request{Method: http.MethodGet, Host: "a.example", Path: "/app/x", Query: url.Values{"v": {"2"}}, Header: http.Header{"Tier": {"gold"}}}
 

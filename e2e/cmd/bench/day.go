@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/cluster"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/node"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/cluster"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/node"
 	notebookv1beta1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/prometheus/procfs"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/cluster"
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/cluster"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/process"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/shapes"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/shapes"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -50,7 +50,7 @@ func TestGoldenObjects(t *testing.T) {
 }
 
 func TestTheDocsCountOnlyTheShapesThatLoseNothing(t *testing.T) {
-	text, err := os.ReadFile("../../docs/reference/route-shapes.md")
+	text, err := os.ReadFile("../../../docs/reference/route-shapes.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,7 +10,7 @@ import (
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/routemodel"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/routemodel"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 

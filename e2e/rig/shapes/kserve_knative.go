@@ -3,7 +3,7 @@ package shapes
 import (
 	"slices"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/routemodel"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/routemodel"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 

@@ -8,7 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/process"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/process"
 )
 
 // BuildRelease builds the controllers of an earlier commit from git history, and returns a folder for

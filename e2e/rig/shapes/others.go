@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/routemodel"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/routemodel"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 

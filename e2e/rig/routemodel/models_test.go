@@ -3,7 +3,7 @@ package routemodel_test
 import (
 	"testing"
 
-	"github.com/kubeflowrouting/kubeflow-routing/e2e/routemodel"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/routemodel"
 )
 
 func TestBothBackEndsGiveTheDocumentedAnswer(t *testing.T) {
