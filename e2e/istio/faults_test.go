@@ -2,6 +2,8 @@
 
 package istio_test
 
+import "github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
+
 // fault is a mistake around a Notebook that keeps its owner out, or lets a stranger in.
 type fault struct {
 	name string
@@ -154,8 +156,8 @@ const anEnvoyFilter = "spec: {workloadSelector: {labels: {istio: ingressgateway}
 
 // harmless is what real sites have, and must leave the verdict at 0.
 var harmless = together(
-	servers(plainServer+`, {port: {number: 443, name: https, protocol: HTTPS}, hosts: ["*"], tls: {mode: SIMPLE, credentialName: site}}`),
-	adding("Secret istio-system/site", "stringData: {note: only its name is read}"),
+	servers(plainServer+`, {port: {number: 443, name: https, protocol: HTTPS}, hosts: ["*"], tls: {mode: SIMPLE, credentialName: present}}`),
+	adding("Secret istio-system/present", "stringData: {note: only its name is read}"),
 	adding("Gateway istio-system/second", "spec: {selector: {istio: ingressgateway}, servers: ["+plainServer+"]}"),
 	adding("DestinationRule kubeflow/dashboard", "spec: {host: dashboard, trafficPolicy: {tls: {mode: ISTIO_MUTUAL}}}"),
 	adding("DestinationRule TEAM/pool", "spec: {host: lab, trafficPolicy: {connectionPool: {tcp: {maxConnections: 1000}}}}"),
@@ -163,6 +165,10 @@ var harmless = together(
 	adding("NetworkPolicy TEAM/from-istio", "spec: {podSelector: {}, ingress: [{from: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: istio-system}}}]}]}"),
 	adding("EnvoyFilter istio-system/reviewed", `metadata: {annotations: {routing.kubeflow.org/harmless: "true"}}, `+anEnvoyFilter),
 	adding("ServiceEntry TEAM/outside", "spec: {hosts: [models.example], ports: [{number: 443, name: tls, protocol: TLS}]}"),
+	// A tenant's pod gets none of the gateway's requests, whatever its labels.
+	patching("Namespace /TEAM", "metadata: {labels: {app.kubernetes.io/part-of: kubeflow-profile}}"),
+	adding("Pod TEAM/impostor", "metadata: {labels: {istio: ingressgateway}}, spec: {containers: [{name: a, image: a}]}"),
+	func(p *planter) { harness.ReadyPod(p, string(p.team), "istio", stockIngress) },
 	rival("model.example", "http: [{"+toDashboard+"}]"),
 	policy("TEAM", "action: DENY, rules: [{to: [{operation: {methods: [TRACE]}}]}]"),
 )

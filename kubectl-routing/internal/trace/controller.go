@@ -32,7 +32,7 @@ func (t *tracer) controllerOf(ctx context.Context, kind routes.Kind) (controller
 	var leases coordinationv1.LeaseList
 	err := errors.Join(t.cluster.List(ctx, &deployments, client.MatchingFields{"metadata.name": kind.Deployment}),
 		t.cluster.List(ctx, &leases, client.MatchingFields{"metadata.name": kind.Lease}))
-	return controller{kind, deployments.Items, leases.Items}, err
+	return controller{kind, outsideProfiles(ctx, t, deployments.Items), outsideProfiles(ctx, t, leases.Items)}, err
 }
 
 func (c controller) exists() bool { return len(c.deployments)+len(c.leases) > 0 }

@@ -115,6 +115,9 @@ func (t *tracer) readIstioGateway(ctx context.Context, key client.ObjectKey) run
 	}
 	e.selector, e.listeners = gateway.Spec.GetSelector(), listenersOfIstio(gateway)
 	pods, err := t.pods(ctx, "", e.selector)
+	if !t.inProfile(ctx, key.Namespace) {
+		pods = outsideProfiles(ctx, t, pods)
+	}
 	e.ready, e.unread = readyOf(pods), err
 	return e
 }
@@ -225,6 +228,9 @@ func (w *walk) checkOtherGateway(ctx context.Context, r *Report) {
 	}
 	var deployments appsv1.DeploymentList
 	err := w.cluster.List(ctx, &deployments, client.InNamespace(namespace), client.MatchingLabels(selector))
+	if namespace == "" {
+		deployments.Items = outsideProfiles(ctx, w.tracer, deployments.Items)
+	}
 	isReady := func(deployment appsv1.Deployment) bool { return deployment.Status.ReadyReplicas > 0 }
 	if !r.unread(stepGateway, err) && len(deployments.Items) > 0 && !slices.ContainsFunc(deployments.Items, isReady) {
 		r.broken(stepGateway, reasonGatewayDown, 0, "Scale it up, or read its log.", "%s is run by Deployment %s, which has no ready pod",

@@ -171,7 +171,7 @@ func takesTunnels(pod *corev1.Pod) bool { return pod.Labels["networking.istio.io
 func (w *walk) checkZtunnel(ctx context.Context, pod *corev1.Pod) {
 	nodes := remember(w.tracer, "ztunnel", func() (found result[string]) {
 		pods, err := w.pods(ctx, "", map[string]string{"app": "ztunnel"})
-		for _, ztunnel := range readyOf(pods) {
+		for _, ztunnel := range readyOf(outsideProfiles(ctx, w.tracer, pods)) {
 			found.items = append(found.items, ztunnel.Spec.NodeName)
 		}
 		found.err = err

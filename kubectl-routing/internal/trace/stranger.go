@@ -6,7 +6,6 @@ import (
 
 	securityv1 "istio.io/client-go/pkg/apis/security/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/routes"
 )
@@ -55,10 +54,4 @@ func (w *walk) checkStranger(ctx context.Context, hops []hop, namespace *corev1.
 	w.broken(stepPolicies, "OpenToStrangers", 0, "Put the pod in the mesh, and see that each ALLOW rule names the users, and that the route leaves "+w.UserHeader+" alone.",
 		"%s%s", message, allowedBy)
 	return false
-}
-
-// isProfile goes by what Kubeflow's profile controller writes.
-func isProfile(namespace *corev1.Namespace) bool {
-	return namespace.Labels["app.kubernetes.io/part-of"] == "kubeflow-profile" ||
-		slices.ContainsFunc(namespace.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.Kind == "Profile" })
 }

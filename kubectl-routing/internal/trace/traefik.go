@@ -68,5 +68,6 @@ func (t *tracer) traefiksBackends(ctx context.Context) map[string][]client.Objec
 
 func (t *tracer) runsFixedTraefik(ctx context.Context) bool {
 	pods, _ := t.pods(ctx, "", traefikLabels)
+	pods = outsideProfiles(ctx, t, pods)
 	return len(pods) > 0 && !slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return !keepsNamesApart(pod.Spec.Containers[0].Image) })
 }
