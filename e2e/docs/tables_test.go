@@ -98,8 +98,13 @@ func metricsIn(file *ast.File) (metrics []string) {
 				metricType, labels = strings.TrimSuffix(strings.TrimPrefix(function, "New"), "Vec"), node.Args[1]
 			case "NewDesc": // a value that is computed at each scrape
 				metricType, labels = "Gauge", node.Args[2]
+			case "newGauge": // the library's own, which is computed too
+				metricType, labels = "Gauge", &ast.CompositeLit{Elts: node.Args[2:]}
 			default:
 				continue
+			}
+			if len(stringsIn(node.Args[0])) == 0 {
+				continue // newGauge itself
 			}
 			if name := nameOf(labels); variables[name] != nil {
 				labels = variables[name]
