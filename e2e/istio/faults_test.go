@@ -2,7 +2,7 @@
 
 package istio_test
 
-import "github.com/kubeflowrouting/kubeflow-routing/e2e/harness"
+import "github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
 
 // fault is a mistake around a Notebook that keeps its owner out, or lets a stranger in.
 type fault struct {
