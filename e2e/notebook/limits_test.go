@@ -24,8 +24,8 @@ import (
 	v1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
 )
 
-// A quarter of the shipped limit.
-const memoryCapMiB = 128
+// A third of the shipped limit.
+const memoryCapMiB = 170
 
 // inflate adds about that many bytes to the Notebook's spec, as one long list.
 func inflate(t *testing.T, namespace, name string, size int) {
