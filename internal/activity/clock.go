@@ -48,6 +48,9 @@ type Rule struct {
 	CountsFailures bool
 	// Unwatched says that the server can be used in ways that no probe sees, so it is never found idle.
 	Unwatched bool
+	// RecordsGaps changes the record whenever the count starts over, and not only on activity. It is for an owner
+	// whose [Proof] can be too long, so that only the record keeps a gap out of a resumed count.
+	RecordsGaps bool
 }
 
 // credit returns how much of the time since the last answer counts as idle. A missed probe does not count. A
@@ -143,7 +146,8 @@ func (c *clock) observe(at instant, seen Observation, rule Rule) (active bool) {
 	// Nobody can use a server that is down, so that time hides nothing. It does not count either.
 	watched := at.mono.Sub(c.seen.mono) - c.down
 	credit, longGap := rule.credit(watched+c.gap, max(0, watched))
-	if !c.counting || active || longGap || rule.Unwatched {
+	afterGap := !c.counting || longGap
+	if afterGap || active || rule.Unwatched {
 		c.idle = 0
 	} else {
 		c.idle += credit
@@ -156,7 +160,7 @@ func (c *clock) observe(at instant, seen Observation, rule Rule) (active bool) {
 		}
 	}
 	c.seen, c.gap, c.down, c.counting = at, 0, 0, true
-	c.updateRecord(active || first, rule)
+	c.updateRecord(active || first || afterGap && rule.RecordsGaps, rule)
 	return active
 }
 

@@ -117,8 +117,8 @@ func GoesOn(t *testing.T, kind Kind) {
 }
 
 // WritesLittle tests that an idle server's owner is neither written nor reconciled, and how often a busy one's is
-// in an hour. Writes of the status are not counted.
-func WritesLittle(t *testing.T, kind Kind, busyWrites int, busyReconciles int64) {
+// in an hour. An outage may cost outageWrites. Writes of the status are not counted.
+func WritesLittle(t *testing.T, kind Kind, outageWrites, busyWrites int, busyReconciles int64) {
 	Run(t, "idle", kind, func(t *testing.T, w *World) {
 		w.Pass(10 * Interval)
 		writes, reconciles := w.writes, w.Reconciles.Load()
@@ -128,7 +128,7 @@ func WritesLittle(t *testing.T, kind Kind, busyWrites int, busyReconciles int64)
 		w.Restart(time.Hour)
 		w.Pass(10 * Interval)
 		// Each start reconciles it, and so may each process's first answer.
-		if w.writes != writes || w.Reconciles.Load() > reconciles+4 {
+		if w.writes != writes+outageWrites || w.Reconciles.Load() > reconciles+4 {
 			t.Errorf("%d writes and %d reconciles", w.writes-writes, w.Reconciles.Load()-reconciles)
 		}
 	})

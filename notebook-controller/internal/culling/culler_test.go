@@ -90,7 +90,7 @@ func (s *setup) kind() activitytest.Kind {
 
 func TestWhatStartsTheCountOver(t *testing.T) { activitytest.StartsOver(t, newSetup().kind()) }
 func TestWhatLetsTheCountGoOn(t *testing.T)   { activitytest.GoesOn(t, newSetup().kind()) }
-func TestWhatProbesCost(t *testing.T)         { activitytest.WritesLittle(t, newSetup().kind(), 12, 12) }
+func TestWhatProbesCost(t *testing.T)         { activitytest.WritesLittle(t, newSetup().kind(), 0, 12, 12) }
 func TestNoFaultBringsACullForward(t *testing.T) {
 	activitytest.NeverCullsEarly(t, newSetup().kind())
 }

@@ -33,10 +33,18 @@ func stored(w *activitytest.World) *v1beta1.Workspace {
 }
 
 func workspaces(t *testing.T, minRunning time.Duration) activitytest.Kind {
+	return workspacesOf(pausedWhenIdle(t, minRunning))
+}
+
+func pausedWhenIdle(t *testing.T, minRunning time.Duration) options.Choice {
 	choice := fixture.Choice(t, fmt.Sprintf(`{podTemplate: {activityProbe: {probeIntervalSeconds: %[1]v, minProbeIntervalSeconds: %[1]v}},
 		activityRules: [{effect: {pauseWorkspace: true}, config: {secondsSinceActive: %v, minRunningSeconds: %v}}]}`,
 		activitytest.Interval.Seconds(), activitytest.IdleTime.Seconds(), minRunning.Seconds()))
 	choice.Workspace.Kind, choice.Workspace.Status.State = "Workspace", v1beta1.StateRunning
+	return choice
+}
+
+func workspacesOf(choice options.Choice) activitytest.Kind {
 	return activitytest.Kind{
 		Create: func(w *activitytest.World) {
 			w.Put(choice.Workspace.DeepCopy())
@@ -77,7 +85,7 @@ func reconcile(ctx context.Context, culler *Culler, w *activitytest.World, kind 
 
 func TestWhatStartsTheCountOver(t *testing.T)    { activitytest.StartsOver(t, workspaces(t, 0)) }
 func TestWhatLetsTheCountGoOn(t *testing.T)      { activitytest.GoesOn(t, workspaces(t, 0)) }
-func TestWhatProbesCost(t *testing.T)            { activitytest.WritesLittle(t, workspaces(t, 0), 60, 0) }
+func TestWhatProbesCost(t *testing.T)            { activitytest.WritesLittle(t, workspaces(t, 0), 1, 60, 0) }
 func TestNoFaultBringsACullForward(t *testing.T) { activitytest.NeverCullsEarly(t, workspaces(t, 0)) }
 
 func TestEachProbeShowsInTheStatusAndARestartWritesNothing(t *testing.T) {
@@ -112,6 +120,40 @@ func TestACountOfTheLastReleaseGoesOn(t *testing.T) {
 			t.Errorf("it is paused after %s", left)
 		}
 	})
+}
+
+// The status holds the idle time that was left under the old rule, which must not be read as a count under the new one.
+func TestARuleThatChangesInARestartCountsNoGap(t *testing.T) {
+	for name, c := range map[string]struct {
+		// idle is the count before the gap.
+		idle, wantIdleTime time.Duration
+		unreadable         bool
+	}{
+		"a longer idle time":           {10 * activitytest.Interval, 5 * time.Hour, false},
+		"a longer time, with no count": {0, 5 * time.Hour, false},
+		"a rule that is away a moment": {10 * activitytest.Interval, activitytest.IdleTime, true},
+	} {
+		choice := pausedWhenIdle(t, 0)
+		activitytest.Run(t, name, workspacesOf(choice), func(t *testing.T, w *activitytest.World) {
+			w.Pass(c.idle + time.Second)
+			w.Restart(10 * time.Hour)
+			watched, rules := time.Now(), choice.Kind.Spec.ActivityRules
+			w.Pass(5 * activitytest.Interval)
+
+			rules[0].Config.SecondsSinceActive = int32(c.wantIdleTime.Seconds())
+			if c.unreadable {
+				choice.Kind.Spec.ActivityRules = nil
+			}
+			w.Restart(0)
+			choice.Kind.Spec.ActivityRules = rules
+			w.Put(choice.Kind.DeepCopy())
+			w.Reconcile()
+			w.UntilCulled()
+			if took := time.Since(watched); took < c.wantIdleTime || took > c.wantIdleTime+8*activitytest.Interval {
+				t.Errorf("it is paused %s after the gap", took)
+			}
+		})
+	}
 }
 
 func TestANewPodIsNotJudgedByItsPredecessor(t *testing.T) {

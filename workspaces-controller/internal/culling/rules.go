@@ -37,6 +37,8 @@ func pauseRule(choice options.Choice, namespace options.Labels) (*v1beta1.Activi
 // ruleFor takes a nil config for a Workspace that is never paused.
 func ruleFor(spec *v1beta1.ActivityProbe, config *v1beta1.ActivityConfig, run activity.Run) activity.Rule {
 	rule := activity.Rule{Interval: seconds(spec.ProbeIntervalSeconds), Retry: seconds(spec.MinProbeIntervalSeconds), IdleTime: idleTimeOf(config)}
+	// The status holds only the idle time that is left, which proves too much if the rule has become longer.
+	rule.RecordsGaps = config != nil
 	// A server that exits by itself forgets its last activity, so a whole session could pass between two probes.
 	if run.AfterCleanExit {
 		rule.Interval = rule.Retry
