@@ -20,6 +20,8 @@ type options struct {
 	routing routing.Settings
 	log     zap.Options
 	webhook webhook.Options
+	// notes say how a dry run's settings differ from the pod's.
+	notes []string
 
 	metricsAddress, probeAddress, pprofAddress, leaseNamespace   string
 	metricsSecure, http2, leaderElect, webhooks, version, dryRun bool
@@ -36,13 +38,13 @@ var aliases = map[string]string{
 }
 
 func readOptions(flags *flag.FlagSet, args []string, program Program) (*options, error) {
-	args, err := applySettingsFrom(args, program.Name)
+	args, notes, err := applySettingsFrom(args, program.Name)
 	if err != nil {
 		return nil, err
 	}
 	o := &options{
 		routing: program.Routing, metricsAddress: ":8080", probeAddress: ":8081", workers: 10, defaultProbe: true,
-		webhooks: program.SetupWebhooks != nil, webhook: webhook.Options{Port: webhook.DefaultPort},
+		webhooks: program.SetupWebhooks != nil, webhook: webhook.Options{Port: webhook.DefaultPort}, notes: notes,
 	}
 	// Every controller routes to pods that tenants control, and that trust the mesh to keep strangers out.
 	o.routing.RemoveAuthorization = true

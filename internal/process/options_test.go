@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
@@ -137,15 +139,41 @@ func TestADryRunTakesItsSettingsFromManifests(t *testing.T) {
 	}
 }
 
+func TestADryRunGetsWhatThePodWouldAndNamesTheRest(t *testing.T) {
+	text := strings.Replace(site, "args: [--qps=5, --burst=6]", `command: [/manager, --qps=9]
+              args: ["--route-hosts=a.$(CLUSTER_DOMAIN)"]
+              volumeMounts: [{name: spec, mountPath: /spec}]`, 1)
+	text = strings.Replace(text, "other: gateway", "other: gateway, DEFAULT_POD_SPEC_PATH: /spec/pod.yaml", 1)
+	// As PowerShell saves it.
+	text, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	o, err := start(t, "--dry-run", "--settings-from", writeSite(t, text), "DEFAULT_POD_SPEC_PATH=/mine", "ROUTE_REDIRECT_PORT=8443")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if o.qps != 9 || o.routing.Hosts[0] != "a.corp.example" || os.Getenv("DEFAULT_POD_SPEC_PATH") != "" {
+		t.Errorf("the options are %+v", o)
+	}
+	for _, want := range []string{"ROUTE_REDIRECT_PORT comes from your shell", "DEFAULT_POD_SPEC_PATH names /spec/pod.yaml", "other is set, and no controller reads it"} {
+		if !strings.Contains(strings.Join(o.notes, "\n"), want) {
+			t.Errorf("no note says %q: %q", want, o.notes)
+		}
+	}
+}
+
 func TestManifestsThatDoNotGiveTheSettingsAreAnError(t *testing.T) {
 	for want, text := range map[string]string{
-		"found 0 Deployments named notebook-controller*": "resources: [../config/overlays/sidecar]",
-		"found 2 Deployments":                            site + "---" + site,
-		"read the manifests":                             "kind: [",
-		"no container named manager":                     strings.Replace(site, "name: manager", "name: main", 1),
-		"ConfigMap kubeflow/config is not among":         strings.Replace(site, "name: config", "name: old", 1),
-		"envFrom[0] is not a ConfigMap":                  strings.Replace(site, "configMapRef", "secretRef", 1),
-		"PROXY_TOKEN does not come from a ConfigMap":     strings.Replace(site, "CLUSTER_DOMAIN, value: corp.example", "PROXY_TOKEN, valueFrom: {secretKeyRef: {}}", 1),
+		"found 0 Deployments named notebook-controller*":           "resources: [../config/overlays/sidecar]",
+		"found 2 Deployments":                                      site + "---" + site,
+		"read the manifests":                                       "kind: [",
+		"no container named manager":                               strings.Replace(site, "name: manager", "name: main", 1),
+		"ConfigMap kubeflow/config is not among":                   strings.Replace(site, "name: config", "name: old", 1),
+		`unknown field "spec.template.spec.containers[1].envfrom"`: strings.Replace(site, "envFrom", "envfrom", 1),
+		"ISTIO_GATEWAY needs the key absent":                       strings.Replace(site, ", optional: true", "", 1),
+		`envFrom names the Secret "config"`:                        strings.Replace(site, "configMapRef", "secretRef", 1),
+		"PROXY_TOKEN does not come from a ConfigMap":               strings.Replace(site, "CLUSTER_DOMAIN, value: corp.example", "PROXY_TOKEN, valueFrom: {secretKeyRef: {}}", 1),
 	} {
 		t.Run(want, func(t *testing.T) {
 			if _, err := start(t, "--dry-run", "-settings-from="+writeSite(t, text)); err == nil || !strings.Contains(err.Error(), want) {

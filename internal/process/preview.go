@@ -16,6 +16,9 @@ const (
 
 // dryRun prints what a real run would do, and returns the exit code.
 func dryRun(ctx context.Context, program Program, options *options) int {
+	for _, note := range options.notes {
+		fmt.Fprintf(os.Stderr, "%s: note: %s\n", program.Name, note)
+	}
 	changes, err := printPreview(ctx, program, options)
 	switch {
 	case err != nil:

@@ -9,7 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"sigs.k8s.io/yaml"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/manifest"
 )
 
 const (
@@ -41,7 +42,14 @@ func readPodSpec(path string) (spec corev1.PodSpec, err error) {
 	if len(text) > maxPodSpecFileSize {
 		return spec, fmt.Errorf("%s is over the limit of %d bytes", path, maxPodSpecFileSize)
 	}
-	if err := yaml.UnmarshalStrict(text, &spec); err != nil {
+	documents, err := manifest.Documents(text)
+	if len(documents) > 1 {
+		return spec, fmt.Errorf("%s must hold one pod spec, and has %d documents", path, len(documents))
+	}
+	if len(documents) == 1 {
+		err = manifest.Decode(documents[0], &spec)
+	}
+	if err != nil {
 		return spec, fmt.Errorf("%s must hold a pod spec: %w", path, err)
 	}
 	if len(spec.Containers) == 0 && !isEmpty(spec) {

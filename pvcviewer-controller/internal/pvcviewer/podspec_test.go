@@ -24,13 +24,18 @@ func TestTheBuiltInPodSpecMatchesTheGoldenFile(t *testing.T) {
 
 func TestTheOperatorsFile(t *testing.T) {
 	for name, test := range map[string]struct{ text, container, fault string }{
-		"empty":         {text: "# nothing\n", container: "pvcviewer"},
-		"an empty spec": {text: "{}", container: "pvcviewer"},
-		"JSON":          {text: `{"containers": [{"name": "own"}], "volumes": [{"name": "tmp", "emptyDir": {}}]}`, container: "own"},
-		"from Windows":  {text: "\ufeffcontainers:\r\n- name: own\r\n", container: "own"},
-		"misspelled":    {text: "containers: [{name: own, securityContxt: {}}]", fault: "securityContxt"},
-		"no container":  {text: "serviceAccountName: editor", fault: "at least one container"},
-		"too large":     {text: strings.Repeat(" ", maxPodSpecFileSize+1), fault: "over the limit"},
+		"empty":                   {text: "# nothing\n", container: "pvcviewer"},
+		"an empty spec":           {text: "{}", container: "pvcviewer"},
+		"JSON":                    {text: `{"containers": [{"name": "own"}], "volumes": [{"name": "tmp", "emptyDir": {}}]}`, container: "own"},
+		"from Windows":            {text: "\ufeffcontainers:\r\n- name: own\r\n", container: "own"},
+		"after an empty document": {text: "---\n# ours\n---\ncontainers: [{name: own}]\n---\n", container: "own"},
+		"an escaped emoji":        {text: `{"containers": [{"name": "own\ud83d\ude00"}]}`, container: "own\U0001F600"},
+		"two documents":           {text: "containers: [{name: own}]\n---\nhostUsers: false", fault: "has 2 documents"},
+		"a number for text":       {text: "containers: [{name: own, args: [0755]}]", fault: "args of type string"},
+		"a repeated field":        {text: "containers: [{name: own, name: other}]", fault: "already set"},
+		"misspelled":              {text: "containers: [{name: own, securityContxt: {}}]", fault: "securityContxt"},
+		"no container":            {text: "serviceAccountName: editor", fault: "at least one container"},
+		"too large":               {text: strings.Repeat(" ", maxPodSpecFileSize+1), fault: "over the limit"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			file := filepath.Join(t.TempDir(), "pod-spec.yaml")
