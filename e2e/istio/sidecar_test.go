@@ -94,6 +94,28 @@ func TestAServerThatLeavesItsSidecarHasARouteOnlyIfTheOperatorSaysSo(t *testing.
 	}
 }
 
+func TestARouteWhoseEnforcementIsUnknownClosesPathsButOpensNoPort(t *testing.T) {
+	s := install(t, "sidecar", "", "REQUIRE_MESH_AUTHORIZATION=false", "ALLOWED_EXTRA_PORTS=4040")
+	p := newProfile(t, withSidecars)
+	const unknown = "annotations: {sidecar.istio.io/addedNextYear: a}"
+	base := p.pathOf(p.addNotebook(t, "lab", unknown))
+	eventually(t, browser(p.owner(), siteURL+base).arrivesAt(8888, base))
+	s.extra = s.extra[1:]
+	s.followDeployments()
+	p.awaitRoute(t, "Unknown", "EnforcementUnknown")
+
+	later := p.addNotebook(t, "later", unknown)
+	p.pod(t, later)
+	p.annotate(t, "http-rewrite-uri", "/")
+	eventually(t, browser(p.owner(), siteURL+base+"tree").arrivesAt(8888, "/tree"), browser(stranger, siteURL+base+"metrics").isRefused())
+
+	p.annotate(t, "extra-ports", "4040")
+	s.settleNotebooks()
+	last := p.addNotebook(t, "last", "")
+	eventually(t, browser(p.owner(), siteURL+p.pathOf(last)).reaches(p.pod(t, last)),
+		browser(p.owner(), siteURL+base+"ports/4040/").arrivesAt(8888, "/ports/4040/"), browser(p.owner(), siteURL+p.pathOf(later)).hasNoRoute())
+}
+
 // withToken is a user who has logged in, with the header that the login adds.
 func withToken(user, address string) visit {
 	return visit{user + " with a token at " + address, func(mesh *xds.Mesh) (xds.Answer, error) {

@@ -66,6 +66,13 @@ func (p profile) addRandomServer(t *testing.T, seed uint64) server {
 		labels = "{security.istio.io/tlsMode: disabled}"
 	}
 	metadata := "labels: " + labels + ", annotations: " + someOf(random, tenantsAnnotations, 2, p)
+	if seed%10 == 9 {
+		rewrites := []string{"/", "/metrics", "/pvcviewers"}
+		create(t, `{apiVersion: kubeflow.org/v1alpha1, kind: PVCViewer, metadata: {namespace: %s, name: %s, %s}, spec: {pvc: data, rwoScheduling: false,
+			networking: {targetPort: 8888, basePrefix: /pvcviewers, rewrite: %q},
+			podSpec: {containers: [{name: a, image: a}], volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]}}}`, p, name, metadata, rewrites[seed/10%3])
+		return server{"/pvcviewers/NAME/" + name + "/", "pvcviewer-" + name, 80}
+	}
 	switch seed % 5 {
 	case 0:
 		return p.addBoard(t, name, metadata)
@@ -89,7 +96,8 @@ func TestNoLabelAnnotationOrRouteOptionLetsAStrangerIn(t *testing.T) {
 		t.Run(mode.overlay, func(t *testing.T) {
 			s := install(t, mode.overlay, mode.platform, "ALLOWED_EXTRA_PORTS=4040")
 			p := newProfile(t, mode.labels)
-			t.Cleanup(func() { s.shell("kubectl delete notebooks,tensorboards,workspaces --all --wait=false -n " + string(p)) })
+			t.Cleanup(func() { s.shell("kubectl delete notebooks,tensorboards,pvcviewers,workspaces --all --wait=false -n " + string(p)) })
+			create(t, "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {namespace: %s, name: data}, spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}}", p)
 			var servers []server
 			for seed := range uint64(randomServers) {
 				servers = append(servers, p.addRandomServer(t, seed))
@@ -97,8 +105,8 @@ func TestNoLabelAnnotationOrRouteOptionLetsAStrangerIn(t *testing.T) {
 			for _, server := range servers {
 				p.pod(t, server)
 			}
-			for _, name := range []string{"notebook-controller", "tensorboard-controller", "workspaces-controller"} {
-				s.running[name].Settle(t)
+			for _, controller := range s.running {
+				controller.Settle(t)
 			}
 			// Once the proxies know this one, they know all that came before it.
 			last := p.addNotebook(t, "last", "")

@@ -28,6 +28,7 @@ type backend interface {
 	withdraw(context.Context) error
 	served(context.Context) Served
 	removeAuthorization(context.Context) error
+	updateHeld(context.Context) error
 }
 
 // routeKind holds what differs between the back ends.

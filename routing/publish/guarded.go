@@ -39,6 +39,11 @@ func (c *call) withPolicies(ctx context.Context, services []string, allowed []am
 		errs = append(errs, err)
 	case guard.Hold:
 		c.countAll(Pending)
+		if verdict.Reason == reason.EnforcementUnknown && owner.GetDeletionTimestamp() == nil {
+			for _, backend := range c.on {
+				errs = append(errs, backend.updateHeld(ctx))
+			}
+		}
 	case guard.Withdraw: // below, since the second verdict can ask for it too
 	}
 	dropsService := slices.ContainsFunc(slices.Collect(maps.Keys(verdict.Labels)), func(name string) bool { return !slices.Contains(services, name) })

@@ -81,7 +81,7 @@ func judgeSidecar(pod *corev1.Pod, service *corev1.Service) (Action, *problem) {
 		change = "a container of its own with the name of one of Istio's"
 	}
 	return Hold, problemf(reason.EnforcementUnknown, "Cannot tell whether requests to %s are checked, since %s changes the sidecar. "+
-		"Remove that, and restart the server. Until then, no route is created or changed", nameOf(pod), change)
+		"Remove that, and restart the server. Until then, it gets no new route or port", nameOf(pod), change)
 }
 
 func judgeAnnotation(key, value string, ports []int32) Action {
