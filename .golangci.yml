@@ -3,6 +3,7 @@ run:
   timeout: 20m
   build-tags:
     - istio
+    - kueue
     - node
 linters:
   default: standard

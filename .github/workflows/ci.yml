@@ -51,6 +51,23 @@ jobs:
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: make test-mesh
 
+  addons:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v5
+        with:
+          go-version: "1.26"
+          cache-dependency-path: |
+            */go.sum
+            hack/*/go.sum
+      - uses: mamba-org/setup-micromamba@v2
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: make test-addons
+
   # GitHub's own runners have cgroup v2, so this needs one of yours: Debian 12, cgroup v1 and root.
   # Put its label in the repository variable NODE_RUNNER. Code from a fork never runs on it.
   node:
@@ -70,7 +87,7 @@ jobs:
 
   release:
     if: github.ref_type == 'tag'
-    needs: [check, mesh]
+    needs: [check, mesh, addons]
     runs-on: ubuntu-latest
     timeout-minutes: 90
     permissions:

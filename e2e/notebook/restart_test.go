@@ -1,6 +1,7 @@
 package notebook_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -84,6 +85,29 @@ func TestAPodRestartsOnlyWhenItsOwnerAsks(t *testing.T) {
 		setImage(t, namespace, "lab", harness.EchoImage)
 		readyPod(t, namespace, "lab", pod.UID)
 	})
+}
+
+const frozenFieldPolicy = `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: %[1]s}
+spec:
+  matchConstraints:
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}}
+    resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [UPDATE], resources: [statefulsets]}]
+  validations:
+    - {expression: "object.%[2]s == oldObject.%[2]s", message: %[3]s}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: %[1]s}
+spec: {policyName: %[1]s, validationActions: [Deny]}
+`
+
+// freeze refuses a change to a field of the namespace's StatefulSets, at zero replicas too.
+func freeze(t *testing.T, namespace, field, message string) {
+	t.Helper()
+	harness.Must(t, harness.Cluster.Create(t.Context(), strings.NewReader(fmt.Sprintf(frozenFieldPolicy, namespace, field, message))))
 }
 
 func TestALabelThatCannotChangeBlocksNeitherStopNorStart(t *testing.T) {

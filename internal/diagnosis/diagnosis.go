@@ -49,9 +49,6 @@ const (
 	reasonUnknown       = "PodUnknown"
 )
 
-// QueueLabel names the queue of a workload that Kueue manages.
-const QueueLabel = "kueue.x-k8s.io/queue-name"
-
 // Workload is what is known of a StatefulSet or Deployment.
 type Workload struct {
 	// Stopped says that it should have no pod, and Outdated that its pods are about to be replaced.

@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/kueue"
 )
 
 // A kubelet that has just restarted calls every running container ready, until its first probe.
@@ -106,7 +108,7 @@ func admissionTime(pod *corev1.Pod, now time.Time) time.Time {
 	if scheduled := condition(pod, corev1.PodScheduled); scheduled.Status == corev1.ConditionTrue && !scheduled.LastTransitionTime.IsZero() {
 		return scheduled.LastTransitionTime.Time
 	}
-	if pod.Labels[QueueLabel] != "" {
+	if pod.Labels[kueue.QueueLabel] != "" {
 		return now
 	}
 	return pod.CreationTimestamp.Time

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/kueue"
 )
 
 const (
@@ -36,7 +37,7 @@ func (w Workload) ofScheduling(pod *corev1.Pod, now time.Time) Diagnosis {
 			gates = append(gates, gate.Name)
 		}
 		message := "The pod is queued until its scheduling gates are lifted: " + strings.Join(gates, ", ")
-		if queue := pod.Labels[QueueLabel]; queue != "" {
+		if queue := pod.Labels[kueue.QueueLabel]; queue != "" {
 			message = "The pod is queued in " + queue + " until Kueue admits it"
 		}
 		return Diagnosis{State: Queued, Reason: corev1.PodReasonSchedulingGated, Message: message}

@@ -108,7 +108,7 @@ func reconcileOwner(ctx context.Context, server client.Reader, loop Loop, kind s
 
 	check := &TakeBack{routes: found.Routes}
 	if object.GetDeletionTimestamp() == nil {
-		loop.TakeBack(context.WithValue(ctx, handlesErrorsKey{}, true), object, check)
+		loop.TakeBack(HandlingErrors(ctx), object, check)
 	}
 	o.obstacles, o.errs = check.obstacles, slices.Concat(o.errs, found.Errors, check.errs)
 	return o

@@ -16,8 +16,12 @@ const readTimeout = time.Minute
 // An exec, a port forward or a proxy starts as a GET of one of these.
 var subresource = regexp.MustCompile(`/api/v1/(namespaces/[^/]+/(pods|services)|nodes)/[^/]+/.`)
 
-// handlesErrorsKey marks the context of a caller for which a failed read need not end the preview.
 type handlesErrorsKey struct{}
+
+// HandlingErrors marks the context of a caller for which a failed read need not end the preview.
+func HandlingErrors(ctx context.Context) context.Context {
+	return context.WithValue(ctx, handlesErrorsKey{}, true)
+}
 
 // readOnly lets nothing but plain GETs reach the API server. Any other request ends the preview, and so does a
 // read that fails.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/kueue"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
@@ -19,7 +20,7 @@ type Server struct {
 	// Labels are always kept on the StatefulSet.
 	Labels map[string]string
 	// OwnerLabels are copied to it only at creation or while it is stopped: Kueue rewrites the pod
-	// template of a StatefulSet that gains a queue label.
+	// template of a StatefulSet that gains a queue label. The template's queue labels count among them.
 	OwnerLabels map[string]string
 	Selector    map[string]string
 	Template    corev1.PodTemplateSpec
@@ -42,6 +43,7 @@ type DesiredStatefulSet struct {
 
 // Desired hashes the server's template.
 func (s Server) Desired() DesiredStatefulSet {
+	s.OwnerLabels = labels.Merge(s.OwnerLabels, kueue.Labels(s.Template.Labels))
 	desired := newTemplate(s.Template, s.Inputs)
 	if s.DefaultProbe {
 		desired = desired.withDefaultProbe(serverPort(s.Template.Spec))
@@ -73,9 +75,15 @@ func (d DesiredStatefulSet) CopyTo(target *appsv1.StatefulSet, options CopyOptio
 	changed := dropTrackingLabels(&target.ObjectMeta)
 	stopped := IsStopped(target)
 	if stopped && options.OwnerLabels {
-		changed = routing.CopyMetadata(&metav1.ObjectMeta{Labels: labels.Merge(d.server.OwnerLabels, d.server.Labels)}, target) || changed
+		changed = d.copyOwnerLabels(&target.ObjectMeta) || changed
 	} else if merged := labels.Merge(target.Labels, d.server.Labels); !maps.Equal(merged, target.Labels) {
 		target.Labels, changed = merged, true
+	}
+	if d.needsNewAdmission(target) {
+		if d.template.inputsChanged(&target.ObjectMeta, &target.Spec.Template) {
+			return changed
+		}
+		options.Replaceable = false
 	}
 	if d.server.Stopped {
 		return d.template.sync(&target.ObjectMeta, &target.Spec.Template, options.Replaceable) || changed
@@ -93,6 +101,13 @@ func (d DesiredStatefulSet) CopyTo(target *appsv1.StatefulSet, options CopyOptio
 	}
 	return scale(target, 1) || changed
 }
+
+func (d DesiredStatefulSet) copyOwnerLabels(target *metav1.ObjectMeta) bool {
+	return routing.CopyMetadata(&metav1.ObjectMeta{Labels: labels.Merge(d.server.OwnerLabels, d.server.Labels)}, target)
+}
+
+// HasOwnerLabels reports whether [CopyOptions.OwnerLabels] has anything to copy.
+func (d DesiredStatefulSet) HasOwnerLabels() bool { return len(d.server.OwnerLabels) > 0 }
 
 // TemplateDiffers reports whether live has another pod template than the desired one.
 func (d DesiredStatefulSet) TemplateDiffers(live *appsv1.StatefulSet) bool {

@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 )
 
@@ -105,30 +104,5 @@ func TestAStatefulSetIsReplaceableOnlyIfItAndItsPodAgree(t *testing.T) {
 		if got := IsReplaceable(fromYAML[appsv1.StatefulSet](t, test.live), test.podHoldsNoWork); got != test.want {
 			t.Errorf("%+v gives %t", test, got)
 		}
-	}
-}
-
-func TestAStatefulSetOfKueuesIsRecreatedOnlyWhenItHasNoPod(t *testing.T) {
-	for name, test := range map[string]struct {
-		image, live string
-		pod         *corev1.Pod
-		want        KueueRemedy
-	}{
-		"a new template":             {image: "lab:2", want: Recreate},
-		"the same template":          {image: "lab:1", want: RetrySoon},
-		"the pod is still there":     {image: "lab:2", pod: &corev1.Pod{}, want: RetrySoon},
-		"the status counts a pod":    {image: "lab:2", live: "status: {replicas: 1}", want: RetrySoon},
-		"the stop is not yet seen":   {image: "lab:2", live: "metadata: {generation: 2}, status: {observedGeneration: 1}", want: RetrySoon},
-		"it is running":              {image: "lab:2", live: "spec: {replicas: 1}", want: NoRemedy},
-		"Kueue does not manage this": {image: "lab:2", live: "metadata: {labels: null}", want: NoRemedy},
-	} {
-		live := fromYAML[appsv1.StatefulSet](t, "metadata: {labels: {kueue.x-k8s.io/queue-name: a}}, spec: {replicas: 0}", test.live)
-		live.Spec.Template = podTemplate("lab:1")
-		if got := serverOf(test.image, "").Desired().RemedyForRejection(Running{StatefulSet: live, Pod: test.pod}); got != test.want {
-			t.Errorf("%s: got %d, want %d", name, got, test.want)
-		}
-	}
-	if got := serverOf("lab:1", "").Desired().RemedyForRejection(Running{}); got != NoRemedy {
-		t.Errorf("a rejected creation gives %d", got)
 	}
 }

@@ -50,6 +50,12 @@ func (t template) inputsChanged(workload *metav1.ObjectMeta, live *corev1.PodTem
 	return hasHash(workload, inputsAnnotation) && stored != t.inputs && stored != t.spelledAs(live).inputs
 }
 
+// changedSinceWritten reports whether another template was desired when the live one was written.
+func (t template) changedSinceWritten(workload *metav1.ObjectMeta, live *corev1.PodTemplateSpec) bool {
+	stored := workload.Annotations[templateAnnotation]
+	return hasHash(workload, templateAnnotation) && stored != t.hash && stored != t.spelledAs(live).hash
+}
+
 // differs ignores what the API server and other writers have added to the live template.
 func (t template) differs(workload *metav1.ObjectMeta, live *corev1.PodTemplateSpec) bool {
 	matches := func(t template) bool {

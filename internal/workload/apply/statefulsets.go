@@ -15,6 +15,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/children"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/host"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/kueue"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/podwatch"
@@ -28,6 +29,7 @@ const reasonStatefulSet = "StatefulSetFailed"
 type StatefulSets struct {
 	*owned.Set[*appsv1.StatefulSet]
 	client       client.Client
+	server       client.Reader
 	pods         *podwatch.Watch
 	defaultProbe bool
 }
@@ -43,7 +45,7 @@ func NewStatefulSets(mgr manager.Manager, owner client.Object, kind children.Kin
 		return nil, err
 	}
 	pods.FollowStatefulSets(set.CachedOwner)
-	return &StatefulSets{Set: set, client: mgr.GetClient(), pods: pods, defaultProbe: host.AddsDefaultProbe(mgr)}, nil
+	return &StatefulSets{Set: set, client: mgr.GetClient(), server: mgr.GetAPIReader(), pods: pods, defaultProbe: host.AddsDefaultProbe(mgr)}, nil
 }
 
 // Sources requeue an owner when its StatefulSet or pod changes, or gets a Warning.
@@ -64,8 +66,15 @@ func (s *StatefulSets) Run(ctx context.Context, owner client.Object, server work
 }
 
 func (s *StatefulSets) apply(ctx context.Context, owner client.Object, server workload.Server, report *reconciler.Report) workload.Running {
-	// A stop is a patch of its own, so that no other change can get it rejected.
-	running := s.stopOrAdopt(ctx, owner, server.Stopped, false, report)
+	desired := server.Desired()
+	running := s.stopOrAdopt(ctx, owner, false, false, report)
+	if !running.Unknown && desired.ShouldReplace(running, s.pods.HoldsNoWork(running.Pod)) && s.replace(ctx, owner, running.StatefulSet, desired, report) {
+		return workload.Running{Unknown: true}
+	}
+	if server.Stopped {
+		// A stop is a patch of its own, so that no other change can get it rejected.
+		running = s.stopOrAdopt(ctx, owner, true, false, report)
+	}
 	if running.Unknown || server.Stopped && running.StatefulSet != nil && !workload.IsStopped(running.StatefulSet) {
 		return running
 	}
@@ -76,7 +85,6 @@ func (s *StatefulSets) apply(ctx context.Context, owner client.Object, server wo
 		}
 	}
 
-	desired := server.Desired()
 	child := func(withOwnerLabels bool) owned.Child[*appsv1.StatefulSet] {
 		return owned.Child[*appsv1.StatefulSet]{
 			Desired: desired.New(),
@@ -86,11 +94,18 @@ func (s *StatefulSets) apply(ctx context.Context, owner client.Object, server wo
 		}
 	}
 	applied, err := s.Apply(ctx, owner, child(true))
-	if reconciler.Rejected(err) && s.remedyRejection(ctx, owner, running, desired, report) {
-		return workload.Running{Unknown: true} // the deletion requeues the owner
+	if live := running.StatefulSet; reconciler.Rejected(err) && live != nil && workload.IsStopped(live) {
+		if running.StopIsUnfinished() {
+			// Admission may accept the same update once the last pod has gone.
+			report.RecheckIn(unfinishedStopRetry)
+			return running
+		}
+		if kueue.Refused(err) && s.replace(ctx, owner, live, desired, report) {
+			return workload.Running{Unknown: true}
+		}
 	}
 	report.Fail(reasonStatefulSet, err)
-	if applied.Exists && reconciler.Rejected(err) && len(server.OwnerLabels) > 0 && workload.IsStopped(applied.Object) {
+	if applied.Exists && reconciler.Rejected(err) && desired.HasOwnerLabels() && workload.IsStopped(applied.Object) {
 		// A label that admission refuses to change must not keep the server from starting.
 		applied, err = s.Apply(ctx, owner, child(false))
 		report.Fail(reasonStatefulSet, err)
@@ -129,6 +144,7 @@ func (s *StatefulSets) diagnose(ctx context.Context, running workload.Running, s
 		}
 	}
 	running.Diagnosis = s.pods.Diagnose(ctx, observed, running.StatefulSet, report)
+	running.Diagnosis = s.withQueueCause(ctx, running, report)
 	return running
 }
 
@@ -144,7 +160,11 @@ func (s *StatefulSets) stopOrAdopt(ctx context.Context, owner client.Object, sto
 			continue
 		}
 		applied, err := s.Update(ctx, owner, live, func(target *appsv1.StatefulSet) bool { return stopped && workload.Stop(target) })
-		if report.Fail(reasonStatefulSet, err); applied.Exists {
+		if stopped && applied.Exists && !workload.IsStopped(applied.Object) {
+			err = s.stopPastWebhooks(ctx, applied.Object, err)
+		}
+		report.Fail(reasonStatefulSet, err)
+		if applied.Exists {
 			existing[i] = applied.Object
 		}
 	}

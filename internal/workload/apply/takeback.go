@@ -7,7 +7,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/kueue"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/preview"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 )
@@ -23,8 +23,8 @@ func (s *StatefulSets) TakeBack(ctx context.Context, owner client.Object, name s
 		check.Name("StatefulSet", live.Name, name)
 		return nil
 	}
-	if _, queued := live.Labels[diagnosis.QueueLabel]; queued {
-		check.Obstacle("StatefulSet %s has the label %s, which Kubeflow's controller removes, so Kueue would reject its updates", live.Name, diagnosis.QueueLabel)
+	if _, queued := live.Labels[kueue.QueueLabel]; queued {
+		check.Obstacle("StatefulSet %s has the label %s, which Kubeflow's controller removes, so Kueue would reject its updates", live.Name, kueue.QueueLabel)
 	}
 	if workload.IsStopped(live) {
 		return nil

@@ -68,6 +68,12 @@ rules:
   - patch
   - watch
 - apiGroups:
+  - apps
+  resources:
+  - statefulsets/scale
+  verbs:
+  - update
+- apiGroups:
   - authorization.k8s.io
   resources:
   - subjectaccessreviews
@@ -116,6 +122,12 @@ rules:
   - workspaces/finalizers
   verbs:
   - update
+- apiGroups:
+  - kueue.x-k8s.io
+  resources:
+  - workloads
+  verbs:
+  - list
 - apiGroups:
   - networking.istio.io
   resources:

@@ -42,6 +42,8 @@ const Component = "workspaces-controller"
 // +kubebuilder:rbac:groups=kubeflow.org,resources=workspaces/status,verbs=patch
 // +kubebuilder:rbac:groups=kubeflow.org,resources=workspaces/finalizers,verbs=update
 // +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch;create;patch;delete
+// +kubebuilder:rbac:groups=apps,resources=statefulsets/scale,verbs=update
+// +kubebuilder:rbac:groups=kueue.x-k8s.io,resources=workloads,verbs=list
 // +kubebuilder:rbac:groups="",resources=pods,verbs=list;watch;delete
 // +kubebuilder:rbac:groups="",resources=events,verbs=get;list;watch;create;patch
 
