@@ -73,7 +73,7 @@ Exit codes: 0 no fault, 1 a fault, 2 an error, 3 something could not be read or 
 	p.kubectl.AddFlags(flags)
 	flags.StringVarP(&p.output, "output", "o", "", "Output format: json or yaml, or text if unset")
 	flags.IntVarP(&p.verbosity, "v", "v", 0, "Log level, as for kubectl: 6 shows each request to the API server")
-	root.AddCommand(p.traceCommand(), p.overviewCommand(), p.takeoverCommand())
+	root.AddCommand(p.traceCommand(), p.overviewCommand(), p.takeoverCommand(), p.previewCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -25,10 +25,11 @@ func (p *plugin) takeoverCommand() *cobra.Command {
 		}),
 	}
 	flags := command.Flags()
-	flags.StringVar(&options.Source, "source", ".", "Checkout of kubeflow-routing that the site refers to")
+	flags.StringVar(&options.Source, "source", ".", "Checkout of kubeflow-routing that the site refers to, or its git URL with ?ref=TAG")
 	flags.StringVar(&options.Mode, "mode", "", "Overlay to use; if unset, sidecar or standalone, with the back ends that run today")
 	flags.StringVar(&options.Registry, "image-registry", "", "REGISTRY that make push published the images to")
 	flags.StringVar(&options.Tag, "image-tag", "", "VERSION that make push gave the images")
 	flags.BoolVar(&options.Overwrite, "overwrite", false, "Replace DIR/kustomization.yaml if it exists")
+	flags.BoolVar(&options.AcceptLosses, "accept-losses", false, "Only note what the site does not carry over")
 	return command
 }

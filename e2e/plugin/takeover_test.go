@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/cluster"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/process"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/podenv"
 )
 
 // A site that has changed Kubeflow's controllers in each way that the plugin has to notice. e2e/ship
@@ -111,10 +113,10 @@ func TestTakeoverForeseesWhatTheAPIServerRefusesAndCarriesTheSettings(t *testing
 		}
 		return report
 	}
-	report := check(1, []string{"FileNotMounted", "KindNotServed", "RoleRefDiffers", "SelectorDiffers", "SettingRefused"})
-	for _, want := range []string{"CULL_IDLE_TIME is set on the Deployment itself", "the flag --bespoke=1"} {
-		if !slices.ContainsFunc(report.Notes, func(note finding) bool { return strings.Contains(note.Message, want) }) {
-			t.Errorf("no note says %q: %+v", want, report.Notes)
+	report := check(1, []string{"KindNotServed", "NotCarried", "RoleRefDiffers", "SelectorDiffers", "SettingRefused"})
+	for _, want := range []string{"CULL_IDLE_TIME is set on the Deployment itself", "the flag --bespoke=1", "NOTE is set, and our controllers do not read it"} {
+		if !slices.ContainsFunc(slices.Concat(report.Notes, report.Problems), func(note finding) bool { return strings.Contains(note.Message, want) }) {
+			t.Errorf("nothing says %q: %+v", want, report)
 		}
 	}
 	file := filepath.Join(site, "kustomization.yaml")
@@ -124,6 +126,11 @@ func TestTakeoverForeseesWhatTheAPIServerRefusesAndCarriesTheSettings(t *testing
 	}
 	if rendered, err := kubectl(t, nil, "kustomize", site); err != nil || !strings.Contains(rendered, "[[|/files|]]") {
 		t.Errorf("the cookie filter lacks the viewers' prefix: %v\n%s", err, text)
+	}
+	// The viewer's default pod file is on a volume, and not on this machine.
+	if run := harness.Plugin(t, "preview", site, "--details"); run.Code == 2 || strings.Count(run.Out, "Dry run of ") != 3 ||
+		!strings.Contains(run.Out, "DEFAULT_POD_SPEC_PATH names /spec/pod.yaml") {
+		t.Errorf("the preview gives %+v", run)
 	}
 	part, apply := partOf(t, site), []string{"apply", "--server-side", "--force-conflicts", "--filename=-"}
 	if out, err := kubectl(t, part, apply...); err == nil || !strings.Contains(out, "spec.selector") || !strings.Contains(out, "cannot change roleRef") {
@@ -164,7 +171,7 @@ func TestTakeoverForeseesWhatTheAPIServerRefusesAndCarriesTheSettings(t *testing
 	if out, err := kubectl(t, nil, "set", "env", "--namespace=kubeflow", "deployment/"+notebooks.Name, "ISTIO_HOST=kubeflow.example", "CULL_UNKNOWN=true"); err != nil {
 		t.Fatal(out)
 	}
-	if report := check(1, []string{"FileNotMounted", "KindNotServed", "VariableConflicts", "VariableOverrides"}); report.Written {
+	if report := check(1, []string{"KindNotServed", "NotCarried", "VariableConflicts", "VariableOverrides"}); report.Written {
 		t.Error("the site was written again")
 	}
 	if now, err := os.ReadFile(file); err != nil || !bytes.Equal(now, text) {
@@ -176,9 +183,26 @@ func TestTakeoverForeseesWhatTheAPIServerRefusesAndCarriesTheSettings(t *testing
 ---
 {apiVersion: apps/v1, kind: Deployment, metadata: {namespace: kubeflow-workspaces, name: workspaces-controller}, spec: {replicas: 0,
   selector: {matchLabels: {app: workspaces-controller}}, template: {metadata: {labels: {app: workspaces-controller}}, spec: {containers: [{name: manager, image: ours}]}}}}`)
-	check(1, []string{"FileNotMounted", "KindNotServed"}, "--overwrite", "--mode=waypoint")
+	check(1, []string{"KindNotServed"}, "--accept-losses", "--overwrite", "--mode=waypoint")
 	if text, err = os.ReadFile(file); err != nil || !bytes.Contains(text, []byte("overlays/waypoint\n")) || !bytes.Contains(text, []byte("- CULL_UNKNOWN=true\n")) ||
 		bytes.Contains(text, []byte("components/takeover")) || bytes.Contains(text, []byte("USE_ISTIO=")) {
 		t.Errorf("the site should have the new setting, the mode's back ends and no takeover component: %v\n%s", err, text)
+	}
+}
+
+func TestThePluginKnowsEachVariableOfTheControllers(t *testing.T) {
+	for _, name := range []string{"notebook", "tensorboard", "pvcviewer", "workspaces"} {
+		help, err := exec.CommandContext(t.Context(), process.Root("bin", name+"-controller"), "--help").CombinedOutput()
+		lists := regexp.MustCompile(`Environment: ([A-Z0-9_, ]+)`).FindAllStringSubmatch(string(help), -1)
+		if len(lists) == 0 {
+			t.Fatalf("%s lists no variables: %v", name, err)
+		}
+		for _, list := range lists {
+			for variable := range strings.SplitSeq(list[1], ", ") {
+				if !podenv.IsSetting(variable) {
+					t.Errorf("internal/podenv/variables.go lacks %s", variable)
+				}
+			}
+		}
 	}
 }

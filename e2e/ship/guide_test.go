@@ -76,10 +76,9 @@ func TestTheGuidesCommandsTakeOverAndGoBack(t *testing.T) {
 			if told := o.mustRun("# Write your site"); !strings.Contains(told, "CULL_IDLE_TIME") || !strings.Contains(told, "ADD_FSGROUP") {
 				t.Errorf("the operator is told only:\n%s", told)
 			}
-			// A preview that finds changes exits with 1, so only its output can tell how it went.
-			preview, err := o.shell("set +e; exec 2>&1\n" + harness.CodeBlock(t, guide, "# Preview") + "true")
-			if err != nil || len(regexp.MustCompile(`(?m)^Dry run of .* USE_ISTIO=true USE_GATEWAY_API=false`).FindAllString(preview, -1)) != 3 ||
-				strings.Count(preview, "No pod would restart.") != 3 {
+			preview, err := o.shell(`export PATH="$PWD/kubeflow-routing/bin:$PATH"` + "\n" + harness.CodeBlock(t, guide, "# Preview"))
+			if want := 2 + len(parts); err != nil || len(regexp.MustCompile(`(?m)^Dry run of .* USE_ISTIO=true USE_GATEWAY_API=false`).FindAllString(preview, -1)) != want ||
+				strings.Count(preview, "No pod would restart.") != want {
 				t.Errorf("the preview gives %v:\n%s", err, preview)
 			}
 			// The guide applies on the server side, and a plain apply must be accepted as well.

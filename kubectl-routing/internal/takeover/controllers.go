@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/podenv"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/read"
 )
 
@@ -21,16 +22,16 @@ const (
 // controller names the objects of one controller. Kubeflow's Deployment and ours share a name.
 type controller struct {
 	// name is that of the program and of its image, and configMap that of our generator.
-	name, deployment, configMap string
+	name, deployment, configMap, crd string
 	// istioIsOptIn says that Kubeflow's program writes no VirtualService unless USE_ISTIO is set.
 	istioIsOptIn bool
 }
 
 var controllers = []controller{
-	{"notebook-controller", "notebook-controller-deployment", "notebook-controller-config", true},
-	{"tensorboard-controller", "tensorboard-controller-deployment", "tensorboard-controller-config", false},
-	{"pvcviewer-controller", "pvcviewer-controller-manager", "pvcviewer-config", false},
-	{workspacesName, "workspaces-controller", "workspaces-config", true},
+	{"notebook-controller", "notebook-controller-deployment", "notebook-controller-config", "notebooks.kubeflow.org", true},
+	{"tensorboard-controller", "tensorboard-controller-deployment", "tensorboard-controller-config", "tensorboards.tensorboard.kubeflow.org", false},
+	{"pvcviewer-controller", "pvcviewer-controller-manager", "pvcviewer-config", "pvcviewers.kubeflow.org", false},
+	{workspacesName, "workspaces-controller", "workspaces-config", "workspaces.kubeflow.org", true},
 }
 
 // pair is a controller in the manifests and in the cluster.
@@ -84,7 +85,7 @@ func readLiveControllers(ctx context.Context, cluster *read.Cluster, all manifes
 }
 
 // liveConfigMaps takes a missing ConfigMap as empty only if the pod would.
-func liveConfigMaps(ctx context.Context, cluster *read.Cluster, namespace string) configMaps {
+func liveConfigMaps(ctx context.Context, cluster *read.Cluster, namespace string) podenv.ConfigMaps {
 	return func(name string, optional bool) (map[string]string, error) {
 		found := &corev1.ConfigMap{}
 		err := cluster.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, found)

@@ -17,8 +17,10 @@ import (
 // checker compares a rendered site with the cluster.
 type checker struct {
 	*Report
-	cluster *read.Cluster
-	site    manifests
+	cluster      *read.Cluster
+	site         manifests
+	pairs        []pair
+	acceptLosses bool
 }
 
 func add(findings *[]Finding, f Finding) {
@@ -31,8 +33,8 @@ func describe(object *unstructured.Unstructured) string {
 	return object.GetKind() + " " + strings.TrimPrefix(client.ObjectKeyFromObject(object).String(), "/")
 }
 
-// checkObjects finds what the API server would refuse, apart from the Deployments.
-func (c *checker) checkObjects(ctx context.Context) {
+// checkObjects finds what the API server would refuse, and what the apply would lose.
+func (c *checker) checkObjects(ctx context.Context) error {
 	for _, ours := range c.site {
 		kind := ours.GroupVersionKind()
 		if _, err := c.cluster.Mapper.RESTMapping(kind.GroupKind(), kind.Version); meta.IsNoMatchError(err) {
@@ -44,13 +46,18 @@ func (c *checker) checkObjects(ctx context.Context) {
 				add(&c.Problems, Finding{"Namespace " + namespace, "NamespaceNotFound", "it does not exist", fixForNamespace(ours)})
 			}
 		}
+		c.checkDifferences(ctx, ours)
 		switch kind.Kind {
 		case "RoleBinding", "ClusterRoleBinding":
 			c.checkBinding(ours, c.liveOf(ctx, ours))
 		case "CustomResourceDefinition":
 			c.checkVersions(ours, c.liveOf(ctx, ours))
+			if err := c.checkPruning(ctx, ours); err != nil {
+				return err
+			}
 		}
 	}
+	return nil
 }
 
 func fixForKind(group string) string {

@@ -2,111 +2,89 @@ package takeover
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/podenv"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/upstream"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
 )
 
 const useIstio, useGatewayAPI = "USE_ISTIO", "USE_GATEWAY_API"
 
-// Kubeflow's flags fall into these groups. Our manifests decide the last.
+// Kubeflow's flags that have no variable fall into these groups. Our manifests decide the last.
 var (
-	flagsWithVariables = []string{"use-istio", "istio-gateway", "istio-hosts", "cluster-domain", "max-concurrent-reconciles"}
-	flagsToKeep        = []string{"qps", "burst", "enable-http2", "leader-election-namespace"}
-	flagsOfManifests   = []string{"leader-elect", "enable-leader-election", "metrics-addr", "metrics-bind-address", "metrics-secure", "probe-addr", "health-probe-bind-address"}
+	flagsToKeep      = []string{"qps", "burst", "enable-http2", "leader-election-namespace"}
+	flagsOfManifests = []string{"leader-elect", "enable-leader-election", "metrics-addr", "metrics-bind-address", "metrics-secure", "probe-addr", "health-probe-bind-address"}
 )
 
-// settings are what a container is started with.
+// flagsOfManifests have these values in Kubeflow's manifests or ours.
+var usualValues = []string{"true", "0", ":8080", "127.0.0.1:8080", ":8081"}
+
+// settings are what a container is started with. A flag that has a variable is among the variables.
 type settings struct {
-	variables map[string]string
-	flags     []string
-	// skipped describes what could not be carried over.
-	skipped []string
+	podenv.Settings
+	// flags go into the site, and replaced ones give way to those of our manifests. Our controllers may lack the unknown ones.
+	flags, replacedFlags, unknownFlags []string
 }
 
-type configMaps func(name string, optional bool) (map[string]string, error)
-
-// settingsOf resolves the variables as a kubelet would. It reads no Secret.
-func settingsOf(container *corev1.Container, configMap configMaps) (settings, error) {
-	s := settings{variables: map[string]string{}}
-	for _, source := range container.EnvFrom {
-		if source.ConfigMapRef == nil {
-			s.skipped = append(s.skipped, "the variables from Secret "+source.SecretRef.Name)
-			continue
-		}
-		data, err := configMap(source.ConfigMapRef.Name, ptr.Deref(source.ConfigMapRef.Optional, false))
-		if err != nil {
-			return s, err
-		}
-		for key, value := range data {
-			s.variables[source.Prefix+key] = value
+func settingsOf(container *corev1.Container, configMaps podenv.ConfigMaps) (settings, error) {
+	resolved, err := podenv.Resolve(container, configMaps, nil)
+	s := settings{Settings: resolved}
+	for _, f := range flagsIn(s.Args) {
+		variable := strings.ToUpper(strings.ReplaceAll(f.name, "-", "_"))
+		switch {
+		case podenv.IsSetting(variable) && !strings.Contains(f.value, "$("):
+			s.Variables[variable] = f.value
+		case slices.Contains(flagsToKeep, f.name) || strings.HasPrefix(f.name, "zap-"):
+			s.flags = append(s.flags, f.String())
+		case !slices.Contains(flagsOfManifests, f.name):
+			s.unknownFlags = append(s.unknownFlags, f.String())
+		case !slices.Contains(usualValues, f.value):
+			s.replacedFlags = append(s.replacedFlags, f.String())
 		}
 	}
-	for _, variable := range container.Env {
-		switch from := variable.ValueFrom; {
-		case from == nil:
-			s.variables[variable.Name] = s.expand(variable.Value)
-		case from.ConfigMapKeyRef != nil:
-			data, err := configMap(from.ConfigMapKeyRef.Name, ptr.Deref(from.ConfigMapKeyRef.Optional, false))
-			if err != nil {
-				return s, err
-			}
-			if value, found := data[from.ConfigMapKeyRef.Key]; found {
-				s.variables[variable.Name] = value
-			}
-		case from.SecretKeyRef != nil:
-			delete(s.variables, variable.Name)
-			s.skipped = append(s.skipped, "the variable "+variable.Name+" from Secret "+from.SecretKeyRef.Name)
-		}
-	}
-	s.readFlags(slices.Concat(container.Command, container.Args))
-	return s, nil
+	return s, err
 }
 
-func (s *settings) readFlags(args []string) {
-	for i, arg := range args {
-		if !strings.HasPrefix(arg, "-") {
-			continue
-		}
-		name, value, joined := strings.Cut(strings.TrimLeft(s.expand(arg), "-"), "=")
-		if !joined && i+1 < len(args) && !strings.HasPrefix(args[i+1], "-") {
-			value = s.expand(args[i+1])
-		} else if !joined {
+// commandFlag has no name for a word that belongs to no flag, such as a shell's script.
+type commandFlag struct{ name, value string }
+
+func (f commandFlag) String() string {
+	if f.name == "" {
+		return f.value
+	}
+	return "--" + f.name + "=" + f.value
+}
+
+func flagsIn(args []string) (flags []commandFlag) {
+	for i := 0; i < len(args); i++ {
+		name, value, joined := strings.Cut(strings.TrimLeft(args[i], "-"), "=")
+		switch {
+		case !strings.HasPrefix(args[i], "-"):
+			name, value = "", args[i]
+		case joined:
+		case i+1 < len(args) && !strings.HasPrefix(args[i+1], "-"):
+			i++
+			value = args[i]
+		default:
 			value = "true"
 		}
-		switch {
-		case slices.Contains(flagsWithVariables, name):
-			s.variables[strings.ToUpper(strings.ReplaceAll(name, "-", "_"))] = value
-		case slices.Contains(flagsToKeep, name) || strings.HasPrefix(name, "zap-"):
-			s.flags = append(s.flags, "--"+name+"="+value)
-		case !slices.Contains(flagsOfManifests, name):
-			s.skipped = append(s.skipped, fmt.Sprintf("the flag --%s=%s", name, value))
-		}
+		flags = append(flags, commandFlag{name, value})
 	}
-}
-
-func (s *settings) expand(text string) string {
-	pairs := []string{"$$", "$"}
-	for name, value := range s.variables {
-		pairs = append(pairs, "$("+name+")", value)
-	}
-	return strings.NewReplacer(pairs...).Replace(text)
+	return flags
 }
 
 // pinBackends keeps the back ends that run today, since every mode sets both variables.
 func (s *settings) pinBackends(c controller) {
-	httpRoutesOnly := upstream.HTTPRoutesOnly(func(name string) string { return s.variables[name] })
-	if httpRoutes := cmp.Or(s.variables[useGatewayAPI], s.variables["EXPERIMENTAL_"+useGatewayAPI]); httpRoutes != "" {
-		s.variables[useGatewayAPI] = httpRoutes
+	httpRoutesOnly := upstream.HTTPRoutesOnly(func(name string) string { return s.Variables[name] })
+	if httpRoutes := cmp.Or(s.Variables[useGatewayAPI], s.Variables["EXPERIMENTAL_"+useGatewayAPI]); httpRoutes != "" {
+		s.Variables[useGatewayAPI] = httpRoutes
 	}
-	if s.variables[useIstio] == "" && (httpRoutesOnly || c.istioIsOptIn) {
-		s.variables[useIstio] = "false"
+	if s.Variables[useIstio] == "" && (httpRoutesOnly || c.istioIsOptIn) {
+		s.Variables[useIstio] = "false"
 	}
 }
 

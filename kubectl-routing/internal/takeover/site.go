@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -36,78 +35,117 @@ type kustomization struct {
 	Patches            []types.Patch         `yaml:"patches,omitempty"`
 }
 
-// writeSite writes a mode's overlay, the takeover's components, the images and the live settings.
-func writeSite(ctx context.Context, cluster *read.Cluster, options Options, file string) error {
-	mode, err := modeOf(ctx, cluster, options)
+// writeSite writes a mode's overlay, the takeover's components, the images, and all that the live objects would lose.
+func (c *checker) writeSite(ctx context.Context, options Options) error {
+	site, err := baseSite(ctx, c.cluster, options)
 	if err != nil {
 		return err
 	}
-	overlay, err := render(filepath.Join(options.Source, "config", "overlays", mode))
+	// What has to be carried is the difference from this base, which is built where the site will be.
+	base, err := renderAs(c.Kustomization, site)
 	if err != nil {
 		return err
 	}
-	pairs, err := readLiveControllers(ctx, cluster, overlay)
-	if err != nil {
+	if err := c.load(ctx, base); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(options.Dir, 0o755); err != nil {
-		return err
-	}
-	config, err := relative(options.Dir, filepath.Join(options.Source, "config"))
-	if err != nil {
-		return err
-	}
-	site := kustomization{APIVersion: types.KustomizationVersion, Kind: types.KustomizationKind, Resources: []string{path.Join(config, "overlays", mode)}}
-	for _, component := range componentsFor(pairs) {
-		site.Components = append(site.Components, path.Join(config, "components", component))
-	}
-	for _, p := range pairs {
-		if p.name == workspacesName && p.live == nil {
-			continue
+	for _, p := range c.pairs {
+		if err := c.addSettings(ctx, &site, p, options); err != nil {
+			return err
 		}
-		site.Images = append(site.Images, types.Image{Name: p.name, NewName: path.Join(options.Registry, p.name), NewTag: options.Tag})
-		defaults, err := settingsOf(managerOf(p.ours), overlay.configMaps(liveConfigMaps(ctx, cluster, p.ours.Namespace)))
+	}
+	for _, object := range c.site {
+		patches, err := c.carry(ctx, object)
 		if err != nil {
 			return err
 		}
-		if literals := p.literals(defaults.variables, options.Mode != ""); len(literals) > 0 {
-			site.ConfigMapGenerator = append(site.ConfigMapGenerator, types.ConfigMapArgs{GeneratorArgs: types.GeneratorArgs{
-				Namespace: p.ours.Namespace, Name: p.configMap, Behavior: "merge", KvPairSources: types.KvPairSources{LiteralSources: literals},
-			}})
-		}
-		if p.name == workspacesName && len(site.Components) > 0 {
-			// The takeover component gives this Deployment variables, which then need no patch.
-			if p.ours, err = deploymentIn(filepath.Join(options.Source, "config", "overlays", "takeover"), p.deployment); err != nil {
-				return err
-			}
-		}
-		if patch := p.patch(); patch != nil {
-			text, err := marshal(patch)
-			if err != nil {
-				return err
-			}
-			site.Patches = append(site.Patches, types.Patch{Patch: text})
-		}
-	}
-	if slices.ContainsFunc(pairs, pair.setsViewerPrefixes) {
-		site.Components = append(site.Components, path.Join(config, "components", "viewer-prefixes"))
+		site.Patches = append(site.Patches, patches...)
 	}
 	text, err := marshal(site)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(file, []byte("# Written by kubectl routing takeover, from the live Deployments. Edit it, and keep it.\n"+text), 0o644)
+	return os.WriteFile(c.Kustomization, []byte("# Written by kubectl routing takeover, from the live objects. Edit it, and keep it.\n"+text), 0o644)
 }
 
-func modeOf(ctx context.Context, cluster *read.Cluster, options Options) (string, error) {
-	entries, err := os.ReadDir(filepath.Join(options.Source, "config", "components", "modes"))
+func baseSite(ctx context.Context, cluster *read.Cluster, options Options) (site kustomization, _ error) {
+	from := source(options.Source)
+	if err := from.validate(); err != nil {
+		return site, err
+	}
+	mode, err := modeOf(ctx, cluster, options)
 	if err != nil {
-		return "", fmt.Errorf("--source is %q, and must be a checkout of kubeflow-routing: %w", options.Source, err)
+		return site, err
 	}
-	var modes []string
-	for _, entry := range entries {
-		modes = append(modes, entry.Name())
+	folder, err := from.config("", "overlays", mode)
+	if err != nil {
+		return site, err
 	}
+	overlay, err := render(folder)
+	if err != nil {
+		return site, err
+	}
+	pairs, err := readLiveControllers(ctx, cluster, overlay)
+	if err != nil {
+		return site, err
+	}
+	if err := os.MkdirAll(options.Dir, 0o755); err != nil {
+		return site, err
+	}
+	folder, err = from.config(options.Dir, "overlays", mode)
+	if err != nil {
+		return site, err
+	}
+	site = kustomization{APIVersion: types.KustomizationVersion, Kind: types.KustomizationKind, Resources: []string{folder}}
+	for _, component := range componentsFor(pairs) {
+		if err := site.addComponent(options, component); err != nil {
+			return site, err
+		}
+	}
+	return site, nil
+}
+
+func (k *kustomization) addComponent(options Options, name string) error {
+	folder, err := source(options.Source).config(options.Dir, "components", name)
+	k.Components = append(k.Components, folder)
+	return err
+}
+
+// addSettings adds a controller's image, variables and flags.
+func (c *checker) addSettings(ctx context.Context, site *kustomization, p pair, options Options) error {
+	site.Images = append(site.Images, types.Image{Name: p.name, NewName: path.Join(options.Registry, p.name), NewTag: options.Tag})
+	defaults, err := c.plannedSettings(ctx, p)
+	if err != nil {
+		return err
+	}
+	if headers := c.unprotectedHeaders(ctx, p.Variables); len(headers) > 0 {
+		listed := strings.Trim(p.Variables[identityHeadersVariable]+","+strings.Join(headers, ","), ",")
+		variables := map[string]string{}
+		maps.Copy(variables, p.Variables)
+		variables[identityHeadersVariable] = listed
+		p.Variables = variables
+	}
+	if literals := p.literals(defaults.Variables, options.Mode != ""); len(literals) > 0 {
+		site.ConfigMapGenerator = append(site.ConfigMapGenerator, types.ConfigMapArgs{GeneratorArgs: types.GeneratorArgs{
+			Namespace: p.ours.Namespace, Name: p.configMap, Behavior: "merge", KvPairSources: types.KvPairSources{LiteralSources: literals},
+		}})
+	}
+	if patch := p.patch(); patch != nil {
+		text, err := marshal(patch)
+		if err != nil {
+			return err
+		}
+		site.Patches = append(site.Patches, types.Patch{Patch: text})
+	}
+	if p.setsViewerPrefixes() {
+		return site.addComponent(options, "viewer-prefixes")
+	}
+	return nil
+}
+
+var modes = []string{"ambient", "both", "profile-waypoint", "sidecar", "standalone", "waypoint"}
+
+func modeOf(ctx context.Context, cluster *read.Cluster, options Options) (string, error) {
 	switch standalone := (client.ObjectKey{Namespace: "notebook-controller-system", Name: controllers[0].deployment}); {
 	case slices.Contains(modes, options.Mode):
 		return options.Mode, nil
@@ -135,22 +173,13 @@ func componentsFor(pairs []pair) []string {
 }
 
 func (p pair) setsViewerPrefixes() bool {
-	return p.name == "pvcviewer-controller" && p.variables["ALLOWED_BASE_PREFIXES"] != ""
-}
-
-// relative is for kustomize, which takes no absolute path, and follows links before it goes up.
-func relative(from, to string) (string, error) {
-	from, errFrom := filepath.Abs(from)
-	from, errLinks := filepath.EvalSymlinks(from)
-	to, errTo := filepath.Abs(to)
-	way, err := filepath.Rel(from, to)
-	return filepath.ToSlash(way), errors.Join(errFrom, errLinks, errTo, err)
+	return p.name == "pvcviewer-controller" && p.Variables["ALLOWED_BASE_PREFIXES"] != ""
 }
 
 // literals leaves the back ends to the mode where it can, or the site would override every later mode.
 func (p pair) literals(defaults map[string]string, modeIsChosen bool) (literals []string) {
-	for _, name := range slices.Sorted(maps.Keys(p.variables)) {
-		value := p.variables[name]
+	for _, name := range slices.Sorted(maps.Keys(p.Variables)) {
+		value := p.Variables[name]
 		if (name == useIstio || name == useGatewayAPI) && (modeIsChosen || sameSetting(value, defaults[name])) || upstream.Refuse(name, value) != nil {
 			continue
 		}
@@ -171,10 +200,12 @@ func (p pair) patch() fields {
 	for _, old := range p.liveEnv() {
 		entry := fields{"name": old.Name, "valueFrom": fields{"configMapKeyRef": fields{"name": p.configMap, "key": old.Name, "optional": true}}}
 		switch {
+		case slices.Contains(p.Unknown, old.Name):
+			continue
 		case old.ValueFrom == nil:
 			// This clears the old value, which the API server would refuse beside valueFrom.
 			entry["value"] = ""
-		case old.ValueFrom.ConfigMapKeyRef == nil || entryOf(ours, old.Name) != nil:
+		case entryOf(ours, old.Name) != nil:
 			continue
 		}
 		env = append(env, entry)

@@ -1,5 +1,5 @@
-// Package takeover writes a site's kustomization from the live controllers, and lists what stands in
-// the way of applying it.
+// Package takeover writes a site's kustomization from the live objects, and lists what stands in the way of
+// applying it. Each live value that the apply would lose is carried into the site, reported, or listed as harmless.
 package takeover
 
 import (
@@ -17,7 +17,7 @@ import (
 
 // Options are the command's arguments.
 type Options struct {
-	// Dir holds the site, and Source is a checkout of this project.
+	// Dir holds the site, and Source is a checkout of this project or its git URL.
 	Dir, Source string
 	// Mode names an overlay. Default sidecar or standalone, with the back ends that run today.
 	Mode string
@@ -25,6 +25,8 @@ type Options struct {
 	Registry, Tag string
 	// Overwrite replaces a kustomization that exists. By default that one is checked.
 	Overwrite bool
+	// AcceptLosses makes a note of what the site does not carry over. By default that is a problem.
+	AcceptLosses bool
 }
 
 // Report is the result.
@@ -32,11 +34,11 @@ type Report struct {
 	Kustomization string `json:"kustomization"`
 	// Written is false if the file was there before, and was left as it is.
 	Written bool `json:"written"`
-	// Problems would make the apply fail, or the controller after it.
+	// Problems would make the apply or a controller fail, or lose something.
 	Problems []Finding `json:"problems"`
 	// Notes need no action.
 	Notes []Finding `json:"notes"`
-	// Unread are the checks that a missing permission prevented.
+	// Unread are the checks that a missing permission or a Secret prevented.
 	Unread []Finding `json:"unread"`
 }
 
@@ -56,6 +58,7 @@ var (
 // Run writes the site unless it exists, and checks what it renders against the cluster.
 func Run(ctx context.Context, cluster *read.Cluster, options Options) (*Report, error) {
 	r := &Report{Kustomization: filepath.Join(options.Dir, "kustomization.yaml"), Problems: []Finding{}, Notes: []Finding{}, Unread: []Finding{}}
+	c := &checker{Report: r, cluster: cluster, acceptLosses: options.AcceptLosses}
 	_, err := os.Stat(r.Kustomization)
 	switch r.Written = options.Overwrite || errors.Is(err, fs.ErrNotExist); {
 	case !r.Written:
@@ -64,7 +67,7 @@ func Run(ctx context.Context, cluster *read.Cluster, options Options) (*Report, 
 	case !tagPattern.MatchString(options.Tag):
 		err = fmt.Errorf("--image-tag is %q: it takes the VERSION that you gave make push, as in v0.1.0", options.Tag)
 	default:
-		err = writeSite(ctx, cluster, options, r.Kustomization)
+		err = c.writeSite(ctx, options)
 	}
 	if err != nil {
 		return nil, err
@@ -73,18 +76,24 @@ func Run(ctx context.Context, cluster *read.Cluster, options Options) (*Report, 
 	if err != nil {
 		return nil, err
 	}
-	pairs, err := readLiveControllers(ctx, cluster, site)
-	if err != nil {
+	if err := c.load(ctx, site); err != nil {
 		return nil, err
 	}
-	c := &checker{Report: r, cluster: cluster, site: site}
-	c.checkObjects(ctx)
-	for _, p := range pairs {
+	if err := c.checkObjects(ctx); err != nil {
+		return nil, err
+	}
+	for _, p := range c.pairs {
 		if err := c.checkController(ctx, p); err != nil {
 			return nil, err
 		}
 	}
 	return r, nil
+}
+
+func (c *checker) load(ctx context.Context, site manifests) (err error) {
+	c.site = site
+	c.pairs, err = readLiveControllers(ctx, c.cluster, site)
+	return err
 }
 
 // Verdict says whether something is in the way, and whether every check was made.

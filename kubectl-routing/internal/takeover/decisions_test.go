@@ -1,0 +1,63 @@
+package takeover
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/util/yaml"
+)
+
+func TestOnlyListedDifferencesAreHarmless(t *testing.T) {
+	const manager = "{spec: {template: {spec: {containers: [{name: manager, %s}]}}}}"
+	inManager := func(text string) string { return fmt.Sprintf(manager, text) }
+	for _, test := range []struct{ kind, live, ours, want string }{
+		{"Deployment", "{spec: {fieldOfTomorrow: 1}}", "{}", "spec.fieldOfTomorrow is 1"},
+		{"Deployment", "{spec: {revisionHistoryLimit: 10}}", "{}", ""},
+		{"Deployment", "{spec: {revisionHistoryLimit: 100}}", "{}", "revisionHistoryLimit is 100"},
+		{"Deployment", inManager("resources: {limits: {memory: 128Mi}}"), inManager("resources: {limits: {memory: 512Mi}}"), ""},
+		{"Deployment", inManager("resources: {limits: {memory: 4Gi}}"), inManager("resources: {limits: {memory: 512Mi}}"), `memory is "4Gi"`},
+		{"Deployment", inManager("resources: {}"), inManager("resources: {limits: {memory: 512Mi}}"), "memory is not set"},
+		{"Deployment", inManager("imagePullPolicy: Always, image: old"), inManager("image: new"), `imagePullPolicy is "Always"`},
+		{"Service", `{metadata: {annotations: {note: "a.caBundle=b"}}}`, "{}", "annotations.note"},
+		{"Namespace", "{metadata: {}}", "{metadata: {labels: {istio-injection: enabled}}}", "istio-injection is not set"},
+		{"ClusterRole", `{rules: [{resources: [pods], verbs: [get], resourceNames: [a]}]}`, `{rules: [{resources: [pods], verbs: ["*"]}]}`, ""},
+		{"ClusterRole", `{rules: [{resources: [pods], verbs: [get]}]}`, `{rules: [{resources: [pods], verbs: [get], resourceNames: [a]}]}`, "rules has"},
+	} {
+		var live, ours fields
+		if yaml.Unmarshal([]byte(test.live), &live) != nil || yaml.Unmarshal([]byte(test.ours), &ours) != nil {
+			t.Fatalf("cannot read %+v", test)
+		}
+		found := comparison{test.kind, "name"}.objects(nil, live, ours)
+		if len(found) != min(len(test.want), 1) || !strings.Contains(fmt.Sprint(found), test.want) {
+			t.Errorf("%+v gives %s", test, found)
+		}
+	}
+}
+
+func TestMemoryFollowsTheSizingTable(t *testing.T) {
+	for objects, want := range map[int]string{1300: "128Mi 256Mi", 4000: "290Mi 580Mi", 10000: "650Mi 1300Mi"} {
+		if request, limit := memoryNeeded(objects, false); request.String()+" "+limit.String() != want {
+			t.Errorf("%d objects get %s and %s", objects, &request, &limit)
+		}
+	}
+}
+
+func TestASummaryIsShortWhateverTheNumberOfObjects(t *testing.T) {
+	run, err := splitReport("Dry run\n\n" + strings.Repeat("Notebook a/b\n  change Service b\n\n", 800) + "Kubeflow's controller could take everything back.\n\n" +
+		"Pods that would restart or stop:\n" + strings.Repeat("  Notebook a/b: restarts\n", 800) + "\n   800 Service to change\n")
+	lines := shortened(run.Summary)
+	if err != nil || !run.Disruptive || len(lines) != 14 || !slices.Contains(lines, "  and 790 more, which --details lists") || strings.Count(run.Details, "change Service") != 800 {
+		t.Errorf("the summary is %q (%v)", lines, err)
+	}
+	if _, err := splitReport("Dry run\n"); err == nil {
+		t.Error("a report that was cut off passes")
+	}
+}
+
+func TestAGitURLHasToBePinned(t *testing.T) {
+	if err := source("https://git.example/kubeflow-routing").validate(); err == nil {
+		t.Error("a URL with no ref passes")
+	}
+}
