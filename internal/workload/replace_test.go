@@ -66,3 +66,14 @@ func TestUnderAQueueOnlyAnEditThatKeepsTheAdmissionRestartsThePod(t *testing.T) 
 		}
 	}
 }
+
+func TestAServerThatNamesAQueueGetsNoDefaultProbe(t *testing.T) {
+	for queue, want := range map[string]int32{"gpus": 0, "": 8888} {
+		server := queuedServer(queue, "lab:1", "1")
+		server.Template.Spec.Containers[0].Ports = []corev1.ContainerPort{{ContainerPort: 8888}}
+		server.DefaultProbe = true
+		if got := probedPort(t, server.Desired().New().Spec.Template); got != want {
+			t.Errorf("in the queue %q, port %d is probed", queue, got)
+		}
+	}
+}

@@ -31,7 +31,7 @@ type Server struct {
 	Stopped bool
 	// StartAnnotations describe the pod that starts next. They go on the StatefulSet only while no pod holds work.
 	StartAnnotations map[string]string
-	// DefaultProbe gives a server without a readiness probe one of its first port, at its next start.
+	// DefaultProbe gives a server without a readiness probe one of its first port, at its next start, unless it names a queue.
 	DefaultProbe bool
 }
 
@@ -45,7 +45,8 @@ type DesiredStatefulSet struct {
 func (s Server) Desired() DesiredStatefulSet {
 	s.OwnerLabels = labels.Merge(s.OwnerLabels, kueue.Labels(s.Template.Labels))
 	desired := newTemplate(s.Template, s.Inputs)
-	if s.DefaultProbe {
+	// A queue may evict a pod that stays unready, as one that is used only through exec would.
+	if s.DefaultProbe && s.OwnerLabels[kueue.QueueLabel] == "" {
 		desired = desired.withDefaultProbe(serverPort(s.Template.Spec))
 	}
 	return DesiredStatefulSet{server: s, template: desired}
