@@ -61,3 +61,10 @@ func TestAGitURLHasToBePinned(t *testing.T) {
 		t.Error("a URL with no ref passes")
 	}
 }
+
+func TestAMisspeltFieldInTheSiteIsAnError(t *testing.T) {
+	site := manifests{{Object: fields{"kind": "Deployment", "metadata": fields{"name": "ours"}, "spec": fields{"replica": int64(2)}}}}
+	if _, err := site.deployment("ours"); err == nil || !strings.Contains(err.Error(), `unknown field "spec.replica"`) {
+		t.Errorf("the error is %v", err)
+	}
+}

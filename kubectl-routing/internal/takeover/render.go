@@ -7,10 +7,10 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/manifest"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/podenv"
 )
 
@@ -88,7 +88,11 @@ func (m manifests) deployment(name string) (*appsv1.Deployment, error) {
 	if object == nil {
 		return nil, nil
 	}
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, deployment); err != nil {
+	text, err := object.MarshalJSON()
+	if err == nil {
+		err = manifest.Decode(text, deployment)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("read Deployment %s in the manifests: %w", name, err)
 	}
 	if managerOf(deployment) == nil {
