@@ -74,6 +74,8 @@ type lastReconcile struct {
 	// version is the resourceVersion that it read or wrote.
 	version  string
 	warnings history
+	// mayBeStale is set if it failed to compare the cached object with the API server's.
+	mayBeStale bool
 }
 
 // Add adds the loop to the manager, or to the dry run that the manager was made for.
@@ -116,7 +118,8 @@ func (l *runningLoop[T]) Reconcile(ctx context.Context, request reconcile.Reques
 	key, mayBeStale := request.NamespacedName, l.mayBeStale.Load()
 	stored, _ := l.last.LoadAndDelete(key)
 	last, _ := stored.(lastReconcile)
-	object, err := l.read(ctx, key, last.version, mayBeStale)
+	last.mayBeStale = last.mayBeStale || mayBeStale
+	object, err := l.read(ctx, key, last.version, last.mayBeStale)
 	if apierrors.IsNotFound(err) {
 		if l.Gone != nil {
 			l.Gone(key)
@@ -133,7 +136,7 @@ func (l *runningLoop[T]) Reconcile(ctx context.Context, request reconcile.Reques
 		report.before = last.warnings
 	}
 	l.Step(ctx, object, report)
-	l.last.Store(key, lastReconcile{object.GetResourceVersion(), report.announce(ctx, l.Events, object)})
+	l.last.Store(key, lastReconcile{version: object.GetResourceVersion(), warnings: report.announce(ctx, l.Events, object)})
 	// requeueIfOvertaken has ignored the updates during the reconcile.
 	if cached := l.empty(); l.cache.Get(ctx, key, cached, client.UnsafeDisableDeepCopy) == nil && isNewer(cached.GetResourceVersion(), object.GetResourceVersion()) {
 		report.RecheckIn(overtakenRecheck)
