@@ -33,6 +33,7 @@ func TestSet(t *testing.T) {
 	for name, test := range map[string]func(*fixture){
 		"a stalled cache causes no second write":                stalledCache,
 		"a write that succeeds but reports failure":             lostAnswer,
+		"a child that is deleted before the write is answered":  deletedBeforeAnswer,
 		"a conflict is settled within the call":                 conflict,
 		"a change that the server undoes is not sent again":     undoneChange,
 		"a randomly named child survives losing its label":      randomNameWithoutLabel,
@@ -73,6 +74,8 @@ type fixture struct {
 	reads, lists, writes    atomic.Int64
 	loseAnswer, listedWhole atomic.Bool
 	stall                   sync.RWMutex
+	// beforeAnswer runs once, when the API server has stored the next write.
+	beforeAnswer atomic.Pointer[func()]
 }
 
 func newFixture(t *testing.T) *fixture {
@@ -112,6 +115,9 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 			t.fixture.listedWhole.Store(t.fixture.listedWhole.Load() || !strings.Contains(request.Header.Get("Accept"), "PartialObjectMetadata"))
 		}
 	default:
+		if run := t.fixture.beforeAnswer.Swap(nil); run != nil {
+			(*run)()
+		}
 		if t.fixture.writes.Add(1); t.fixture.loseAnswer.Swap(false) {
 			return nil, errors.Join(errors.New("the answer was lost"), response.Body.Close())
 		}
@@ -202,6 +208,19 @@ func lostAnswer(f *fixture) {
 		f.Errorf("a second child %s was made beside %s", got, hashed)
 	}
 	f.check(4, 1)
+}
+
+func deletedBeforeAnswer(f *fixture) {
+	f.start()
+	deleteIt := func() {
+		testbed.Must(f, f.client.Delete(f.Context(), &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: f.owner.Namespace, Name: "lab"}}))
+		testbed.Until(f, "the owner is requeued", func() bool { return f.queue.Len() > 0 })
+	}
+	f.beforeAnswer.Store(&deleteIt)
+	f.apply(child("a"))
+	// No other event follows, so this reconcile has to make it again.
+	f.apply(child("a"))
+	f.check(2, 1)
 }
 
 func conflict(f *fixture) {

@@ -33,6 +33,8 @@ type record struct {
 	answer *answer
 	// created says that the event of its creation is no news, and rejected that this version is no child.
 	created, rejected bool
+	// left says that the child has left the cache since our write began, so the answer may be out of date.
+	left bool
 	// droppedByServer is a change that the API server accepted but did not store, as when a webhook undoes it.
 	droppedByServer *change
 }
@@ -78,7 +80,7 @@ func (k *known) observe(before, after client.Object) bool {
 	}
 	// The event may be handled before the answer to the create, while the version is still empty.
 	isEcho := before == nil && r.created && (r.version == "" || r.version == after.GetResourceVersion())
-	r.created = false
+	r.created, r.left = false, after == nil
 	return !isEcho
 }
 
@@ -97,7 +99,7 @@ func (c *Children[T]) editChild(key client.ObjectKey, change func(*record)) (res
 // beginWrite forgets the child's version, since a write can succeed and still report failure.
 func (c *Children[T]) beginWrite(key client.ObjectKey, creates bool) {
 	c.listed = nil
-	c.editChild(key, func(r *record) { r.version, r.answer, r.rejected, r.created = "", nil, false, creates })
+	c.editChild(key, func(r *record) { *r = record{key: key, created: creates, droppedByServer: r.droppedByServer} })
 }
 
 func (c *Children[T]) endWrite(stored T) {
@@ -105,7 +107,7 @@ func (c *Children[T]) endWrite(stored T) {
 	c.editChild(key, func(r *record) {
 		// A client's dry run stores nothing, and returns no version.
 		r.version = stored.GetResourceVersion()
-		if r.version != "" && !r.isReachedBy(c.kind.Cached(key)) {
+		if r.version != "" && !r.left && !r.isReachedBy(c.kind.Cached(key)) {
 			r.answer = &answer{stored, time.Now()}
 		}
 	})
