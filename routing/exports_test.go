@@ -11,8 +11,8 @@ import (
 	"testing"
 )
 
-// Each name is something that an importer has to read past, and may come to rely on. Lower this when you can.
-const maxExportedNames = 268
+// Each name is something that an importer has to read past, and may come to rely on.
+const maxExportedNames = 220
 
 func TestTheLibraryExportsFewNames(t *testing.T) {
 	byPackage := map[string][]string{}
@@ -34,11 +34,13 @@ func TestTheLibraryExportsFewNames(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range []string{"BuildHTTPRoute", "ManagedKeysAnnotation", "Route", "Route.Check", "Route.Rules"} {
+	for _, name := range []string{"BuildHTTPRoute", "Route", "Route.Check", "Route.Rules"} {
 		if !slices.Contains(byPackage["routing"], name) {
 			t.Errorf("the count misses %s", name)
 		}
 	}
+	// This is an alias, whose members the parser cannot see.
+	byPackage["kinds"] = append(byPackage["kinds"], "UnavailableError.Kind", "UnavailableError.Error")
 	var total int
 	for name, names := range byPackage {
 		total += len(names)

@@ -9,10 +9,11 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/feature"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/lists"
 )
 
 func parseFeatures(text string) (map[string]bool, error) {
-	items, err := envflag.List(text)
+	items, err := lists.Split(text)
 	features := map[string]bool{}
 	for _, item := range items {
 		name, value, _ := strings.Cut(item, "=")

@@ -8,9 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// ManagedKeysAnnotation lists the labels and annotations that this library set on an object, sorted
+// managedKeysAnnotation lists the labels and annotations that this library set on an object, sorted
 // and comma-separated, as in "annotation:note,label:app". Only listed keys are ever removed.
-const ManagedKeysAnnotation = "routing.kubeflow.org/managed-keys"
+const managedKeysAnnotation = "routing.kubeflow.org/managed-keys"
 
 const (
 	labelEntry      = "label:"
@@ -19,7 +19,7 @@ const (
 
 // CopyMetadata merges the labels and annotations of desired into target, and reports whether target
 // changed. Keys that an earlier call set and desired no longer has are removed. Other writers' keys
-// stay.
+// stay. The annotation routing.kubeflow.org/managed-keys tells them apart.
 func CopyMetadata(desired, target metav1.Object) bool {
 	return copyMetadata(desired, target, false)
 }
@@ -27,7 +27,7 @@ func CopyMetadata(desired, target metav1.Object) bool {
 // copyMetadata needs to know whether the target has changed already: a missing list of keys is written
 // along with another change, but does not cause an update by itself.
 func copyMetadata(desired, target metav1.Object, changed bool) bool {
-	oldList, hadList := target.GetAnnotations()[ManagedKeysAnnotation]
+	oldList, hadList := target.GetAnnotations()[managedKeysAnnotation]
 	oldEntries := strings.Split(oldList, ",")
 	var entries []string
 
@@ -39,7 +39,7 @@ func copyMetadata(desired, target metav1.Object, changed bool) bool {
 			}
 		}
 		for key, value := range wanted {
-			if key != ManagedKeysAnnotation {
+			if key != managedKeysAnnotation {
 				merged[key] = value
 				entries = append(entries, kind+key)
 			}
@@ -55,8 +55,8 @@ func copyMetadata(desired, target metav1.Object, changed bool) bool {
 	if !changed && (!hadList || list == oldList) {
 		return false
 	}
-	if annotations[ManagedKeysAnnotation] = list; list == "" {
-		delete(annotations, ManagedKeysAnnotation)
+	if annotations[managedKeysAnnotation] = list; list == "" {
+		delete(annotations, managedKeysAnnotation)
 	}
 	target.SetLabels(nilIfEmpty(labels))
 	target.SetAnnotations(nilIfEmpty(annotations))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/feature"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/lists"
 )
 
 // Settings are the operator's choices, which hold for every route. Start from [DefaultSettings].
@@ -110,7 +111,7 @@ func (s *Settings) defineFlags(flags *flag.FlagSet) error {
 		envflag.Var(flags, &s.UseIstio, envflag.Bool, "use-istio", "Publish Istio VirtualServices.", "USE_ISTIO"),
 		envflag.Var(flags, &s.UseGatewayAPI, envflag.Bool, "use-gateway-api", "Publish Gateway API HTTPRoutes.",
 			"USE_GATEWAY_API", "EXPERIMENTAL_USE_GATEWAY_API"),
-		envflag.Var(flags, &s.IstioGateways, envflag.List, "istio-gateway", "Istio Gateways as namespace/name, comma-separated.", "ISTIO_GATEWAY"),
+		envflag.Var(flags, &s.IstioGateways, lists.Split, "istio-gateway", "Istio Gateways as namespace/name, comma-separated.", "ISTIO_GATEWAY"),
 		envflag.Var(flags, &s.GatewayName, envflag.String, "k8s-gateway-name", "Name of the HTTPRoutes' Gateway.",
 			"K8S_GATEWAY_NAME", "EXPERIMENTAL_K8S_GATEWAY_NAME"),
 		envflag.Var(flags, &s.GatewayNamespace, envflag.String, "k8s-gateway-namespace", "Namespace of the HTTPRoutes' Gateway.",
@@ -121,14 +122,14 @@ func (s *Settings) defineFlags(flags *flag.FlagSet) error {
 		envflag.Var(flags, &s.HTTPRouteNamespace, lowerCase, "httproute-namespace", "Namespace of all HTTPRoutes; each owner's if unset.", "HTTPROUTE_NAMESPACE"),
 		envflag.Var(flags, &s.RemoveVirtualServices, envflag.Bool, "remove-virtual-services",
 			"Without --use-istio, remove VirtualServices even where no HTTPRoute serves in their place.", "REMOVE_VIRTUAL_SERVICES"),
-		envflag.Var(flags, &s.Hosts, envflag.List, "route-hosts", "Hosts that routes answer on, comma-separated.",
+		envflag.Var(flags, &s.Hosts, lists.Split, "route-hosts", "Hosts that routes answer on, comma-separated.",
 			"ROUTE_HOSTS", "ISTIO_HOSTS", "ISTIO_HOST"),
-		envflag.Var(flags, &s.SharedHosts, envflag.List, "route-shared-hosts",
+		envflag.Var(flags, &s.SharedHosts, lists.Split, "route-shared-hosts",
 			`More hosts on which no route may take "/", comma-separated.`, "ROUTE_SHARED_HOSTS"),
 		envflag.Var(flags, &s.RedirectScheme, lowerCase, "route-redirect-scheme", "Scheme of redirects; the request's if unset.", "ROUTE_REDIRECT_SCHEME"),
 		envflag.Var(flags, &s.RedirectPort, envflag.Positive[int32], "route-redirect-port", "Port of redirects; the request's if unset.", "ROUTE_REDIRECT_PORT"),
 		envflag.Var(flags, &s.ClusterDomain, domainName, "cluster-domain", "DNS domain of the cluster.", "CLUSTER_DOMAIN"),
-		envflag.Var(flags, &s.IdentityHeaders, envflag.List, "route-identity-headers",
+		envflag.Var(flags, &s.IdentityHeaders, lists.Split, "route-identity-headers",
 			"Headers that no route may change, besides Kubeflow's, comma-separated.", "ROUTE_IDENTITY_HEADERS"),
 		envflag.Var(flags, &s.RemoveAuthorization, envflag.Bool, "route-remove-authorization",
 			"Remove the visitor's Authorization header from each request.", "ROUTE_REMOVE_AUTHORIZATION"),

@@ -23,7 +23,6 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 func documentedRules(t *testing.T) (rules []rbacv1.PolicyRule) {
@@ -70,7 +69,7 @@ func TestWithoutTheRuleOnFinalizersARouteIsRejected(t *testing.T) {
 	owner, publisher := user.newOwner(t), user.start(t, routing.DefaultSettings())
 	harness.Eventually(t, func() error {
 		outcome, _ := publisher.Publish(t.Context(), owner, routeTo(owner, "/a/"))
-		return harness.Expect(outcome.Reason == reason.RouteRejected && strings.Contains(outcome.Message, "finalizers"), "got %+v", outcome)
+		return harness.Expect(outcome.Reason == "RouteRejected" && strings.Contains(outcome.Message, "finalizers"), "got %+v", outcome)
 	})
 }
 

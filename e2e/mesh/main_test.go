@@ -22,7 +22,6 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/routingtest"
 )
 
 const (
@@ -55,7 +54,7 @@ func stopAll(t *testing.T, controllers []*harness.Controller) {
 
 // install installs the real CRDs of the kinds until the test ends, and returns what removes them sooner.
 func install(t *testing.T, kinds ...string) (uninstall func()) {
-	environment, err := routingtest.NewEnvironment()
+	environment, err := cluster.NewEnvironment()
 	harness.Must(t, err)
 	all := envtest.CRDInstallOptions{Paths: environment.CRDDirectoryPaths}
 	harness.Must(t, envtest.ReadCRDFiles(&all))

@@ -20,6 +20,9 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
+// Recognizer is what a set and a publisher take as Recognize.
+type Recognizer[T any] = func(owner client.Object, found T, controlled bool) (name string, hasShape bool)
+
 // Kind describes the children of one kind of owner.
 type Kind struct {
 	// Of must use only the owner's namespace and name, so that an invalid spec hides no child.
@@ -76,7 +79,7 @@ func (k Kind) Service(owner, found client.Object, controlled bool) (name string,
 
 // ServiceOf recognizes the Service of an owner whose workload has its usual name and that selector. A
 // Service that the owner controls may have been edited, and is repaired.
-func (k Kind) ServiceOf(workloadSelector map[string]string) owned.Recognizer[client.Object] {
+func (k Kind) ServiceOf(workloadSelector map[string]string) Recognizer[client.Object] {
 	return func(owner, found client.Object, controlled bool) (name string, hasShape bool) {
 		service, ok := found.(*corev1.Service)
 		if !ok {
@@ -95,9 +98,9 @@ type Namer interface {
 	FallbackName(owner client.Object, preferred string) string
 }
 
-// RouteTo recognizes a route by a rule from the owner's path to its Service. ownService names the one that
-// the owner is known to have, if any.
-func (k Kind) RouteTo(services Namer, ownService string) owned.Recognizer[routing.Route] {
+// RouteTo recognizes a route by a rule from the owner's path to its Service. isOwn reports whether the owner
+// is known to have that Service.
+func (k Kind) RouteTo(services Namer, isOwn func(owner client.Object, service string) bool) Recognizer[routing.Route] {
 	return func(owner client.Object, found routing.Route, controlled bool) (string, bool) {
 		usual := k.Of(client.ObjectKeyFromObject(owner))
 		fallback := services.FallbackName(owner, usual.Name)
@@ -106,7 +109,7 @@ func (k Kind) RouteTo(services Namer, ownService string) owned.Recognizer[routin
 			for _, namespace := range append([]string{owner.GetNamespace()}, strings.Split(rule.Prefix, "/")...) {
 				d := k.Of(client.ObjectKey{Namespace: namespace, Name: owner.GetName()})
 				if strings.Contains(rule.Prefix, d.Path) && (rule.Service == d.Name || rule.Service == fallback || d.isGenerated(rule.Service)) {
-					proven := controlled || d.showsMaker(found.Labels) || rule.Service == ownService
+					proven := controlled || d.showsMaker(found.Labels) || isOwn(owner, rule.Service)
 					return d.identify(d.RouteName, found.Name, found.Labels, controlled, proven)
 				}
 			}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/children"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
 const (
@@ -34,7 +33,7 @@ func kind(isGenerated func(string) bool) children.Kind {
 	}}
 }
 
-func recognize(by owned.Recognizer[client.Object], found client.Object) (name string, hasShape bool) {
+func recognize(by children.Recognizer[client.Object], found client.Object) (name string, hasShape bool) {
 	return by(owner, found, metav1.IsControlledBy(found, owner))
 }
 
@@ -127,7 +126,7 @@ func TestARouteIsKnownByARuleFromTheOwnersPathToItsService(t *testing.T) {
 		{"/app/team/lab-2/", "lab", "team-lab", false},
 	} {
 		route := routing.Route{Rules: []routing.Rule{{Prefix: "/elsewhere/", Service: "other"}, {Prefix: test.prefix, Service: test.service}}}
-		if name, got := kind(nil).RouteTo(fallback{}, "")(owner, route, true); name != test.name || got != test.want {
+		if name, got := kind(nil).RouteTo(fallback{}, func(_ client.Object, service string) bool { return service == "" })(owner, route, true); name != test.name || got != test.want {
 			t.Errorf("%+v gives %q, %t", test, name, got)
 		}
 	}

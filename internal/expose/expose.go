@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,12 +16,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/children"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // Every controller's generated role includes these RBAC permissions.
@@ -68,7 +69,7 @@ func New(mgr manager.Manager, owner client.Object, kind children.Kind, workloads
 		Recognize: kind.Service, NameLabel: kind.NameLabel,
 		ValidName: func(name string) bool { return len(validation.IsDNS1035Label(name)) == 0 },
 	})
-	takeover := publish.Takeover{NameLabel: kind.NameLabel, Recognize: kind.RouteTo(services, "")}
+	takeover := publish.Takeover{NameLabel: kind.NameLabel, Recognize: kind.RouteTo(services, isAmong(services))}
 	publisher, publisherErr := publish.New(mgr, owner, settings, publish.WithAmbient(ambientReaders(mgr, services, workloads)), publish.WithTakeover(takeover))
 	return &Exposer{Services: services, kind: kind, publisher: publisher, settings: settings}, errors.Join(servicesErr, publisherErr)
 }
@@ -86,7 +87,7 @@ func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Servi
 	if applied.Notice != "" {
 		report.Notice(reason.NameTaken, applied.Notice)
 	}
-	if !applied.Exists {
+	if applied.Object == nil {
 		if errors.Is(err, owned.ErrNameTaken) {
 			// The old route would lead to someone else's Service.
 			report.Fail("RouteNotRemoved", e.publisher.Withdraw(ctx, owner))
@@ -101,7 +102,7 @@ func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Servi
 	route.Rules = rules
 	route = ClosePathsOpenToAnyone(route, e.settings)
 	exposed, err := e.withWaypointLabels(ctx, owner, applied.Object, report, func() (publish.Outcome, error) {
-		return e.publisherFor(applied.Object).Publish(ctx, owner, route, probesFor(applied.Object, service.Probes)...)
+		return e.publisher.Publish(ctx, owner, route, probesFor(applied.Object, service.Probes)...)
 	})
 	report.Route(exposed.Route, err)
 	return exposed
@@ -116,7 +117,7 @@ func (e *Exposer) Keep(ctx context.Context, owner client.Object, report *reconci
 		return Exposed{}
 	}
 	kept, err := e.withWaypointLabels(ctx, owner, services[0], report, func() (publish.Outcome, error) {
-		return e.publisherFor(services[0]).Keep(ctx, owner, []string{services[0].Name}, probesFor(services[0], probes)...)
+		return e.publisher.Keep(ctx, owner, []string{services[0].Name}, probesFor(services[0], probes)...)
 	})
 	if kept.Route.Reason == reason.OwnerDeleted {
 		report.Fail("PolicyFailed", err)
@@ -127,9 +128,15 @@ func (e *Exposer) Keep(ctx context.Context, owner client.Object, report *reconci
 	return kept
 }
 
-// publisherFor also finds the restored route that leads to the owner's Service.
-func (e *Exposer) publisherFor(service *corev1.Service) *publish.Publisher {
-	return e.publisher.Recognizing(e.kind.RouteTo(e.Services, service.Name))
+// isAmong lets the publisher find the restored route that leads to the owner's Service. The reconcile has just
+// read or adopted that, so it is in memory.
+func isAmong(services *owned.Set[*corev1.Service]) func(owner client.Object, name string) bool {
+	return func(owner client.Object, name string) bool {
+		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+		defer cancel()
+		own, _ := services.List(ctx, owner) // without evidence, the route is left alone
+		return slices.ContainsFunc(own, func(service *corev1.Service) bool { return service.Name == name })
+	}
 }
 
 // adoptServices returns the owner's Services, and gives those that were restored their owner again.
@@ -139,7 +146,7 @@ func (e *Exposer) adoptServices(ctx context.Context, owner client.Object, report
 	for i, service := range services {
 		if !metav1.IsControlledBy(service, owner) {
 			adopted, err := e.Services.Update(ctx, owner, service, func(*corev1.Service) bool { return false })
-			if report.Fail(reasonService, err); adopted.Exists {
+			if report.Fail(reasonService, err); adopted.Object != nil {
 				services[i] = adopted.Object
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1beta1 "sigs.k8s.io/gateway-api/apis/v1beta1"
@@ -15,14 +16,12 @@ import (
 )
 
 // waitingDeletions lists what a real run deletes once the gateway has accepted the owner's new route.
-func waitingDeletions(ctx context.Context, server client.Reader, owner client.Object, routes []publish.Object) (changes []change, _ error) {
+func waitingDeletions(ctx context.Context, server client.Reader, owner client.Object, superseded []corev1.ObjectReference) (changes []change, _ error) {
 	var left []string
-	for _, route := range routes {
-		if route.Superseded {
-			changes = append(changes, change{verb: verbDelete, kind: route.Kind, name: relativeName(owner.GetNamespace(), route.Namespace, route.Name), waits: true})
-			if route.Kind == httpRoute && route.Namespace != "" {
-				left = append(left, route.Namespace)
-			}
+	for _, route := range superseded {
+		changes = append(changes, change{verb: verbDelete, kind: route.Kind, name: relativeName(owner.GetNamespace(), route.Namespace, route.Name), waits: true})
+		if route.Kind == httpRoute && route.Namespace != "" {
+			left = append(left, route.Namespace)
 		}
 	}
 	if len(left) == 0 {

@@ -101,12 +101,12 @@ func reconcileOwner(ctx context.Context, server client.Reader, loop Loop, kind s
 	o.losesRoute = len(found.Routes) == 0 && slices.ContainsFunc(o.changes, func(c change) bool {
 		return c.verb == verbDelete && (c.kind == virtualService || c.kind == httpRoute)
 	})
-	waiting, err := waitingDeletions(ctx, server, object, found.Routes)
+	waiting, err := waitingDeletions(ctx, server, object, found.Superseded)
 	if o.changes = append(o.changes, waiting...); err != nil {
 		o.errs = append(o.errs, err)
 	}
 
-	check := &TakeBack{routes: found.Routes}
+	check := &TakeBack{routes: found.Routes, superseded: found.Superseded}
 	if object.GetDeletionTimestamp() == nil {
 		loop.TakeBack(HandlingErrors(ctx), object, check)
 	}

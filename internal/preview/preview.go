@@ -13,14 +13,13 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
-
-	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
 
 // syncTimeout is what controller-runtime allows a real start.
@@ -38,7 +37,8 @@ type Loop struct {
 // Findings are what a reconcile has to say besides its writes.
 type Findings struct {
 	Warnings []Warning
-	Routes   []publish.Object
+	// Routes and Superseded are those of the route's outcome.
+	Routes, Superseded []corev1.ObjectReference
 	// Errors say why the writes may not be those of a real run.
 	Errors []error
 }

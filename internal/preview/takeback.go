@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,14 +12,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
 
 // TakeBack collects the reasons why Kubeflow's controller could not take one owner back unharmed.
 type TakeBack struct {
-	routes    []publish.Object
-	obstacles []string
-	errs      []error
+	routes, superseded []corev1.ObjectReference
+	obstacles          []string
+	errs               []error
 }
 
 // Obstacle adds a reason.
@@ -52,7 +52,7 @@ func (t *TakeBack) Name(kind, ours, theirs string) {
 // RouteName checks the only kind of route that Kubeflow's controllers know.
 func (t *TakeBack) RouteName(theirs string) {
 	for _, route := range t.routes {
-		if route.Kind == virtualService && !route.Superseded {
+		if route.Kind == virtualService && !slices.Contains(t.superseded, route) {
 			t.Name(route.Kind, route.Name, theirs)
 		}
 	}

@@ -6,18 +6,16 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
 
 func TestOnlyAVirtualServiceThatStaysNeedsKubeflowsName(t *testing.T) {
-	for route, obstacles := range map[publish.Object]int{
-		{Kind: virtualService, Name: "lab"}:                      0,
-		{Kind: virtualService, Name: "hashed"}:                   1,
-		{Kind: virtualService, Name: "hashed", Superseded: true}: 0,
-		{Kind: httpRoute, Name: "hashed"}:                        0,
+	for route, obstacles := range map[corev1.ObjectReference]int{
+		{Kind: virtualService, Name: "lab"}:     0,
+		{Kind: virtualService, Name: "hashed"}:  1,
+		{Kind: virtualService, Name: "leaving"}: 0,
+		{Kind: httpRoute, Name: "hashed"}:       0,
 	} {
-		check := &TakeBack{routes: []publish.Object{route}}
+		check := &TakeBack{routes: []corev1.ObjectReference{route}, superseded: []corev1.ObjectReference{{Kind: virtualService, Name: "leaving"}}}
 		if check.RouteName("lab"); len(check.obstacles) != obstacles {
 			t.Errorf("%+v gives %q", route, check.obstacles)
 		}

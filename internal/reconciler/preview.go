@@ -3,13 +3,13 @@ package reconciler
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/preview"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 //nolint:forcetypeassert // a preview passes objects of Empty's type
@@ -30,13 +30,14 @@ func (loop Loop[T]) previewed() preview.Loop {
 }
 
 func (r *Report) findings() preview.Findings {
-	found := preview.Findings{Routes: r.route.Objects}
+	found := preview.Findings{Routes: r.route.Objects, Superseded: r.route.Superseded}
 	for _, w := range r.warnings {
 		found.Warnings = append(found.Warnings, preview.Warning{Reason: w.Reason, Message: w.Message, Passing: w.passing})
 	}
 	for _, err := range r.errs {
 		// A taken name or a protected route is that object's problem, and a real run meets it too.
-		if !errors.Is(err, owned.ErrNameTaken) && !errors.Is(err, publish.ErrProtected) {
+		protected := r.route.Reason == reason.RouteProtected && strings.Contains(err.Error(), r.route.Message)
+		if !errors.Is(err, owned.ErrNameTaken) && !protected {
 			found.Errors = append(found.Errors, err)
 		}
 	}

@@ -11,10 +11,10 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 const (

@@ -4,8 +4,10 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // With these reasons the route was not written, so an earlier one may still be in place.
@@ -18,10 +20,10 @@ func (r *Report) Routed(outcome publish.Outcome, before bool) bool {
 	if outcome.State == "" {
 		outcome = r.route
 	}
-	if outcome.State == "" || outcome.State == publish.Ready || outcome.Served == publish.ServedYes {
+	if outcome.State == "" || outcome.State == publish.Ready || outcome.Served == metav1.ConditionTrue {
 		return true
 	}
-	return before && (r.RouteIsSettling() || outcome.Served == publish.ServedUnknown && slices.Contains(unwrittenRoute, outcome.Reason))
+	return before && (r.RouteIsSettling() || outcome.Served != metav1.ConditionFalse && slices.Contains(unwrittenRoute, outcome.Reason))
 }
 
 // RouteIsSettling reports whether the route is not Ready, but for too short a time to be a Warning.

@@ -3,12 +3,15 @@ package reconciler
 import (
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
 
 func TestARouteThatIsNotReadyMayStillServe(t *testing.T) {
-	refused := func(reason string, served publish.Served) publish.Outcome {
-		return publish.Outcome{State: publish.Refused, Reason: reason, Served: served, Objects: []publish.Object{{Kind: "VirtualService"}}}
+	refused := func(reason string, served metav1.ConditionStatus) publish.Outcome {
+		return publish.Outcome{State: publish.Refused, Reason: reason, Served: served, Objects: []corev1.ObjectReference{{Kind: "VirtualService"}}}
 	}
 	for name, c := range map[string]struct {
 		outcome          publish.Outcome
@@ -16,12 +19,12 @@ func TestARouteThatIsNotReadyMayStillServe(t *testing.T) {
 	}{
 		"ready":                         {publish.Outcome{State: publish.Ready}, true, true},
 		"just sent":                     {publish.Outcome{State: publish.Pending, Reason: "AwaitingGateway"}, false, true},
-		"its gateway is gone":           {refused("GatewayNotFound", publish.ServedNo), false, false},
-		"beside one that is served":     {refused("NotAllowedByListeners", publish.ServedYes), true, true},
-		"withdrawn":                     {refused("NoGrants", publish.ServedUnknown), false, false},
-		"an invalid change, unchecked":  {refused("InvalidRoute", publish.ServedUnknown), false, true},
-		"an invalid change, not served": {refused("InvalidRoute", publish.ServedNo), false, false},
-		"left as it was found":          {refused("RouteProtected", publish.ServedYes), true, true},
+		"its gateway is gone":           {refused("GatewayNotFound", metav1.ConditionFalse), false, false},
+		"beside one that is served":     {refused("NotAllowedByListeners", metav1.ConditionTrue), true, true},
+		"withdrawn":                     {refused("NoGrants", metav1.ConditionUnknown), false, false},
+		"an invalid change, unchecked":  {refused("InvalidRoute", metav1.ConditionUnknown), false, true},
+		"an invalid change, not served": {refused("InvalidRoute", metav1.ConditionFalse), false, false},
+		"left as it was found":          {refused("RouteProtected", metav1.ConditionTrue), true, true},
 	} {
 		var report Report
 		report.Route(c.outcome, nil)

@@ -38,6 +38,9 @@ func (t template) with(text, inputs jsonText) template {
 	return t
 }
 
+// managedKeysAnnotation is where [routing.CopyMetadata] lists the keys that it set. It is a stored format.
+const managedKeysAnnotation = "routing.kubeflow.org/managed-keys"
+
 // spelledAs returns the template with its quantities spelled as in the live one. Inputs that have
 // quantities are a pod spec.
 func (t template) spelledAs(live *corev1.PodTemplateSpec) template {
@@ -84,9 +87,9 @@ func (t template) write(workload *metav1.ObjectMeta, live *corev1.PodTemplateSpe
 	live.Spec = *t.desired.Spec.DeepCopy()
 	// This describes the old spec, and Kubeflow's controller may have dropped the record that it is ours.
 	delete(live.Annotations, diagnosis.DefaultProbeAnnotation)
-	metav1.SetMetaDataAnnotation(&live.ObjectMeta, routing.ManagedKeysAnnotation, workload.Annotations[templateKeysAnnotation])
+	metav1.SetMetaDataAnnotation(&live.ObjectMeta, managedKeysAnnotation, workload.Annotations[templateKeysAnnotation])
 	routing.CopyMetadata(&t.desired, live)
-	delete(live.Annotations, routing.ManagedKeysAnnotation)
+	delete(live.Annotations, managedKeysAnnotation)
 	t.record(workload, live)
 }
 
@@ -101,7 +104,7 @@ func (t template) record(workload *metav1.ObjectMeta, live *corev1.PodTemplateSp
 	routing.CopyMetadata(&metav1.ObjectMeta{
 		Labels: shared(t.desired.Labels, live.Labels), Annotations: shared(t.desired.Annotations, live.Annotations),
 	}, &listed)
-	metav1.SetMetaDataAnnotation(workload, templateKeysAnnotation, listed.Annotations[routing.ManagedKeysAnnotation])
+	metav1.SetMetaDataAnnotation(workload, templateKeysAnnotation, listed.Annotations[managedKeysAnnotation])
 	metav1.SetMetaDataAnnotation(workload, inputsAnnotation, t.inputs)
 	metav1.SetMetaDataAnnotation(workload, templateAnnotation, t.hash)
 }

@@ -7,18 +7,11 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/guard"
 )
 
-// Mesh says how a pod is in the mesh. It is for tools that explain a route.
-type Mesh struct {
-	// Enrolled says that the namespace is in ambient mode.
-	Enrolled bool
-	// Sidecar or Ztunnel checks the requests to the pod. With neither, it is outside the mesh.
-	Sidecar, Ztunnel bool
-}
-
-// MeshOf goes by the same evidence as a publisher. Without a pod, it says what the next one would get.
-func MeshOf(namespace *corev1.Namespace, pods ...corev1.Pod) (mesh Mesh) {
-	mesh.Enrolled, mesh.Sidecar, mesh.Ztunnel = guard.MeshOf(namespace, pods)
-	return mesh
+// MeshOf says whether the namespace is in ambient mode, and whether a sidecar or ztunnel checks the requests to
+// the pods. With neither, they are outside the mesh. Without a pod, it says what the next one would get. It is
+// for tools that explain a route, and goes by the same evidence as a publisher.
+func MeshOf(namespace *corev1.Namespace, pods ...corev1.Pod) (enrolled, bySidecar, byZtunnel bool) {
+	return guard.MeshOf(namespace, pods)
 }
 
 // WhyNotReady says why a waypoint cannot serve the namespace's Services, or returns "".

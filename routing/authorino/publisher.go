@@ -21,8 +21,8 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // Publisher publishes the routes for each owner of one kind. It is a source for that owner's controller.

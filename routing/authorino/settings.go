@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/lists"
 )
 
 // Requirement says when routes need Authorino.
@@ -51,7 +52,7 @@ func DefaultSettings() Settings {
 func (s *Settings) BindFlags(flags *flag.FlagSet) error {
 	return errors.Join(
 		envflag.Var(flags, &s.Labels, parseLabels, "authorino-label", "Labels of each AuthConfig as key=value, comma-separated.", "AUTHORINO_LABEL"),
-		envflag.Var(flags, &s.Audiences, envflag.List, "auth-audience", "Audiences that a caller's token may be for, comma-separated.", "AUTH_AUDIENCE"),
+		envflag.Var(flags, &s.Audiences, lists.Split, "auth-audience", "Audiences that a caller's token may be for, comma-separated.", "AUTH_AUDIENCE"),
 		envflag.Var(flags, &s.Require, func(text string) (Requirement, error) { return Requirement(strings.ToLower(text)), nil },
 			"authorino-required", "When routes need Authorino: always, never, or detect from the DataScienceClusters.", "AUTHORINO_REQUIRED"),
 	)

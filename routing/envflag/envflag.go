@@ -56,17 +56,6 @@ func Positive[T int | int32](text string) (T, error) {
 	return T(number), nil
 }
 
-// List takes comma-separated items, and drops empty ones and the spaces around the rest.
-func List(text string) ([]string, error) {
-	var items []string
-	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items, nil
-}
-
 type value[T any] struct {
 	target *T
 	parse  func(string) (T, error)

@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/lists"
 )
 
 func FuzzAVariableAndItsFlagAgree(f *testing.F) {
@@ -22,7 +23,7 @@ func FuzzAVariableAndItsFlagAgree(f *testing.F) {
 		if number := read(t, text, int32(1), envflag.Positive[int32]); number < 1 {
 			t.Errorf("%q gives %d", text, number)
 		}
-		if items := read(t, text, nil, envflag.List); slices.ContainsFunc(items, func(item string) bool {
+		if items := read(t, text, nil, lists.Split); slices.ContainsFunc(items, func(item string) bool {
 			return item == "" || item != strings.TrimSpace(item) || strings.Contains(item, ",")
 		}) {
 			t.Errorf("%q gives the items %q", text, items)

@@ -29,8 +29,7 @@ import (
 // fails. It is no evidence that the kind is missing.
 var ErrUnknown = watch.ErrUnknown
 
-// UnavailableError says that its Kind is known to be out of reach. Its field Forbidden is true if the kind
-// is served, but may not be listed or watched.
+// UnavailableError says that the kind in its field Kind is known to be missing or forbidden. Its text says which.
 type UnavailableError = watch.UnavailableError
 
 // Options are the optional parts of a [Watch].

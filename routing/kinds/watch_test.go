@@ -58,7 +58,7 @@ func (w *widgets) reconciler(mgr ctrl.Manager, watch *kinds.Watch) reconcile.Rec
 		cached, err := watch.Reader()
 		var unavailable *kinds.UnavailableError
 		switch ok := errors.As(err, &unavailable); {
-		case ok && unavailable.Forbidden:
+		case ok && !fault.NotServed(err):
 			return publish.Outcome{State: "forbidden", Message: err.Error()}, nil
 		case ok:
 			return publish.Outcome{State: "missing", Message: err.Error()}, nil

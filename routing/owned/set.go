@@ -3,7 +3,7 @@
 // even if the same owner controls it.
 //
 // A [Set] gives its children [OwnerKindLabel] and an annotation, and caches only objects with that label.
-// A [Recognizer] tells it which other objects are children too: those that an earlier controller made, and
+// [Options.Recognize] tells it which other objects are children too: those that an earlier controller made, and
 // those that were restored from a backup. Each is marked with its first change.
 //
 // A child is in its owner's namespace. A cluster-scoped owner can have children anywhere.
@@ -34,18 +34,19 @@ var (
 	ErrContested = childset.ErrContested
 )
 
-// Recognizer returns the name that the found object would have if it were the owner's child, and whether it
-// has that child's shape. Where names are generated, that can be its own name. controlled says whether the
-// owner controls it. A recognizer must not change its arguments.
-type Recognizer[T any] = func(owner client.Object, found T, controlled bool) (name string, hasShape bool)
+type recognizer = childset.Recognizer[client.Object]
 
 // Options are the optional parts of a [Set].
 type Options struct {
 	// Name tells apart several sets with the same kinds of owner and child. Default none.
 	Name string
-	// Recognize finds the children that are not marked. One without an owner must also have NameLabel, or a
+	// Recognize finds the children that are not marked. It returns the name that the found object would have if it
+	// were the owner's child, which may be its own, and whether it has that child's shape. It must not change
+	// its arguments.
+	//
+	// One without an owner must also have NameLabel, or a
 	// name that contains the owner's. By default, Apply takes over an object of the child's name that the owner controls.
-	Recognize Recognizer[client.Object]
+	Recognize func(owner, found client.Object, controlled bool) (name string, hasShape bool)
 	// NameLabel holds the owner's name on children whose names an earlier controller generated. Default none.
 	NameLabel string
 	// ValidName says which names a child can have. Default any DNS subdomain.
@@ -65,7 +66,7 @@ type Child[T client.Object] struct {
 	// Is picks this child among the owner's children. Default the oldest.
 	Is func(T) bool
 	// Recognize replaces [Options.Recognize] in this call.
-	Recognize Recognizer[client.Object]
+	Recognize func(owner, found client.Object, controlled bool) (name string, hasShape bool)
 	// ExactName forbids the hashed name.
 	ExactName bool
 	// Fallback returns the child to create under the hashed name, if the preferred one is taken. Default Desired.
@@ -74,9 +75,7 @@ type Child[T client.Object] struct {
 
 // Applied is what [Set.Apply] found or made.
 type Applied[T client.Object] struct {
-	// Exists says whether there is an Object. It can be true beside an error, if an update failed.
-	Exists bool
-	// Object is the child as stored. Do not change it.
+	// Object is the child as stored, or nil. It can be set beside an error, if an update failed. Do not change it.
 	Object T
 	// Created says that this call created it.
 	Created bool
@@ -92,7 +91,7 @@ type Applied[T client.Object] struct {
 type Set[T client.Object] struct {
 	owners    *watch.Owners
 	set       *childset.Set[T]
-	recognize Recognizer[client.Object]
+	recognize recognizer
 }
 
 // NewSet returns the set for two empty objects, which give the kinds of owner and child.
@@ -107,7 +106,7 @@ func NewSet[T client.Object](mgr manager.Manager, owner client.Object, child T, 
 	return &Set[T]{owners, set, options.Recognize}, err
 }
 
-func (s *Set[T]) of(owner client.Object, recognize Recognizer[client.Object]) *childset.Children[T] {
+func (s *Set[T]) of(owner client.Object, recognize recognizer) *childset.Children[T] {
 	if recognize == nil {
 		recognize = s.recognize
 	}
@@ -124,7 +123,7 @@ func (s *Set[T]) Apply(ctx context.Context, owner client.Object, child Child[T])
 	applied, err := s.of(owner, child.Recognize).Apply(ctx, childset.Child[T]{
 		Desired: child.Desired, Copy: child.Copy, Is: child.Is, ExactName: child.ExactName, Fallback: child.Fallback,
 	})
-	return Applied[T](applied), err
+	return Applied[T]{applied.Object, applied.Created, applied.Notice}, err
 }
 
 // List returns the owner's children, oldest first, with those that have yet to be adopted. It shows the set's
@@ -136,7 +135,7 @@ func (s *Set[T]) List(ctx context.Context, owner client.Object) ([]T, error) {
 // Update patches a child that [Set.List] returned, if change reports that it changed it or if it has yet to be adopted.
 func (s *Set[T]) Update(ctx context.Context, owner client.Object, live T, change func(target T) bool) (Applied[T], error) {
 	applied, err := s.of(owner, nil).Update(ctx, live, change)
-	return Applied[T](applied), err
+	return Applied[T]{applied.Object, applied.Created, applied.Notice}, err
 }
 
 // Delete removes a child that [Set.List] returned, unless it has been replaced.

@@ -285,7 +285,7 @@ func everyNameTaken(f *fixture) {
 	hashed := f.apply(child("a")).Name
 	testbed.Must(f, f.set.Prune(f.Context(), f.owner))
 	f.create(metav1.ObjectMeta{Name: hashed})
-	if applied, err := f.set.Apply(f.Context(), f.owner, child("a")); !errors.Is(err, owned.ErrNameTaken) || applied.Exists || !strings.Contains(err.Error(), hashed) {
+	if applied, err := f.set.Apply(f.Context(), f.owner, child("a")); !errors.Is(err, owned.ErrNameTaken) || applied.Object != nil || !strings.Contains(err.Error(), hashed) {
 		f.Errorf("got %+v, %v", applied, err)
 	}
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/watch"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // publish writes each route's object. Any other object of the owner is deleted, unless it still serves in
@@ -52,7 +52,7 @@ func (r routeObjects[T]) publish(ctx context.Context) (result, error) {
 		}
 		for _, old := range existing {
 			if outcome.State != Ready && r.standsInFor(one, old) {
-				outcome.Objects = append(outcome.Objects, r.describe(old, true))
+				r.addObject(&outcome, old, true)
 				keep, stored, err = append(keep, old), false, errors.Join(err, r.followMove(ctx, one, old))
 			}
 		}
@@ -89,7 +89,7 @@ func (r routeObjects[T]) apply(ctx context.Context, one desired[T], existing []T
 		debug.Info("Repaired a route", "kind", r.kind, "child", before.GetName(), "fields", differingFields(before, applied.Object))
 	}
 	outcome := r.verdict(ctx, r.owner.GetNamespace(), one.route, applied.Object)
-	outcome.Objects = []Object{r.describe(applied.Object, false)}
+	r.addObject(&outcome, applied.Object, false)
 	if applied.Notice != "" {
 		outcome.Notices = []string{applied.Notice}
 	}

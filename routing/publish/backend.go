@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
@@ -26,7 +28,7 @@ type backend interface {
 	publish(context.Context) (result, error)
 	retire(context.Context, *Outcome) error
 	withdraw(context.Context) error
-	served(context.Context) Served
+	served(context.Context) metav1.ConditionStatus
 	removeAuthorization(context.Context) error
 	updateHeld(context.Context) error
 }
@@ -136,14 +138,14 @@ func (r routeObjects[T]) list(ctx context.Context) ([]T, error) {
 }
 
 // served ignores a missing or forbidden kind, of which we can have written nothing.
-func (r routeObjects[T]) served(ctx context.Context) Served {
+func (r routeObjects[T]) served(ctx context.Context) metav1.ConditionStatus {
 	existing, err := r.list(ctx)
 	if fault.OfCleanUp(err, false) != nil {
-		return ServedUnknown
+		return metav1.ConditionUnknown
 	}
-	served := ServedNo
+	served := metav1.ConditionFalse
 	for _, object := range existing {
-		served = max(served, servedByAny(r.call.gateways.attach(ctx, r.owner.GetNamespace(), object)))
+		served = eitherServes(served, servedByAny(r.call.gateways.attach(ctx, r.owner.GetNamespace(), object)))
 	}
 	return served
 }
@@ -166,12 +168,16 @@ func (r routeObjects[T]) deleteExcept(ctx context.Context, existing, keep []T) (
 	return err
 }
 
-func (r routeObjects[T]) describe(object T, superseded bool) Object {
-	described := Object{Kind: r.kind, Name: object.GetName(), Superseded: superseded}
+// addObject names the object in the outcome.
+func (r routeObjects[T]) addObject(outcome *Outcome, object T, superseded bool) {
+	reference := corev1.ObjectReference{Kind: r.kind, Name: object.GetName()}
 	if object.GetNamespace() != r.owner.GetNamespace() {
-		described.Namespace = object.GetNamespace()
+		reference.Namespace = object.GetNamespace()
 	}
-	return described
+	outcome.Objects = append(outcome.Objects, reference)
+	if superseded {
+		outcome.Superseded = append(outcome.Superseded, reference)
+	}
 }
 
 func (r routeObjects[T]) removeHarmful(ctx context.Context) error {

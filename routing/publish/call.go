@@ -7,13 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/meters"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/watch"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // call is one call of a publisher, for one owner.
@@ -23,7 +24,7 @@ type call struct {
 	record *watch.Owner
 	routes []routing.Route
 	// recognize may be nil.
-	recognize owned.Recognizer[routing.Route]
+	recognize childset.Recognizer[routing.Route]
 	on, off   []backend
 }
 
@@ -91,10 +92,10 @@ func (c *call) publish(ctx context.Context) (result, error) {
 }
 
 // served looks at every object that the owner has, including those that this call could not replace.
-func (c *call) served(ctx context.Context) Served {
-	served := ServedNo
+func (c *call) served(ctx context.Context) metav1.ConditionStatus {
+	served := metav1.ConditionFalse
 	for _, backend := range c.backends() {
-		served = max(served, backend.served(ctx))
+		served = eitherServes(served, backend.served(ctx))
 	}
 	return served
 }

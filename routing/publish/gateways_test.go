@@ -109,7 +109,7 @@ func virtualServiceWaitsForEveryAddress(s *site) {
 	stays := func(cause string) {
 		s.Helper()
 		outcome := s.await(publisher, "Ready/Published", cause)
-		testbed.Must(s, testbed.Equal("objects", outcome.Objects, []publish.Object{{Kind: "HTTPRoute", Name: "lab"}, {Kind: "VirtualService", Name: "lab"}}))
+		testbed.Must(s, testbed.Equal("objects", outcome.Objects, []corev1.ObjectReference{{Kind: "HTTPRoute", Name: "lab"}, {Kind: "VirtualService", Name: "lab"}}))
 		s.checkCounts(1, 1)
 	}
 	stays("no listener that serves the HTTPRoute at https://*:443")
@@ -154,49 +154,53 @@ func gatewayWithoutAnAddressStillServes(s *site) {
 	lacks(`Assigned to service(s) a:80, but failed to assign to all requested addresses: address pending for hostname "a"`)
 	publisher := s.start(false, true)
 	outcome := s.await(publisher, "Ready/Published", "VirtualService lab stays")
-	if len(outcome.Warnings) != 2 || !strings.Contains(outcome.Warnings[0], "node port") || outcome.Served != publish.ServedYes {
+	if len(outcome.Warnings) != 2 || !strings.Contains(outcome.Warnings[0], "node port") || outcome.Served != metav1.ConditionTrue {
 		s.Errorf("the outcome is %+v", outcome)
 	}
 	s.checkCounts(1, 1)
-	s.checkInspected(publish.ServedYes)
+	s.checkInspected(metav1.ConditionTrue)
 
 	lacks(`Failed to assign to any requested addresses: no instances found for hostname "a"`)
 	s.await(publisher, "Pending/GatewayNotProgrammed", "no instances")
-	s.checkInspected(publish.ServedNo)
+	s.checkInspected(metav1.ConditionFalse)
 	s.programmed(metav1.ConditionTrue)
 	s.awaitRemoval(publisher)
 }
 
-func (s *site) checkInspected(want publish.Served) {
+func (s *site) checkInspected(want metav1.ConditionStatus) {
 	s.Helper()
-	testbed.Must(s, testbed.Equal("served", publish.Inspect(s.Context(), s.client, s.httpRoute())[0].Outcome.Served, want))
+	var served []metav1.ConditionStatus
+	publish.Inspect(s.Context(), s.client, s.httpRoute(), func(_ client.ObjectKey, outcome publish.Outcome, _ []string, _ []int, _ error) {
+		served = append(served, outcome.Served)
+	})
+	testbed.Must(s, testbed.Equal("served", served, []metav1.ConditionStatus{want}))
 }
 
 func routeIsServedWhileAnyOfItsObjectsIs(s *site) {
 	publisher := s.start(true, true)
-	isServed := func(outcome string, want publish.Served) {
+	isServed := func(outcome string, want metav1.ConditionStatus) {
 		s.Helper()
 		testbed.Eventually(s, func() error { return testbed.Equal("served", s.await(publisher, outcome, "").Served, want) })
 	}
-	isServed("Ready/Published", publish.ServedYes)
+	isServed("Ready/Published", metav1.ConditionTrue)
 	testbed.Must(s, s.client.Delete(s.Context(), s.istio))
-	isServed("Refused/GatewayNotFound", publish.ServedYes)
+	isServed("Refused/GatewayNotFound", metav1.ConditionTrue)
 
 	s.Log("An earlier object counts while the route is invalid, but only as long as a listener works.")
 	prefix := s.route.Rules[0].Prefix
 	s.route.Rules[0].Prefix = "no slash"
-	isServed("Refused/InvalidRoute", publish.ServedYes)
+	isServed("Refused/InvalidRoute", metav1.ConditionTrue)
 	s.parent.Status.Listeners = []gatewayv1.ListenerStatus{{Name: "http", SupportedKinds: []gatewayv1.RouteGroupKind{}}}
 	meta.SetStatusCondition(&s.parent.Status.Listeners[0].Conditions, metav1.Condition{Type: "Programmed", Status: metav1.ConditionFalse, Reason: "Invalid"})
 	s.programmed(metav1.ConditionTrue)
-	isServed("Refused/InvalidRoute", publish.ServedNo)
+	isServed("Refused/InvalidRoute", metav1.ConditionFalse)
 
 	s.Log("The acceptance that a deleted Gateway leaves behind proves nothing.")
 	s.route.Rules[0].Prefix = prefix
 	testbed.Must(s, s.client.Delete(s.Context(), s.parent))
 	publisher = s.start(false, true)
-	isServed("Refused/GatewayNotFound", publish.ServedNo)
-	s.checkInspected(publish.ServedNo)
+	isServed("Refused/GatewayNotFound", metav1.ConditionFalse)
+	s.checkInspected(metav1.ConditionFalse)
 }
 
 func unfitGatewaysAreNamed(s *site) {

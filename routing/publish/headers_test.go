@@ -3,7 +3,6 @@
 package publish_test
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -13,7 +12,6 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testbed"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
 
 func onEachBackEnd(test func(*fixture, routing.Settings)) func(*fixture) {
@@ -67,7 +65,7 @@ func headerRemovalProtectsARoute(f *fixture, settings routing.Settings) {
 	other.UseIstio, other.UseGatewayAPI = settings.UseGatewayAPI, settings.UseIstio
 	for _, chosen := range []routing.Settings{settings, other} {
 		outcome, err := f.publisherWith(chosen).Publish(f.Context(), f.owner, f.route)
-		if outcome.Reason != "RouteProtected" || !strings.Contains(outcome.Message, "a removal of the header cookie") || !errors.Is(err, publish.ErrProtected) {
+		if outcome.Reason != "RouteProtected" || !strings.Contains(outcome.Message, "a removal of the header cookie") || !strings.Contains(fmt.Sprint(err), "taking it over would remove") {
 			f.Errorf("got %+v, %v", outcome, err)
 		}
 	}
@@ -81,7 +79,7 @@ func headerRemovalProtectsARoute(f *fixture, settings routing.Settings) {
 
 func settingThatRemovesTheTokenAllowsATakeover(f *fixture, settings routing.Settings) {
 	f.storeRemoving(settings, "Authorization")
-	if _, err := f.publisherWith(settings).Publish(f.Context(), f.owner, f.route); !errors.Is(err, publish.ErrProtected) {
+	if _, err := f.publisherWith(settings).Publish(f.Context(), f.owner, f.route); !strings.Contains(fmt.Sprint(err), "taking it over would remove") {
 		f.Errorf("got %v", err)
 	}
 	settings.RemoveAuthorization = true

@@ -4,6 +4,7 @@ package publish_test
 
 import (
 	"errors"
+	"net/http"
 	"strings"
 
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
@@ -56,17 +57,40 @@ func lostRoleAffectsOnlyItsNamespace(f *fixture) {
 	grant(f.owner.Namespace, "owners", testbed.Rule("*", "", "configmaps"))
 	grant(other.Namespace, "owners", testbed.Rule("*", "", "configmaps"))
 	grant(f.owner.Namespace, "routes", routes)
+	grant(other.Namespace, "routes", routes)
 	user := rest.CopyConfig(admin)
 	user.Impersonate.UserName = f.owner.Namespace
+	// The API server checks permissions only when a watch begins. Let it end each after 1 s, and not after 5 minutes.
+	user.Wrap(func(next http.RoundTripper) http.RoundTripper { return shortWatches{next} })
 	f.manager, _ = testbed.Manager(f, user, f.owner.Namespace, other.Namespace)
 	publisher := f.publisher(true, false)
 
 	f.publishAll(publisher, f.owner, "Ready/Published", f.route)
+	f.publishAll(publisher, other, "Ready/Published", f.route)
+	testbed.Must(f, everyone.Delete(f.Context(), &rbacv1.RoleBinding{ObjectMeta: metav1.ObjectMeta{Namespace: other.Namespace, Name: "routes"}}))
+	testbed.Must(f, everyone.Delete(f.Context(), &rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Namespace: other.Namespace, Name: "routes"}}))
 	if outcome := f.publishAll(publisher, other, "Refused/KindForbidden", f.route); !strings.HasSuffix(outcome.Message, "in namespace "+other.Namespace) {
 		f.Errorf("the message is %q", outcome.Message)
 	}
+	f.route.Rules[0].Port = 81
+	before := f.versions(f.owner.Namespace)
+	outcome, err := publisher.Publish(f.Context(), f.owner, f.route)
+	if err != nil || outcome.State != publish.Ready || f.versions(f.owner.Namespace) == before {
+		f.Errorf("the other namespace's route is not updated: %+v, %v", outcome, err)
+	}
 	grant(other.Namespace, "routes", routes)
 	f.publishAll(publisher, other, "Ready/Published", f.route)
+}
+
+type shortWatches struct{ next http.RoundTripper }
+
+func (s shortWatches) RoundTrip(request *http.Request) (*http.Response, error) {
+	if query := request.URL.Query(); query.Has("timeoutSeconds") {
+		query.Set("timeoutSeconds", "1")
+		request = request.Clone(request.Context())
+		request.URL.RawQuery = query.Encode()
+	}
+	return s.next.RoundTrip(request)
 }
 
 func centralRouteIsTakenOver(f *fixture) {
@@ -118,7 +142,7 @@ func clientIsEnough(f *fixture) {
 		for _, f.route.Rules[0].Port = range []int32{80, 81} {
 			outcome, err := publisher.Publish(f.Context(), f.owner, f.route)
 			testbed.Must(f, errors.Join(err, testbed.Equal("state", outcome.State, publish.Ready),
-				testbed.Equal("objects", outcome.Objects, []publish.Object{{Kind: "VirtualService", Name: "lab"}})))
+				testbed.Equal("objects", outcome.Objects, []corev1.ObjectReference{{Kind: "VirtualService", Name: "lab"}})))
 		}
 		stored, _ := f.stored(f.owner.Namespace)["VirtualService/lab"].(*istiov1.VirtualService)
 		testbed.Must(f, testbed.Equal("port", stored.Spec.Http[0].Route[0].Destination.Port.Number, 81))

@@ -14,23 +14,13 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/gateways"
 )
 
-// Attachment is the state of a stored route on one of the gateways that it names.
-type Attachment struct {
-	// Gateway is Istio's for a VirtualService, and the Gateway API's for an HTTPRoute.
-	Gateway client.ObjectKey
-	// Outcome has a state, a reason, a message and warnings, and says whether the route is served.
-	Outcome Outcome
-	// Hosts are those on which the gateway would serve the route. Each may start with "*".
-	Hosts []string
-	// Ports are those of the listeners that would, if any.
-	Ports []int
-	// Unread is set if the gateway could not be read. The other fields then come from the route alone.
-	Unread error
-}
-
 // Inspect evaluates any stored VirtualService or HTTPRoute as a publisher evaluates its own. It is for
 // tools, and only reads.
-func Inspect(ctx context.Context, reader client.Reader, route client.Object) (attachments []Attachment) {
+//
+// It calls report for each gateway that the route names, with the hosts and ports at which that would serve
+// it. A host may start with "*". If the gateway could not be read, unread says why, and the rest comes from
+// the route alone.
+func Inspect(ctx context.Context, reader client.Reader, route client.Object, report func(gateway client.ObjectKey, outcome Outcome, hosts []string, ports []int, unread error)) {
 	source := gatewaySource{
 		get: func(ctx context.Context, key client.ObjectKey, into client.Object) (gateways.Presence, error) {
 			switch err := reader.Get(ctx, key, into); {
@@ -49,16 +39,16 @@ func Inspect(ctx context.Context, reader client.Reader, route client.Object) (at
 		},
 	}
 	for _, a := range source.attach(ctx, route) {
-		found := Attachment{Gateway: a.gateway, Outcome: a.Outcome, Unread: a.unread}
+		var hosts []string
+		var ports []int
 		for _, address := range a.addresses {
-			found.Hosts, found.Ports = append(found.Hosts, address.Host), append(found.Ports, address.Port)
+			hosts, ports = append(hosts, address.Host), append(ports, address.Port)
 		}
-		if found.Hosts == nil {
-			found.Hosts = hostsOf(route)
+		if hosts == nil {
+			hosts = hostsOf(route)
 		}
-		attachments = append(attachments, found)
+		report(a.gateway, a.Outcome, hosts, ports, a.unread)
 	}
-	return attachments
 }
 
 func hostsOf(route client.Object) []string {

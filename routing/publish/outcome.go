@@ -5,11 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
 )
 
 // State says whether a route is as it was asked for.
@@ -24,18 +25,6 @@ const (
 	Refused State = "Refused"
 )
 
-// Served says whether a gateway serves a route. The values are ordered from no to yes.
-type Served int8
-
-const (
-	// ServedNo means that there is no route, or that its gateways are missing, down or refuse it.
-	ServedNo Served = iota - 1
-	// ServedUnknown means that a gateway has not reported yet or cannot be read, or that the call did not look.
-	ServedUnknown
-	// ServedYes means that an Istio Gateway has a server for it, or that a Gateway has accepted it.
-	ServedYes
-)
-
 // Outcome is the result of publishing, for the owner's status.
 type Outcome struct {
 	State State
@@ -43,9 +32,10 @@ type Outcome struct {
 	Reason string
 	// Message is a sentence for people, and is never empty.
 	Message string
-	// Served is about any of the owner's route objects. A route that is not Ready may still be served, by
-	// the other back end or by an earlier object.
-	Served Served
+	// Served says whether a gateway serves any of the owner's route objects. A route that is not Ready may still
+	// be served, by the other back end or by an earlier object. It is Unknown, or empty, if a gateway has not
+	// reported yet or cannot be read, or if the call did not look.
+	Served metav1.ConditionStatus
 	// Notices describe what happened in this call and deserves an event, such as a taken name.
 	Notices []string
 	// Warnings describe lasting limits of a route that is Ready, such as a timeout that the gateway does not
@@ -55,17 +45,11 @@ type Outcome struct {
 	// a Service sets them with [ambient.ServiceLabels.CopyTo], and publishes again if that changed it.
 	ServiceLabels ambient.ServiceLabels
 	// Objects are the route's objects, as far as this call wrote or checked them.
-	Objects []Object
-}
-
-// Object names a VirtualService or an HTTPRoute.
-type Object struct {
-	Kind, Name string
-	// Superseded marks the object of a back end that is off, or in a namespace that the route has left. It
-	// is deleted once the route is Ready. One that has to stay even then is not marked.
-	Superseded bool
-	// Namespace is empty if it is the owner's.
-	Namespace string
+	// A reference has a kind, a name and, unless that is the owner's, a namespace.
+	Objects []corev1.ObjectReference
+	// Superseded are those among them that are deleted once the route is Ready: of a back end that is off, or
+	// in a namespace that the route has left.
+	Superseded []corev1.ObjectReference
 }
 
 // Condition returns the outcome as a RouteReady condition for meta.SetStatusCondition.
@@ -86,6 +70,16 @@ func (o Outcome) worseThan(other Outcome) bool {
 	return o.State == Refused && other.State != Refused || o.State == Pending && other.State == Ready
 }
 
+func eitherServes(a, b metav1.ConditionStatus) metav1.ConditionStatus {
+	switch {
+	case a == metav1.ConditionTrue || b == metav1.ConditionTrue:
+		return metav1.ConditionTrue
+	case a == metav1.ConditionFalse && b == metav1.ConditionFalse:
+		return metav1.ConditionFalse
+	}
+	return metav1.ConditionUnknown
+}
+
 // result is the outcome of a step of publishing.
 type result struct {
 	Outcome
@@ -95,19 +89,18 @@ type result struct {
 
 // worstOf takes the state and reason of the first worst outcome, and the messages of all that are as bad.
 func worstOf(outcomes []Outcome) Outcome {
-	var worst Outcome
+	worst := Outcome{Served: metav1.ConditionFalse}
 	var messages []string
 	for i, outcome := range outcomes {
 		if i == 0 || outcome.worseThan(worst) {
 			worst.State, worst.Reason, messages = outcome.State, outcome.Reason, nil
 		}
-		if i == 0 || outcome.Served > worst.Served {
-			worst.Served = outcome.Served
-		}
+		worst.Served = eitherServes(worst.Served, outcome.Served)
 		if outcome.State == worst.State && !slices.Contains(messages, outcome.Message) {
 			messages = append(messages, outcome.Message)
 		}
 		worst.Notices, worst.Objects = append(worst.Notices, outcome.Notices...), append(worst.Objects, outcome.Objects...)
+		worst.Superseded = append(worst.Superseded, outcome.Superseded...)
 		worst.Warnings = slices.Compact(append(worst.Warnings, outcome.Warnings...))
 	}
 	worst.Message = strings.Join(messages, "; ")
@@ -122,7 +115,7 @@ func invalidCall(err error) (Outcome, error) {
 func failure(err error) (Outcome, error) {
 	found := fault.Of(err, reason.RouteRejected)
 	outcome := Outcome{State: Pending, Reason: found.Reason, Message: err.Error()}
-	if errors.Is(err, ErrProtected) {
+	if errors.Is(err, errProtected) {
 		outcome.Reason, found.Lasting = reason.RouteProtected, true
 	}
 	if found.Lasting {

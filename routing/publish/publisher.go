@@ -29,9 +29,8 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/guard"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/meters"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/watch"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // Interface is what a reconciler needs of a [Publisher], so that a test can give it a fake.
@@ -104,7 +103,7 @@ func newPublisher(owners *watch.Owners, settings routing.Settings, with []Option
 // until every back end that is on has accepted the route, and so does one in a namespace that the route
 // has left. A VirtualService also waits until the HTTPRoute is served on the same hosts and ports, and is
 // kept up to date meanwhile. The objects of an earlier route stay when the new one is invalid, and so do
-// any that [ErrProtected] keeps from being taken over.
+// any whose takeover would remove a restriction.
 //
 // Behind a waypoint, the route waits for its policies and for [Outcome.ServiceLabels], and is removed
 // from every back end when access control is lost. The probes are let through that waypoint.
@@ -158,13 +157,6 @@ func (p *Publisher) Withdraw(ctx context.Context, owner client.Object) error {
 		return err
 	}
 	return c.withdrawAll(ctx)
-}
-
-// Recognizing returns the same publisher with another [Takeover.Recognize], for a caller that learns only
-// in a reconcile which objects are the owner's.
-func (p Publisher) Recognizing(recognize owned.Recognizer[routing.Route]) *Publisher {
-	p.takeover.Recognize = recognize
-	return &p
 }
 
 // Sweep deletes what deleted owners have left in other namespaces. A running manager does that by itself,

@@ -183,10 +183,11 @@ func oldBackEndWaits(f *fixture) {
 	f.publishUntil(ambient, publish.Pending, "AwaitingGateway")
 	f.gatewaySays(objects(1, "BackendNotFound"))
 	testbed.Must(f, testbed.Equal("objects", f.publishUntil(ambient, publish.Refused, "BackendNotFound").Objects,
-		[]publish.Object{{Kind: "HTTPRoute", Name: "lab"}, {Kind: "VirtualService", Name: "lab", Superseded: true}}))
+		[]corev1.ObjectReference{{Kind: "HTTPRoute", Name: "lab"}, {Kind: "VirtualService", Name: "lab"}}))
+	testbed.Must(f, testbed.Equal("superseded", f.publishUntil(ambient, publish.Refused, "BackendNotFound").Superseded, []corev1.ObjectReference{{Kind: "VirtualService", Name: "lab"}}))
 	f.checkCounts(1, 1)
 	testbed.Must(f, routingtest.AcceptHTTPRoute(f.Context(), f.client, f.key))
-	testbed.Must(f, testbed.Equal("objects", f.publishUntil(ambient, publish.Ready, "Published").Objects, []publish.Object{{Kind: "HTTPRoute", Name: "lab"}}))
+	testbed.Must(f, testbed.Equal("objects", f.publishUntil(ambient, publish.Ready, "Published").Objects, []corev1.ObjectReference{{Kind: "HTTPRoute", Name: "lab"}}))
 	f.checkCounts(0, 1)
 	f.publishUntil(f.publisher(false, false), publish.Ready, "RoutingOff")
 	f.checkCounts(0, 0)

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
 )
 
 // retire deletes the objects of a disabled back end, once the enabled one has replaced them. Until then
@@ -31,14 +33,14 @@ func (r routeObjects[T]) retire(ctx context.Context, outcome *Outcome) error {
 		return r.grants.deleteUnused(ctx, nil)
 	}
 	for _, object := range existing {
-		outcome.Objects = append(outcome.Objects, r.describe(object, left.cause == ""))
+		r.addObject(outcome, object, left.cause == "")
 	}
 	switch {
 	case outcome.State != Ready:
 	case len(existing) > 0:
 		outcome.Warnings = append(outcome.Warnings, fmt.Sprintf("%s %s stays, because %s. Set REMOVE_VIRTUAL_SERVICES=true to remove it anyway", r.kind, existing[0].GetName(), left.cause))
 	case left.onOneIngress:
-		outcome.State, outcome.Reason, outcome.Served = Refused, reason.HostNotServed, ServedNo
+		outcome.State, outcome.Reason, outcome.Served = Refused, reason.HostNotServed, metav1.ConditionFalse
 		outcome.Message = "There is no VirtualService, and " + left.cause + ". Set USE_ISTIO=true, or REMOVE_VIRTUAL_SERVICES=true if nobody uses that address"
 	}
 	return err

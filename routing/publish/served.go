@@ -8,13 +8,14 @@ import (
 	"sync"
 
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/gateways"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
 )
 
 // attachment is what one gateway does with a route.
@@ -66,7 +67,7 @@ func (s gatewaySource) toIstioGateway(ctx context.Context, route *istiov1.Virtua
 	a.addresses = gateways.OfIstio(gateway, route.Namespace, hosts)
 	switch {
 	case len(a.addresses) > 0:
-		a.Served = ServedYes
+		a.Served = metav1.ConditionTrue
 	case a.presence == gateways.Missing:
 		a.Outcome = notServed(Refused, reason.GatewayNotFound, fmt.Sprintf("Istio Gateway %s does not exist", key))
 	case a.presence == gateways.Found:
@@ -116,14 +117,14 @@ func (s gatewaySource) toGateway(ctx context.Context, route *gatewayv1.HTTPRoute
 }
 
 func notServed(state State, why, message string) Outcome {
-	return Outcome{State: state, Reason: why, Message: message, Served: ServedNo}
+	return Outcome{State: state, Reason: why, Message: message, Served: metav1.ConditionFalse}
 }
 
 // servedByAny is the best answer of any gateway.
-func servedByAny(all []attachment) Served {
-	served := ServedNo
+func servedByAny(all []attachment) metav1.ConditionStatus {
+	served := metav1.ConditionFalse
 	for _, a := range all {
-		served = max(served, a.Served)
+		served = eitherServes(served, a.Served)
 	}
 	return served
 }

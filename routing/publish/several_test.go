@@ -10,9 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testbed"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 func routesComeAndGo(f *fixture) {
@@ -68,7 +68,7 @@ func restoredRouteKeepsItsHeaders(f *fixture) {
 
 	restore()
 	rule.ResponseHeaders.Remove = nil
-	if _, err := f.publisher(true, true).Publish(f.Context(), f.owner, f.route); !errors.Is(err, publish.ErrProtected) {
+	if _, err := f.publisher(true, true).Publish(f.Context(), f.owner, f.route); !strings.Contains(fmt.Sprint(err), "taking it over would remove") {
 		f.Errorf("a route that would lose its change to responses gives %v", err)
 	}
 }

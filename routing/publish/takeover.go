@@ -16,9 +16,9 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
-// ErrProtected means that an existing route object is not taken over, because that would remove
+// errProtected means that an existing route object is not taken over, because that would remove
 // something that may protect it, such as an authorization filter. Retry now and then.
-var ErrProtected = errors.New("taking it over would remove that, so the route is left as it is")
+var errProtected = errors.New("taking it over would remove that, so the route is left as it is")
 
 // Takeover says which existing objects are an owner's route, although a publisher has not marked them
 // or they have no owner: those of an earlier controller, and those restored from a backup.
@@ -32,11 +32,11 @@ type Takeover struct {
 	//
 	// It is also asked about an object without an owner in the central namespace, or in one of [WithNamespaces],
 	// if all of that object's destinations are in the owner's namespace.
-	Recognize owned.Recognizer[routing.Route]
+	Recognize func(owner client.Object, found routing.Route, controlled bool) (name string, hasShape bool)
 	// NameLabel holds the owner's name on routes whose names were generated. Default none.
 	NameLabel string
 	// Overwrite takes an object over even if that removes a filter, a match or a rule from it, which
-	// is otherwise [ErrProtected]. It is for a controller that wrote those itself. Default false.
+	// is otherwise RouteProtected. It is for a controller that wrote those itself. Default false.
 	Overwrite bool
 }
 
@@ -118,7 +118,7 @@ func (r routeObjects[T]) checkTakeover(routes []routing.Route, found T) error {
 		return nil
 	}
 	slices.Sort(unsupported)
-	return fmt.Errorf("%s %s has %s; %w", r.kind, found.GetName(), strings.Join(slices.Compact(unsupported), " and "), ErrProtected)
+	return fmt.Errorf("%s %s has %s; %w", r.kind, found.GetName(), strings.Join(slices.Compact(unsupported), " and "), errProtected)
 }
 
 func matchesNarrowly(route routing.Route) bool {

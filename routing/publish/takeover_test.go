@@ -4,6 +4,7 @@ package publish_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/go-logr/logr/funcr"
@@ -125,7 +126,7 @@ func protectedRouteStays(f *fixture) {
 		// The back end that is off must not lose it either, nor the other lead around it.
 		for _, istio := range []bool{true, false} {
 			outcome, err := f.publisher(istio, !istio).Publish(f.Context(), f.owner, f.route)
-			if outcome.State != publish.Refused || outcome.Reason != "RouteProtected" || !strings.Contains(outcome.Message, cause) || !errors.Is(err, publish.ErrProtected) {
+			if outcome.State != publish.Refused || outcome.Reason != "RouteProtected" || !strings.Contains(outcome.Message, cause) || !strings.Contains(fmt.Sprint(err), "taking it over would remove") {
 				f.Errorf("%s: got %+v, %v", cause, outcome, err)
 			}
 		}

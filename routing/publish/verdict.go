@@ -14,7 +14,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/gateways"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
 )
 
 // virtualServiceVerdict needs one gateway that may serve the route, and warns of the others.
@@ -27,12 +27,12 @@ func (g *gatewayReader) virtualServiceVerdict(ctx context.Context, namespace str
 	for _, a := range all {
 		if a.presence == gateways.Missing {
 			causes = append(causes, source+" names the Istio Gateway "+a.gateway.String()+", which does not exist")
-		} else if a.Served == ServedNo {
+		} else if a.Served == metav1.ConditionFalse {
 			why, causes = a.Reason, append(causes, a.Message)
 		}
 	}
 	served := servedByAny(all)
-	if served == ServedNo && !slices.Contains(stored.Spec.GetGateways(), "mesh") {
+	if served == metav1.ConditionFalse && !slices.Contains(stored.Spec.GetGateways(), "mesh") {
 		return notServed(Refused, why, "No gateway serves VirtualService "+stored.Name+": "+strings.Join(causes, "; "))
 	}
 	return Outcome{State: Ready, Reason: reason.Published, Message: "VirtualService " + stored.Name + " is stored", Warnings: causes, Served: served}
@@ -93,7 +93,7 @@ func acceptance(route *gatewayv1.HTTPRoute, ours parent) Outcome {
 		outcome := notServed(Refused, condition.Reason, strings.TrimSpace(
 			fmt.Sprintf("%s reports %s=%s (%s) for HTTPRoute %s. %s", gateway, condition.Type, condition.Status, condition.Reason, route.Name, condition.Message)))
 		if condition.Status == metav1.ConditionUnknown || condition.Reason == string(gatewayv1.RouteReasonPending) {
-			outcome.State, outcome.Served = Pending, ServedUnknown
+			outcome.State, outcome.Served = Pending, metav1.ConditionUnknown
 		}
 		return outcome
 	}
@@ -120,7 +120,7 @@ func acceptance(route *gatewayv1.HTTPRoute, ours parent) Outcome {
 			if accepted.Reason != string(gatewayv1.RouteReasonAccepted) {
 				message = strings.TrimSpace(fmt.Sprintf("%s (%s). %s", message, accepted.Reason, accepted.Message))
 			}
-			return Outcome{State: Ready, Reason: reason.Published, Message: message, Served: ServedYes}
+			return Outcome{State: Ready, Reason: reason.Published, Message: message, Served: metav1.ConditionTrue}
 		}
 	}
 	return verdict

@@ -7,29 +7,22 @@ package routingtest
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"os/exec"
-	"path/filepath"
 	"testing"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testenv"
 )
 
 // Start runs an API server until the test ends, with both sets of CRDs and those in the given
 // files or folders. It has the gateways that the default settings name; see [CreateGateways].
 func Start(t testing.TB, crdPaths ...string) *rest.Config {
 	t.Helper()
-	environment, err := NewEnvironment(crdPaths...)
+	environment, err := testenv.NewEnvironment(crdPaths...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,35 +41,6 @@ func Start(t testing.TB, crdPaths ...string) *rest.Config {
 		t.Fatal(err)
 	}
 	return config
-}
-
-// NewEnvironment returns the environment that [Start] runs, not yet started, for a TestMain.
-func NewEnvironment(crdPaths ...string) (*envtest.Environment, error) {
-	istio, istioErr := moduleFolder("istio.io/api")
-	gatewayAPI, gatewayErr := moduleFolder("sigs.k8s.io/gateway-api")
-	if err := errors.Join(istioErr, gatewayErr); err != nil {
-		return nil, fmt.Errorf("locate the CRDs: %w", err)
-	}
-	return &envtest.Environment{
-		CRDDirectoryPaths:     append([]string{filepath.Join(istio, "kubernetes"), filepath.Join(gatewayAPI, "config", "crd", "standard")}, crdPaths...),
-		ErrorIfCRDPathMissing: true,
-		// A test must never reach the cluster in its runner's kubeconfig.
-		UseExistingCluster: ptr.To(false),
-		// envtest's own limits, of 20 s and 10 s, are too short for a busy machine.
-		ControlPlaneStartTimeout: 2 * time.Minute,
-		ControlPlaneStopTimeout:  2 * time.Minute,
-		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: 2 * time.Minute},
-	}, nil
-}
-
-// moduleFolder asks for a download, since a vendor folder holds only Go packages, and so no CRDs.
-func moduleFolder(module string) (string, error) {
-	out, err := exec.CommandContext(context.Background(), "go", "mod", "download", "-json", module).Output()
-	var found struct{ Dir, Error string }
-	if err = errors.Join(err, json.Unmarshal(out, &found)); err != nil {
-		return "", fmt.Errorf("go mod download %s: %s: %w", module, found.Error, err)
-	}
-	return found.Dir, nil
 }
 
 // AcceptHTTPRoute writes the status that a gateway gives to the current generation of a route that

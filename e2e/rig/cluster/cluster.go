@@ -133,7 +133,7 @@ func (c *Cluster) startAPIServer(options Options) error {
 	if err != nil {
 		return err
 	}
-	if c.Environment, err = routingtest.NewEnvironment(crds...); err != nil {
+	if c.Environment, err = NewEnvironment(crds...); err != nil {
 		return err
 	}
 	if options.WithoutMesh {

@@ -14,11 +14,11 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/children"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/podwatch"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 const reasonDeployment = "DeploymentFailed"
@@ -88,7 +88,7 @@ func (d *Deployments) apply(ctx context.Context, owner client.Object, viewer wor
 	if applied.Notice != "" {
 		report.Notice(reason.NameTaken, applied.Notice)
 	}
-	if !applied.Exists {
+	if applied.Object == nil {
 		return workload.Deployed{Unknown: before.Deployment != nil}
 	}
 	after := workload.Deployed{Deployment: applied.Object, Pods: before.Pods, EndedPods: before.EndedPods}

@@ -16,11 +16,11 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/host"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/kueue"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload/podwatch"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 const reasonStatefulSet = "StatefulSetFailed"
@@ -105,7 +105,7 @@ func (s *StatefulSets) apply(ctx context.Context, owner client.Object, server wo
 		}
 	}
 	report.Fail(reasonStatefulSet, err)
-	if applied.Exists && reconciler.Rejected(err) && desired.HasOwnerLabels() && workload.IsStopped(applied.Object) {
+	if applied.Object != nil && reconciler.Rejected(err) && desired.HasOwnerLabels() && workload.IsStopped(applied.Object) {
 		// A label that admission refuses to change must not keep the server from starting.
 		applied, err = s.Apply(ctx, owner, child(false))
 		report.Fail(reasonStatefulSet, err)
@@ -113,7 +113,7 @@ func (s *StatefulSets) apply(ctx context.Context, owner client.Object, server wo
 	if applied.Notice != "" {
 		report.Notice(reason.NameTaken, applied.Notice)
 	}
-	if !applied.Exists {
+	if applied.Object == nil {
 		return workload.Running{Unknown: running.StatefulSet != nil, CreateFailed: running.StatefulSet == nil}
 	}
 	running = s.observe(ctx, applied.Object, report)
@@ -160,11 +160,11 @@ func (s *StatefulSets) stopOrAdopt(ctx context.Context, owner client.Object, sto
 			continue
 		}
 		applied, err := s.Update(ctx, owner, live, func(target *appsv1.StatefulSet) bool { return stopped && workload.Stop(target) })
-		if stopped && applied.Exists && !workload.IsStopped(applied.Object) {
+		if stopped && applied.Object != nil && !workload.IsStopped(applied.Object) {
 			err = s.stopPastWebhooks(ctx, applied.Object, err)
 		}
 		report.Fail(reasonStatefulSet, err)
-		if applied.Exists {
+		if applied.Object != nil {
 			existing[i] = applied.Object
 		}
 	}

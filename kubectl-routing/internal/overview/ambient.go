@@ -42,7 +42,8 @@ func (s *survey) progressOf(ctx context.Context, name string, routed sets.Set[st
 	var services corev1.ServiceList
 	namespace := &corev1.Namespace{}
 	err := errors.Join(client.IgnoreNotFound(s.cluster.Get(ctx, client.ObjectKey{Name: name}, namespace)), s.cluster.List(ctx, &services, client.InNamespace(name)))
-	progress, counted := Progress{Namespace: name, Enrolled: ambient.MeshOf(namespace).Enrolled}, sets.New[string]()
+	enrolled, _, _ := ambient.MeshOf(namespace)
+	progress, counted := Progress{Namespace: name, Enrolled: enrolled}, sets.New[string]()
 	for i := range services.Items {
 		service := &services.Items[i]
 		if !routed.Has(service.Name) {
@@ -57,11 +58,11 @@ func (s *survey) progressOf(ctx context.Context, name string, routed sets.Set[st
 			err = cmp.Or(err, s.cluster.List(ctx, &pods, client.InNamespace(name), client.MatchingLabels(service.Spec.Selector)))
 		}
 		for _, pod := range pods.Items {
-			switch mesh := ambient.MeshOf(namespace, pod); {
+			switch _, bySidecar, byZtunnel := ambient.MeshOf(namespace, pod); {
 			case pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded || counted.Has(pod.Name):
-			case mesh.Sidecar:
+			case bySidecar:
 				progress.SidecarPods++
-			case mesh.Ztunnel:
+			case byZtunnel:
 				progress.AmbientPods++
 			default:
 				progress.PodsOutsideMesh++

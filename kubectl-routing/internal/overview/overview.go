@@ -98,7 +98,7 @@ func (s *survey) unread(err error) bool {
 // stateOf follows the publisher: a VirtualService needs one of its gateways, and an HTTPRoute all.
 func (s *survey) stateOf(ctx context.Context, route routes.Route) routes.Complaint {
 	state := routes.Complaint{State: publish.Ready}
-	for _, attachment := range publish.Inspect(ctx, s.cluster, route.Object) {
+	for _, attachment := range route.Attachments(ctx, s.cluster) {
 		s.unread(attachment.Unread)
 		switch outcome := attachment.Outcome; {
 		case outcome.State == publish.Ready && route.Kind == routes.VirtualService:

@@ -9,8 +9,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/lists"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/podenv"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
 )
 
 const identityHeadersVariable = "ROUTE_IDENTITY_HEADERS"
@@ -50,8 +50,8 @@ func (c *checker) identityHeaders(ctx context.Context) (headers []string) {
 
 // headersBesides takes comma-separated lists, and returns the headers that only the first has.
 func headersBesides(headers, others string) []string {
-	all, _ := envflag.List(strings.ToLower(headers))
-	listed, _ := envflag.List(strings.ToLower(others))
+	all, _ := lists.Split(strings.ToLower(headers))
+	listed, _ := lists.Split(strings.ToLower(others))
 	slices.Sort(all)
 	return slices.DeleteFunc(slices.Compact(all), func(header string) bool { return slices.Contains(listed, header) })
 }

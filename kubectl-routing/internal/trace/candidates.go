@@ -18,7 +18,7 @@ import (
 // candidate is a route on one of its gateways, as a request meets it.
 type candidate struct {
 	route routes.Route
-	publish.Attachment
+	routes.Attachment
 	// host is the narrowest of its hosts that covers the request's, or is empty.
 	host string
 	// rule is set if it matches.
@@ -63,7 +63,7 @@ func (c candidate) specificity() int {
 func (t *tracer) candidates(ctx context.Context, among []routes.Route, request match.Request) (all []candidate) {
 	for _, route := range among {
 		rule, matches := route.Match(request)
-		for _, attachment := range publish.Inspect(ctx, t.cluster, route.Object) {
+		for _, attachment := range route.Attachments(ctx, t.cluster) {
 			host, _ := match.Host(attachment.Hosts, request.Host)
 			all = append(all, candidate{route, attachment, host, rule, matches})
 		}

@@ -16,12 +16,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/mesh"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/read"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/routes"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 const (

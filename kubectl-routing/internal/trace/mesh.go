@@ -13,11 +13,11 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/authz"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/mesh"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/read"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/routes"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // The places where policies are enforced.
@@ -120,13 +120,13 @@ func (w *walk) checkMesh(ctx context.Context, s server, passed []hop) {
 			continue
 		}
 		h, unchecked := w.routedHop(atSidecar, caller, pod, s.targetPortOf(pod)), ""
-		switch plane := ambient.MeshOf(namespace, *pod); {
-		case plane.Sidecar:
+		switch _, bySidecar, byZtunnel := ambient.MeshOf(namespace, *pod); {
+		case bySidecar:
 			h.plainBecause = w.checkConnection(ctx, s, caller, pod, mesh.Sidecar)
 			unchecked = w.checkSidecar(s, pod, waypoint)
 		case w.unread(stepPolicies, hidden):
 			continue
-		case plane.Ztunnel:
+		case byZtunnel:
 			h.place, h.proxy.Ztunnel = atZtunnel, true
 			w.checkConnection(ctx, s, caller, pod, mesh.Tunnel)
 			w.checkZtunnel(ctx, pod)

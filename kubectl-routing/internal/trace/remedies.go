@@ -7,8 +7,8 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/routes"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 const (

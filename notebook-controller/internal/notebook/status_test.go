@@ -13,7 +13,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis/recorded"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
-	v1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
+	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
 
@@ -102,7 +102,7 @@ func TestTheWorstCauseIsShown(t *testing.T) {
 		ready    = diagnosis.Diagnosis{State: diagnosis.Ready}
 		starting = diagnosis.Diagnosis{State: diagnosis.Starting}
 		quota    = diagnosis.Diagnosis{State: diagnosis.Failing, Reason: "PodNotCreated", Message: "quota"}
-		pending  = publish.Outcome{State: publish.Pending, Reason: "AwaitingGateway", Message: "wait", Objects: []publish.Object{{}}}
+		pending  = publish.Outcome{State: publish.Pending, Reason: "AwaitingGateway", Message: "wait", Objects: []corev1.ObjectReference{{}}}
 		refused  = publish.Outcome{State: publish.Refused, Reason: "KindNotServed", Message: "no CRD"}
 		noServer = publish.Outcome{State: publish.Pending, Reason: "NoServer", Message: "wait"}
 		denied   = reconciler.Problem{Reason: "StatefulSetFailed", Message: "denied"}

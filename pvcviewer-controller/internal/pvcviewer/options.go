@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/lists"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/urlpath"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
@@ -31,7 +32,7 @@ func (o *Options) BindFlags(flags *flag.FlagSet) error {
 }
 
 func parseBasePrefixes(text string) ([]string, error) {
-	prefixes, err := envflag.List(text)
+	prefixes, err := lists.Split(text)
 	if err != nil || len(prefixes) == 0 {
 		return nil, errors.New("it takes at least one path, such as /pvcviewers")
 	}

@@ -26,13 +26,13 @@ type orphan struct{ owner, child client.ObjectKey }
 func (s *Set[T]) addCollector() error {
 	s.orphans = workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[orphan]())
 	s.owners.OnDelete = append(s.owners.OnDelete, s.queueOrphans)
-	_, err := controller.NewTyped(strings.ToLower(s.owners.Kind.Kind+"-"+s.kind.Kind)+"-collector", s.owners.Manager, controller.TypedOptions[orphan]{
+	_, err := controller.NewTyped(strings.ToLower(s.owners.Kind.Kind)+"-collector", s.owners.Manager, controller.TypedOptions[orphan]{
 		Reconciler: reconcile.TypedFunc[orphan](s.collect),
 		NewQueue: func(string, workqueue.TypedRateLimiter[orphan]) workqueue.TypedRateLimitingInterface[orphan] {
 			return s.orphans
 		},
 		MaxConcurrentReconciles: 1,
-		SkipNameValidation:      ptr.To(true), // sets may differ only in their name
+		SkipNameValidation:      ptr.To(true), // each set has one
 	})
 	return err
 }

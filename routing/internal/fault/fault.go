@@ -7,8 +7,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/watch"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // Fault is the meaning of an error.
@@ -23,7 +23,7 @@ type Fault struct {
 // Of classifies an error. A request that the API server refused gets the reason rejected.
 func Of(err error, rejected string) Fault {
 	switch unavailable := watch.Unavailable(err); {
-	case unavailable != nil && unavailable.Forbidden:
+	case watch.IsForbidden(err):
 		return Fault{Reason: reason.KindForbidden, Lasting: true}
 	case unavailable != nil:
 		return Fault{Reason: reason.KindNotServed, Lasting: true}
@@ -48,6 +48,5 @@ func OfCleanUp(err error, wanted bool) error {
 
 // NotServed reports whether the error says that a kind is missing.
 func NotServed(err error) bool {
-	unavailable := watch.Unavailable(err)
-	return unavailable != nil && !unavailable.Forbidden
+	return watch.Unavailable(err) != nil && !watch.IsForbidden(err)
 }

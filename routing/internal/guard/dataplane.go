@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
 )
 
 // The waypoint labels are listed in an annotation of their own, so that code that writes the Service's other

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/untyped"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 // Probe is ambient.Probe.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
 )
 
 // Action is what must happen to a route.

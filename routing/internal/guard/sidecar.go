@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
 )
 
 const (

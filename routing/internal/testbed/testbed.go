@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testenv"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/routingtest"
 )
 
@@ -45,7 +46,7 @@ func Main(m *testing.M, withMesh bool) {
 	// These tests mostly wait, so more of them can run at once than there are cores.
 	err := errors.Join(flag.Set("test.parallel", "8"), routing.AddToScheme(scheme.Scheme), apiextensionsv1.AddToScheme(scheme.Scheme))
 	if err == nil {
-		Environment, err = routingtest.NewEnvironment()
+		Environment, err = testenv.NewEnvironment()
 	}
 	if err == nil {
 		if !withMesh {

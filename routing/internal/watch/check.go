@@ -29,15 +29,15 @@ var (
 // UnavailableError says that a kind is known to be out of reach.
 type UnavailableError struct {
 	Kind schema.GroupVersionKind
-	// Forbidden is true if the kind is served but may not be listed or watched.
-	Forbidden bool
+	// forbidden is true if the kind is served but may not be listed or watched.
+	forbidden bool
 
 	namespace string
 }
 
 func (e *UnavailableError) Error() string {
 	switch {
-	case !e.Forbidden:
+	case !e.forbidden:
 		return fmt.Sprintf("the cluster does not serve %s (%s); is its CRD installed?", e.Kind.Kind, e.Kind.GroupVersion())
 	case e.namespace == metav1.NamespaceAll:
 		return fmt.Sprintf("the controller may not list and watch %s (%s)", e.Kind.Kind, e.Kind.GroupVersion())
@@ -50,6 +50,9 @@ func Unavailable(err error) (found *UnavailableError) {
 	errors.As(err, &found)
 	return found
 }
+
+// IsForbidden reports whether the error says that a kind may not be listed or watched.
+func IsForbidden(err error) bool { return causeOf(err) == forbidden }
 
 // The causes that the gauge of missing kinds tells apart.
 const (
@@ -64,7 +67,7 @@ func causeOf(err error) string {
 		return ""
 	case unavailable == nil:
 		return unknown
-	case unavailable.Forbidden:
+	case unavailable.forbidden:
 		return forbidden
 	}
 	return notServed
@@ -170,7 +173,7 @@ func (k *Kind) classify(namespace string, err error) error {
 	}
 	// With a manager, only discovery's own answer shows that a kind is missing.
 	if isRefusal(err) || k.owners.Manager == nil && meta.IsNoMatchError(err) {
-		return &UnavailableError{Kind: k.GroupVersionKind, Forbidden: apierrors.IsForbidden(err), namespace: namespace}
+		return &UnavailableError{Kind: k.GroupVersionKind, forbidden: apierrors.IsForbidden(err), namespace: namespace}
 	}
 	return fmt.Errorf("watch %s: %w: %w", k.Kind, ErrUnknown, err)
 }

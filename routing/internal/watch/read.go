@@ -29,7 +29,7 @@ func (k *Kind) Err(namespace string) error {
 		}
 	}
 	if err == nil { // the manager does not watch that namespace
-		return &UnavailableError{Kind: k.GroupVersionKind, Forbidden: true, namespace: namespace}
+		return &UnavailableError{Kind: k.GroupVersionKind, forbidden: true, namespace: namespace}
 	}
 	return err
 }

@@ -9,9 +9,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish/fake"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/reason"
 )
 
 func Example() {

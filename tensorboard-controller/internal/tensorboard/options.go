@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/lenient"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/lists"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
 )
 
@@ -64,7 +65,7 @@ type quantities corev1.ResourceList
 var settableResources = []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage}
 
 func parseQuantities(text string) (quantities, error) {
-	items, err := envflag.List(text)
+	items, err := lists.Split(text)
 	parsed := quantities{}
 	for _, item := range items {
 		key, value, _ := strings.Cut(item, "=")

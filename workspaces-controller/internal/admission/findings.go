@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/lists"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 )
 
@@ -39,7 +39,7 @@ var optionalChecks = warnOnlyChecks{checkPodMetadata, checkMountPaths, checkFilt
 type warnOnlyChecks []check
 
 func parseWarnOnlyChecks(text string) (warnOnlyChecks, error) {
-	names, err := envflag.List(strings.ToLower(text))
+	names, err := lists.Split(strings.ToLower(text))
 	var checks warnOnlyChecks
 	for _, name := range names {
 		if !slices.Contains(optionalChecks, check(name)) {

@@ -75,7 +75,7 @@ func (c *controller) applyAccount(ctx context.Context, p plan) (string, error) {
 		// Cloud identities and policies refer to the account by this name.
 		ExactName: true,
 	})
-	if !applied.Exists {
+	if applied.Object == nil {
 		return "", err
 	}
 	return applied.Object.Name, err
