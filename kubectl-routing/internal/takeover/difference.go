@@ -24,18 +24,18 @@ type fieldPath []step
 var plainField = regexp.MustCompile(`^[\w-]+$`)
 
 func (p fieldPath) String() string {
-	var text string
+	var text strings.Builder
 	for _, s := range p {
 		switch {
 		case s.mergeKey != "":
-			text += fmt.Sprintf("[%v]", s.value)
+			fmt.Fprintf(&text, "[%v]", s.value)
 		case plainField.MatchString(s.field):
-			text += "." + s.field
+			text.WriteString("." + s.field)
 		default:
-			text += "[" + s.field + "]"
+			text.WriteString("[" + s.field + "]")
 		}
 	}
-	return strings.TrimPrefix(text, ".")
+	return strings.TrimPrefix(text.String(), ".")
 }
 
 func (p fieldPath) with(s step) fieldPath { return append(slices.Clip(p), s) }
