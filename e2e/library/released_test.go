@@ -33,6 +33,14 @@ func _(ctx context.Context, mgr ctrl.Manager, r reconcile.Reconciler, model *v1.
 }
 `
 
+// The released example's README asks for such a policy, and its test had none. Without one, there is now no route.
+const askAuthorino = `---
+apiVersion: security.istio.io/v1
+kind: AuthorizationPolicy
+metadata: {namespace: team, name: ask-authorino}
+spec: {action: CUSTOM, provider: {name: authorino}, rules: [{}], targetRefs: [{group: gateway.networking.k8s.io, kind: Gateway, name: waypoint}]}
+`
+
 func TestTheReleasedGuidesAndExamplesWorkWithTodaysLibrary(t *testing.T) {
 	module := newImporter(t)
 	module.runGo("mod", "init", "example.test/importer")
@@ -77,6 +85,9 @@ func (i *importer) copyReleasedExamples() (tests int) {
 		}
 		// The examples' tests keep the private helpers of their own time.
 		text := strings.ReplaceAll(i.released(file), repository+"/routing/internal/", "example.test/importer/routing/internal/")
+		if file == "routing/examples/model-controller/testdata/cluster.yaml" {
+			text += askAuthorino
+		}
 		i.write(file, text)
 		if path.Ext(file) == ".go" {
 			tests += strings.Count(text, "\nfunc Test") + strings.Count(text, "// Output:")

@@ -27,10 +27,11 @@ func authConfigKind(version string) schema.GroupVersionKind {
 	return schema.GroupVersionKind{Group: "authorino.kuadrant.io", Version: version, Kind: "AuthConfig"}
 }
 
+func canonical(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
 // ownHosts returns the route's hosts in lower case and sorted, if no other route is known to use them.
 func ownHosts(route routing.Route, settings routing.Settings) ([]string, error) {
 	const because = "Authorino tells routes apart only by host"
-	canonical := func(host string) string { return strings.ToLower(strings.TrimSpace(host)) }
 	at := field.NewPath("hosts")
 	if len(route.Hosts) == 0 {
 		return nil, field.Required(at, "the route needs a host of its own: "+because)
@@ -62,8 +63,9 @@ type accessSubject struct {
 
 func buildAuthConfig(version, name string, hosts []string, about accessSubject, settings Settings) *unstructured.Unstructured {
 	value := func(text string) any { return map[string]any{"value": text} }
+	user := func() any { return map[string]any{"selector": "auth.identity.user.username"} }
 	review := map[string]any{
-		"user": map[string]any{"selector": "auth.identity.user.username"},
+		"user": user(),
 		"resourceAttributes": map[string]any{
 			"verb": value("get"), "group": value(about.Group), "resource": value(about.Resource),
 			"namespace": value(about.Namespace), "name": value(about.Name),
@@ -75,11 +77,17 @@ func buildAuthConfig(version, name string, hosts []string, about accessSubject, 
 	config := untyped.Empty(authConfigKind(version))
 	config.SetName(name)
 	routing.CopyMetadata(&metav1.ObjectMeta{Labels: settings.Labels}, config)
-	config.Object["spec"] = map[string]any{
+	spec := map[string]any{
 		"hosts":          untyped.List(hosts...),
 		"authentication": map[string]any{"token": map[string]any{"kubernetesTokenReview": map[string]any{"audiences": untyped.List(settings.Audiences...)}}},
 		"authorization":  map[string]any{"rbac": map[string]any{"kubernetesSubjectAccessReview": review}},
 	}
+	if !settings.ForwardToken {
+		// The proxy that asks overwrites the header. A route could only remove it before a sidecar or a waypoint has asked.
+		// The value is the user's name, since Authorino 0.27 garbles a fixed one.
+		spec["response"] = map[string]any{"success": map[string]any{"headers": map[string]any{"authorization": map[string]any{"plain": user()}}}}
+	}
+	config.Object["spec"] = spec
 	return config
 }
 
@@ -105,8 +113,8 @@ func copyAuthConfig(desired, target *unstructured.Unstructured) bool {
 
 func withoutDefaults(spec any) any {
 	spec = runtime.DeepCopyJSONValue(spec)
-	for _, phase := range []string{"authentication", "authorization"} {
-		for _, entry := range untyped.Field[map[string]any](spec, phase) {
+	for _, phase := range [][]string{{"authentication"}, {"authorization"}, {"response", "success", "headers"}} {
+		for _, entry := range untyped.Field[map[string]any](spec, phase...) {
 			fields := untyped.Field[map[string]any](entry)
 			for key, byDefault := range map[string]any{"metrics": false, "priority": int64(0)} {
 				if fields[key] == byDefault {

@@ -21,7 +21,9 @@ var golden string
 
 func buildIris(version string) *unstructured.Unstructured {
 	iris := accessSubject{schema.GroupResource{Group: "serving.kserve.io", Resource: "inferenceservices"}, client.ObjectKey{Namespace: "team", Name: "iris"}}
-	return buildAuthConfig(version, "iris", []string{"iris.team.example.com"}, iris, DefaultSettings())
+	settings := DefaultSettings()
+	settings.Audiences = []string{inClusterAudience}
+	return buildAuthConfig(version, "iris", []string{"iris.team.example.com"}, iris, settings)
 }
 
 func TestAnAuthConfigMatchesTheGoldenFile(t *testing.T) {
@@ -39,6 +41,8 @@ func TestCopyingAllowsForDefaultsAndOthersLabelsAndNothingElse(t *testing.T) {
 		differs     bool
 	}{
 		{"    token:", "    token:\n      metrics: false\n      priority: 0", false},
+		{"{plain:", "{metrics: false, priority: 0, plain:", false},
+		{"{plain:", "{when: [{patternRef: never}], plain:", true},
 		{"labels: {", "labels: {theirs: x, ", false},
 		{"    rbac:", "    rbac:\n      priority: 1", true},
 		{"    rbac:", "    rbac:\n      when: [{patternRef: never}]", true},
@@ -74,13 +78,15 @@ func TestOnlyHostsOfItsOwnAreTaken(t *testing.T) {
 func TestSettings(t *testing.T) {
 	t.Setenv("AUTHORINO_LABEL", " a = b , c=d ")
 	t.Setenv("AUTH_AUDIENCE", "x, y")
+	t.Setenv("AUTHORINO_PROVIDER", "p, q")
 	t.Setenv("AUTHORINO_REQUIRED", " Always ")
 	settings := DefaultSettings()
 	testbed.Must(t, errors.Join(settings.BindFlags(flag.NewFlagSet("", flag.ContinueOnError)), settings.Validate()))
-	testbed.Must(t, testbed.Equal("settings", settings, "{a=b,c=d [x y] always}"))
+	testbed.Must(t, testbed.Equal("settings", settings, "{a=b,c=d [x y] [p q] false false always}"))
 
 	t.Setenv("AUTHORINO_LABEL", "a")
-	t.Setenv("AUTH_AUDIENCE", ",")
+	settings.Audiences = []string{""}
+	t.Setenv("AUTH_AUDIENCE", "")
 	t.Setenv("AUTHORINO_REQUIRED", "true")
 	err := errors.Join(settings.BindFlags(flag.NewFlagSet("", flag.ContinueOnError)), settings.Validate())
 	if err == nil || !strings.Contains(err.Error(), "AUTHORINO_LABEL") || !strings.Contains(err.Error(), "AUTH_AUDIENCE") || !strings.Contains(err.Error(), "AUTHORINO_REQUIRED") {

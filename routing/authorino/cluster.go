@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -37,10 +38,28 @@ type cluster struct {
 	require     Requirement
 	platforms   map[string]*watch.Kind
 	authConfigs map[string]*childset.Set[*unstructured.Unstructured]
+	// holders are everyone's AuthConfigs with the labels of ours.
+	holders map[string]*watch.Kind
 }
 
-func watchCluster(mgr manager.Manager, owner client.Object, require Requirement, name string) (c *cluster, err error) {
-	c = &cluster{require: cmp.Or(require, Detect), platforms: map[string]*watch.Kind{}, authConfigs: map[string]*childset.Set[*unstructured.Unstructured]{}}
+// memory is what a running process knows of an owner.
+type memory struct {
+	// protected is the owner's UID once it has had an AuthConfig, so that deleting that does not open the route.
+	protected     types.UID
+	waitsForHosts bool
+	retryDelay    time.Duration
+	nextRetry     time.Time
+}
+
+func (c *cluster) remember(owner client.Object, change func(*memory)) {
+	watch.Edit(c.Track(owner), c, change)
+}
+
+func watchCluster(mgr manager.Manager, owner client.Object, settings Settings, name string) (c *cluster, err error) {
+	c = &cluster{
+		require: cmp.Or(settings.Require, Detect), platforms: map[string]*watch.Kind{}, holders: map[string]*watch.Kind{},
+		authConfigs: map[string]*childset.Set[*unstructured.Unstructured]{},
+	}
 	c.Owners, err = watch.NewOwners(mgr, owner)
 	everyOwner := func(client.Object) (string, bool) { return metav1.NamespaceAll, true }
 	for _, version := range platformVersions {
@@ -52,13 +71,20 @@ func watchCluster(mgr manager.Manager, owner client.Object, require Requirement,
 		if err == nil {
 			c.authConfigs[version], err = childset.New(c.Owners, untyped.Empty(authConfigKind(version)), childset.Options{Name: name, Restores: true, Quiet: true})
 		}
+		if err == nil && c.require != Never {
+			c.holders[version], err = c.Watch(untyped.Empty(authConfigKind(version)), watch.Options{
+				Unwanted: true, Selector: settings.Labels.String(), Transform: trimHolder, OnChange: c.onHolderChange,
+				SizeLimit: func(client.Object) int { return maxCachedSize },
+			})
+		}
 	}
 	return c, err
 }
 
-func (c *cluster) requiresAuthorino(ctx context.Context) (bool, error) {
+// requirement returns Always or Never, or Detect if the cluster neither requires Authorino nor has removed it.
+func (c *cluster) requirement(ctx context.Context) (Requirement, error) {
 	if c.require != Detect {
-		return c.require == Always, nil
+		return c.require, nil
 	}
 	for _, version := range platformVersions {
 		objects, err := c.platforms[version].List(ctx, metav1.NamespaceAll)
@@ -66,21 +92,48 @@ func (c *cluster) requiresAuthorino(ctx context.Context) (bool, error) {
 			continue
 		}
 		if err != nil {
-			return false, fmt.Errorf("learn whether Authorino is required: %w", err)
+			return "", fmt.Errorf("learn whether Authorino is required: %w", err)
 		}
-		return slices.ContainsFunc(objects, func(object client.Object) bool {
-			platform, ok := object.(*unstructured.Unstructured)
-			return ok && Required([]unstructured.Unstructured{*platform}, version == "v2")
-		}), nil
+		var platforms []unstructured.Unstructured
+		for _, object := range objects {
+			if platform, ok := object.(*unstructured.Unstructured); ok {
+				platforms = append(platforms, *platform)
+			}
+		}
+		switch {
+		case Required(platforms, version == "v2"):
+			return Always, nil
+		case isRemoved(platforms):
+			return Never, nil
+		}
+		break
 	}
-	return false, nil
+	return Detect, nil
 }
 
-func (c *cluster) requiredBy() string {
-	if c.require == Always {
-		return "AUTHORINO_REQUIRED"
+// wasProtected reports whether the owner has an AuthConfig, or has lost one that we did not remove.
+func (c *cluster) wasProtected(ctx context.Context, owner client.Object, configs *authConfigs) (protected bool) {
+	var existing []*unstructured.Unstructured
+	if configs != nil {
+		existing, _ = configs.List(ctx) // authConfigsOf has returned the error
 	}
-	return "a DataScienceCluster"
+	c.remember(owner, func(m *memory) {
+		if len(existing) > 0 {
+			m.protected = owner.GetUID()
+		}
+		protected = m.protected == owner.GetUID()
+	})
+	return protected
+}
+
+func (c *cluster) requiredBy(requirement Requirement) string {
+	switch {
+	case c.require == Always:
+		return "AUTHORINO_REQUIRED"
+	case requirement == Always:
+		return "a DataScienceCluster"
+	}
+	return "a route that has had an AuthConfig"
 }
 
 // authConfigsOf returns the owner's AuthConfigs, in the version to use.
@@ -98,6 +151,7 @@ func (c *cluster) authConfigsOf(ctx context.Context, owner client.Object) (_ *au
 }
 
 func (c *cluster) removeAuthConfigs(ctx context.Context, owner client.Object) error {
+	c.remember(owner, func(m *memory) { *m = memory{} })
 	configs, _, err := c.authConfigsOf(ctx, owner)
 	if err == nil {
 		err = configs.Prune(ctx)

@@ -5,7 +5,6 @@ package authorino_test
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/yaml"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/authorino"
@@ -30,22 +28,12 @@ const (
 	firstHost  = "iris.example.com"
 )
 
-//go:embed testdata/authconfigs.yaml
-var authConfigDefinition []byte
-
 // The CRDs are the whole cluster's, so these tests run one after another.
 func TestMain(m *testing.M) { testbed.Main(m, true) }
 
-func authConfigCRD(t *testing.T, versions ...string) *apiextensionsv1.CustomResourceDefinition {
-	crd := &apiextensionsv1.CustomResourceDefinition{}
-	testbed.Must(t, yaml.Unmarshal(authConfigDefinition, crd))
-	template := crd.Spec.Versions[0]
-	crd.Spec.Versions = nil
-	for i, version := range versions {
-		template.Name, template.Storage = version, i == 0
-		crd.Spec.Versions = append(crd.Spec.Versions, template)
-	}
-	return crd
+// These tests write the status, for what e2e/authorino cannot have a real Authorino do: serve v1beta2, or hold still in a passing state.
+func authConfigCRD(versions ...string) *apiextensionsv1.CustomResourceDefinition {
+	return testbed.CRD("authorino.kuadrant.io", "AuthConfig", apiextensionsv1.NamespaceScoped, versions...)
 }
 
 func platformCRD(versions ...string) *apiextensionsv1.CustomResourceDefinition {
@@ -59,7 +47,12 @@ type model struct {
 	require authorino.Requirement
 }
 
-func newModel(t *testing.T) *model { return &model{Owner: testowner.New(t, testbed.Namespace(t, nil))} }
+func newModel(t *testing.T) *model {
+	m := &model{Owner: testowner.New(t, testbed.Namespace(t, nil))}
+	testbed.Create(t, `{apiVersion: security.istio.io/v1, kind: AuthorizationPolicy, metadata: {namespace: %s, name: ask},
+		spec: {action: CUSTOM, provider: {name: authorino}, rules: [{}]}}`, m.Namespace)
+	return m
+}
 
 func (m *model) start(t *testing.T, user *rest.Config) {
 	if m.Process != nil {
@@ -70,7 +63,7 @@ func (m *model) start(t *testing.T, user *rest.Config) {
 	settings := routing.DefaultSettings()
 	settings.UseGatewayAPI = true
 	own := authorino.DefaultSettings()
-	own.Require = m.require
+	own.Require, own.AssumeEnforced = m.require, true // there is no pod to go by
 	publisher, err := authorino.NewPublisher(mgr, &corev1.ConfigMap{}, settings, own)
 	testbed.Must(t, err)
 	testbed.Must(t, ctrl.NewControllerManagedBy(mgr).For(&corev1.ConfigMap{}).WatchesRawSource(publisher).
@@ -99,5 +92,5 @@ func (m *model) authConfigs(t *testing.T, version string) []unstructured.Unstruc
 
 // link writes the status that Authorino gives an AuthConfig whose host it serves.
 func (m *model) link(t *testing.T, version, host string) {
-	testbed.PatchStatus(t, &m.authConfigs(t, version)[0], `status: {conditions: [{type: Ready, status: "True"}], summary: {hostsReady: [`+host+`]}}`)
+	testbed.Patch(t, &m.authConfigs(t, version)[0], `status: {conditions: [{type: Ready, status: "True"}], summary: {hostsReady: [`+host+`]}}`)
 }

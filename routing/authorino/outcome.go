@@ -18,15 +18,9 @@ var passingReasons = []string{"", "Reconciling", "Unknown"}
 // readiness is Ready once Authorino enforces the AuthConfig on the hosts. The status has no
 // observedGeneration, so only its list of hosts shows that it is stale.
 func readiness(config *unstructured.Unstructured, hosts []string) publish.Outcome {
-	conditions := untyped.Field[[]any](config.Object, "status", "conditions")
-	var ready any
-	if i := slices.IndexFunc(conditions, func(c any) bool { return untyped.Field[string](c, "type") == "Ready" }); i >= 0 {
-		ready = conditions[i]
-	}
+	ready := readyCondition(config)
 	summary := untyped.Field[map[string]any](config.Object, "status", "summary")
-	stale := summary != nil && slices.ContainsFunc(hosts, func(host string) bool {
-		return !slices.Contains(untyped.Field[[]any](summary, "hostsReady"), any(host))
-	})
+	stale := summary != nil && slices.ContainsFunc(hosts, func(host string) bool { return !slices.Contains(hostsReady(config), any(host)) })
 	status, said := untyped.Field[string](ready, "status"), untyped.Field[string](ready, "reason")
 	switch {
 	case status == "True" && !stale:
@@ -35,7 +29,20 @@ func readiness(config *unstructured.Unstructured, hosts []string) publish.Outcom
 		return publish.Outcome{State: publish.Refused, Reason: reason.AuthConfigNotReady, Message: strings.TrimSpace(
 			"Authorino reports Ready=False (" + said + ") for AuthConfig " + config.GetName() + ". " + untyped.Field[string](ready, "message"))}
 	}
-	return publish.Outcome{State: publish.Pending, Reason: reason.AwaitingAuthorino, Message: "Authorino has not reported AuthConfig " + config.GetName() + " ready yet"}
+	return publish.Outcome{State: publish.Pending, Reason: reason.AwaitingAuthorino, Message: "Authorino has not reported AuthConfig " + config.GetName() + " ready yet. If that lasts, check that it selects AUTHORINO_LABEL"}
+}
+
+func readyCondition(config *unstructured.Unstructured) any {
+	for _, condition := range untyped.Field[[]any](config.Object, "status", "conditions") {
+		if untyped.Field[string](condition, "type") == "Ready" {
+			return condition
+		}
+	}
+	return nil
+}
+
+func hostsReady(config *unstructured.Unstructured) []any {
+	return untyped.Field[[]any](config.Object, "status", "summary", "hostsReady")
 }
 
 func hasHosts(config *unstructured.Unstructured, hosts []string) bool {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
@@ -27,12 +28,14 @@ import (
 
 // Publisher publishes the routes for each owner of one kind. It is a source for that owner's controller.
 type Publisher struct {
-	routes   *publish.Publisher
-	cluster  *cluster
-	resource schema.GroupResource
-	routing  routing.Settings
-	settings Settings
-	log      logr.Logger
+	routes    *publish.Publisher
+	cluster   *cluster
+	mesh      *mesh
+	audiences serverAudiences
+	resource  schema.GroupResource
+	routing   routing.Settings
+	settings  Settings
+	log       logr.Logger
 	// logged is the last line about the cluster's state.
 	logged atomic.Value
 }
@@ -45,14 +48,27 @@ func NewPublisher(mgr manager.Manager, owner client.Object, routingSettings rout
 	if err := settings.Validate(); err != nil {
 		return nil, err
 	}
+	if len(settings.Providers) == 0 {
+		settings.Providers = DefaultSettings().Providers
+	}
 	p := &Publisher{routing: routingSettings, settings: settings, log: mgr.GetLogger()}
 	var err error
 	if p.routes, err = publish.New(mgr, owner, routingSettings, options...); err != nil {
 		return nil, err
 	}
-	if p.cluster, err = watchCluster(mgr, owner, settings.Require, p.routes.Name()); err != nil {
+	if p.cluster, err = watchCluster(mgr, owner, settings, p.routes.Name()); err != nil {
 		return nil, err
 	}
+	if settings.Require != Never {
+		if p.mesh, err = watchMesh(p.cluster.Owners, routingSettings, settings.Providers); err != nil {
+			return nil, err
+		}
+	}
+	server, err := discovery.NewDiscoveryClientForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return nil, err
+	}
+	p.audiences.server, p.audiences.clusterDomain = server.RESTClient(), routingSettings.ClusterDomain
 	if p.resource, err = resourceOf(mgr, owner); err != nil {
 		return nil, fmt.Errorf("look up the owner's resource: %w", err)
 	}
@@ -72,7 +88,7 @@ func resourceOf(mgr manager.Manager, owner client.Object) (schema.GroupResource,
 }
 
 // Publish is [publish.Publisher.Publish] behind Authorino. It withdraws the route while Authorino is
-// required and does not enforce the route's AuthConfig. It also withdraws a route that is invalid, or
+// required, and has not taken the route's AuthConfig or is not asked by any proxy. It also withdraws a route that is invalid, or
 // has a shared or wildcard host, whether or not Authorino is required. A failed read changes nothing.
 // Neither does a transient status, as when Authorino restarts, since Authorino denies a host that it
 // does not know.
@@ -98,25 +114,29 @@ func (p *Publisher) PublishAll(ctx context.Context, owner client.Object, routes 
 	for _, route := range routes {
 		own, err := ownHosts(route, p.routing)
 		if err = cmp.Or(err, route.Validate(p.routing)); err != nil {
-			return publish.Outcome{State: publish.Refused, Reason: reason.InvalidRoute, Message: err.Error()}, p.Withdraw(ctx, owner)
+			// The AuthConfig stays, since it may be all that says that the corrected route needs one.
+			return publish.Outcome{State: publish.Refused, Reason: reason.InvalidRoute, Message: err.Error()}, p.routes.Withdraw(ctx, owner)
 		}
 		hosts.Insert(own...)
 	}
 	// Reading the AuthConfigs first also has the owner requeued when the DataScienceClusters can be read.
 	configs, version, configsErr := p.cluster.authConfigsOf(ctx, owner)
-	required, err := p.cluster.requiresAuthorino(ctx)
+	requirement, err := p.cluster.requirement(ctx)
+	if err == nil && requirement == Detect && configsErr != nil && !fault.Of(configsErr, "").Lasting {
+		err = configsErr // the owner may have an AuthConfig
+	}
 	if err != nil {
 		p.logOnce("Cannot tell whether Authorino is required, so routes are left as they are")
 		outcome, retry := failure(err)
 		return c.keep(ctx, outcome, retry)
 	}
-	p.logOnce(describe(required, configsErr))
-	if !required {
+	p.logOnce(describe(requirement == Always, configsErr))
+	if requirement == Never || requirement == Detect && !p.cluster.wasProtected(ctx, owner, configs) {
 		outcome, err := c.publish(ctx)
 		return outcome, errors.Join(err, p.cluster.removeAuthConfigs(ctx, owner))
 	}
 	if configsErr != nil {
-		outcome, retry := failure(fmt.Errorf("%s requires Authorino, but %w", p.cluster.requiredBy(), configsErr))
+		outcome, retry := failure(fmt.Errorf("%s requires Authorino, but %w", p.cluster.requiredBy(requirement), configsErr))
 		if outcome.State == publish.Refused {
 			return outcome, errors.Join(retry, p.routes.Withdraw(ctx, owner))
 		}
@@ -156,12 +176,14 @@ func (c call) keep(ctx context.Context, outcome publish.Outcome, retry error) (p
 }
 
 func (c call) publishWithAuthConfig(ctx context.Context, configs *authConfigs, version string, hosts []string) (publish.Outcome, error) {
-	desired := buildAuthConfig(version, c.wanted[0].Name, hosts, accessSubject{c.resource, client.ObjectKeyFromObject(c.owner)}, c.settings)
-	desired.SetNamespace(c.wanted[0].Namespace) // which counts only for a cluster-scoped owner
+	c.cluster.remember(c.owner, func(m *memory) { m.protected = c.owner.GetUID() })
 	existing, err := configs.List(ctx)
 	if err != nil {
 		outcome, retry := failure(err)
 		return c.keep(ctx, outcome, retry)
+	}
+	if len(existing) > 0 {
+		hosts = withReceipt(hosts, existing[0], c.settings.Labels)
 	}
 	// The route is removed before its AuthConfig is created or gets other hosts. So if a route and an
 	// AuthConfig with its hosts both exist, the route was published while that was ready, even if the
@@ -171,22 +193,49 @@ func (c call) publishWithAuthConfig(ctx context.Context, configs *authConfigs, v
 			return failure(err)
 		}
 	}
+	settings := c.settings
+	if len(settings.Audiences) == 0 {
+		if settings.Audiences, err = c.audiences.get(ctx); err != nil {
+			outcome, retry := failure(err)
+			return c.keep(ctx, outcome, retry)
+		}
+	}
+	desired := buildAuthConfig(version, c.wanted[0].Name, hosts, accessSubject{c.resource, client.ObjectKeyFromObject(c.owner)}, settings)
+	desired.SetNamespace(c.wanted[0].Namespace) // which counts only for a cluster-scoped owner
 	applied, err := configs.Apply(ctx, childset.Child[*unstructured.Unstructured]{Desired: desired, Copy: copyAuthConfig})
 	if err != nil {
 		outcome, retry := failure(err)
 		return outcome, errors.Join(retry, c.routes.Withdraw(ctx, c.owner))
 	}
-	outcome := readiness(applied.Object, hosts)
+	claimErr := c.claimHosts(ctx, configs, version, applied.Object)
+	outcome, err := c.publishIfEnforced(ctx, applied.Object, hosts)
 	if applied.Notice != "" {
-		outcome.Notices = []string{applied.Notice}
+		outcome.Notices = append(outcome.Notices, applied.Notice)
 	}
+	return outcome, errors.Join(claimErr, err)
+}
+
+// publishIfEnforced needs evidence that Authorino has taken the AuthConfig, and that a proxy asks it.
+func (c call) publishIfEnforced(ctx context.Context, config *unstructured.Unstructured, hosts []string) (publish.Outcome, error) {
+	taken := readiness(config, hosts)
+	if taken.State == publish.Refused || !hasConditions(config) {
+		return taken, c.routes.Withdraw(ctx, c.owner)
+	}
+	asks, doubts, err := c.mesh.asksAuthorino(ctx, c.owner, c.wanted)
 	switch {
-	case outcome.State == publish.Ready:
-		return c.publish(ctx)
-	case outcome.State == publish.Pending && hasConditions(applied.Object):
-		return c.keep(ctx, outcome, nil)
+	case err != nil:
+		outcome, retry := failure(err)
+		return c.keep(ctx, outcome, retry)
+	case asks == no:
+		return publish.Outcome{State: publish.Refused, Reason: reason.AuthorinoNotAsked, Message: "Anyone would get in, since no CUSTOM " +
+			"AuthorizationPolicy makes the gateway, the waypoint or every pod's sidecar ask Authorino"}, c.routes.Withdraw(ctx, c.owner)
+	case taken.State != publish.Ready:
+		return c.keep(ctx, taken, nil)
+	case asks == unknown && !c.settings.AssumeEnforced:
+		return c.keep(ctx, publish.Outcome{State: publish.Pending, Reason: reason.EnforcementUnknown, Message: "Cannot tell whether a proxy asks Authorino: " +
+			doubts + ". If one does, set AUTHORINO_ASSUME_ENFORCED. Until then, no route is created or changed"}, nil)
 	}
-	return outcome, c.routes.Withdraw(ctx, c.owner)
+	return c.publish(ctx)
 }
 
 // Withdraw removes the owner's route, and then its AuthConfig.
@@ -202,7 +251,7 @@ func describe(required bool, authConfigs error) string {
 	case !required && fault.NotServed(authConfigs):
 		return "Authorino is not installed and not required, so routes are published without it"
 	case !required:
-		return "Authorino is not required, so routes are published without it"
+		return "Authorino is not required, so new routes are published without it"
 	case authConfigs != nil:
 		return "Authorino is required and out of reach, so routes are withheld"
 	}

@@ -38,7 +38,7 @@ func TestOneProcessFollowsTheRequirementAndAuthorinoAsTheyComeAndGo(t *testing.T
 	testbed.Patch(t, cluster, "spec: {components: {"+managed+"}}")
 	follows("serving's return", "Refused/KindNotServed", "")
 
-	older := authConfigCRD(t, "v1beta2")
+	older := authConfigCRD("v1beta2")
 	testbed.Install(t, older)
 	follows("Authorino's arrival", awaiting, "")
 	m.link(t, "v1beta2", firstHost)
@@ -47,7 +47,9 @@ func TestOneProcessFollowsTheRequirementAndAuthorinoAsTheyComeAndGo(t *testing.T
 	follows("Authorino's removal", "Refused/KindNotServed", "")
 
 	testbed.Must(t, testbed.Client.Delete(t.Context(), cluster))
-	follows("the last object's removal", published, "")
+	follows("the last object's removal", "Refused/KindNotServed", "has had an AuthConfig")
+	testbed.Create(t, platform, "kserve: {managementState: Removed}")
+	follows("kserve's removal", published, "")
 }
 
 func TestTheSettingCanRequireAuthorinoWithoutOpenDataHub(t *testing.T) {
@@ -55,7 +57,7 @@ func TestTheSettingCanRequireAuthorinoWithoutOpenDataHub(t *testing.T) {
 	m.require = authorino.Always
 	m.start(t, nil)
 	m.await(t, "Refused/KindNotServed", "AUTHORINO_REQUIRED requires Authorino")
-	testbed.Install(t, authConfigCRD(t, "v1beta3"))
+	testbed.Install(t, authConfigCRD("v1beta3"))
 	m.await(t, awaiting, "")
 	m.link(t, "v1beta3", firstHost)
 	m.await(t, published, "")
@@ -64,8 +66,8 @@ func TestTheSettingCanRequireAuthorinoWithoutOpenDataHub(t *testing.T) {
 
 func TestBehindAuthorino(t *testing.T) {
 	testbed.Install(t, platformCRD("v1", "v2"))
-	testbed.Install(t, authConfigCRD(t, "v1beta3", "v1beta2"))
-	cluster := testbed.Create(t, platform, managed)
+	testbed.Install(t, authConfigCRD("v1beta3", "v1beta2"))
+	testbed.Create(t, platform, managed)
 	scenario := func(name string, run func(*testing.T, *model)) {
 		t.Run(name, func(t *testing.T) {
 			m := newModel(t)
@@ -86,7 +88,7 @@ func TestBehindAuthorino(t *testing.T) {
 		m.Reconcile(t)
 		testbed.Must(t, testbed.Equal("writes", m.Writes(), []string{"POST authconfigs", "POST virtualservices", "POST httproutes"}))
 		stored := fmt.Sprint(m.authConfigs(t, "v1beta3"))
-		for _, part := range []string{"priority:0", "authorizationGroups", "resource:map[value:configmaps]", "name:map[value:" + m.Name} {
+		for _, part := range []string{"authorizationGroups", "resource:map[value:configmaps]", "name:map[value:" + m.Name} {
 			if !strings.Contains(stored, part) {
 				t.Errorf("no %s in %s", part, stored)
 			}
@@ -109,14 +111,12 @@ func TestBehindAuthorino(t *testing.T) {
 		testbed.Must(t, testbed.Equal("AuthConfigs", len(m.authConfigs(t, "v1beta3")), 1))
 	})
 	notReady := func(t *testing.T, m *model, reason string) {
-		testbed.PatchStatus(t, &m.authConfigs(t, "v1beta3")[0], `status: {conditions: [{type: Ready, status: "False", reason: `+reason+`}], summary: {hostsReady: []}}`)
+		testbed.Patch(t, &m.authConfigs(t, "v1beta3")[0], `status: {conditions: [{type: Ready, status: "False", reason: `+reason+`}], summary: {hostsReady: []}}`)
 	}
-	for _, reason := range []string{"HostsNotLinked", "Invalid"} {
-		scenario(reason+" withdraws the route", func(t *testing.T, m *model) {
-			notReady(t, m, reason)
-			m.await(t, "Refused/AuthConfigNotReady", reason)
-		})
-	}
+	scenario("Invalid withdraws the route", func(t *testing.T, m *model) {
+		notReady(t, m, "Invalid")
+		m.await(t, "Refused/AuthConfigNotReady", "Invalid")
+	})
 	for _, reason := range []string{"Unknown", "Reconciling"} {
 		scenario(reason+" keeps the route through our own restart, but not for a new host", func(t *testing.T, m *model) {
 			notReady(t, m, reason)
@@ -133,22 +133,10 @@ func TestBehindAuthorino(t *testing.T) {
 			m.await(t, published, "")
 		})
 	}
-	scenario("never overrules the DataScienceCluster", func(t *testing.T, m *model) {
-		m.require = authorino.Never
-		m.start(t, nil)
-		testbed.Eventually(t, func() error { return testbed.Equal("AuthConfigs", len(m.authConfigs(t, "v1beta3")), 0) })
-		m.await(t, published, "")
-	})
-	scenario("a wildcard host is refused, and the AuthConfig goes last", func(t *testing.T, m *model) {
+	scenario("a wildcard host is refused, and the AuthConfig stays", func(t *testing.T, m *model) {
 		testbed.Patch(t, m.ConfigMap, `data: {host: "*.example.com"}`)
 		m.await(t, "Refused/InvalidRoute", "hosts[0]")
-		testbed.Must(t, testbed.Equal("writes", m.Writes()[3:], []string{"DELETE virtualservices/iris", "DELETE httproutes/iris", "DELETE authconfigs/iris"}))
-	})
-	scenario("a condition that would skip the checks is removed", func(t *testing.T, m *model) {
-		testbed.Patch(t, &m.authConfigs(t, "v1beta3")[0], "spec: {when: [{patternRef: never}]}")
-		testbed.Eventually(t, func() error {
-			return testbed.Equal("still there", strings.Contains(fmt.Sprint(m.authConfigs(t, "v1beta3")[0].Object["spec"]), "never"), false)
-		})
+		testbed.Must(t, testbed.Equal("writes", m.Writes()[3:], []string{"DELETE virtualservices/iris", "DELETE httproutes/iris"}))
 	})
 	scenario("a DataScienceCluster that may not be read changes nothing", func(t *testing.T, m *model) {
 		user, _ := testbed.User(t, testbed.Rule("*", "*", "configmaps", "virtualservices", "httproutes", "authconfigs"))
@@ -165,9 +153,4 @@ func TestBehindAuthorino(t *testing.T) {
 			checkQuiet(t, m)
 		})
 	}
-	scenario("where v2 is served, kserve without serving needs no AuthConfig", func(t *testing.T, m *model) {
-		testbed.Patch(t, cluster, "spec: {components: {kserve: {serving: null}}}")
-		testbed.Eventually(t, func() error { return testbed.Equal("AuthConfigs", len(m.authConfigs(t, "v1beta3")), 0) })
-		m.await(t, published, "")
-	})
 }

@@ -19,3 +19,11 @@ func Required(clusters []unstructured.Unstructured, v2Served bool) bool {
 			serving["managementState"] != "Removed" && (serving != nil || !v2Served)
 	})
 }
+
+// isRemoved reports whether there are DataScienceClusters, and each says outright that kserve or its serving is Removed.
+func isRemoved(clusters []unstructured.Unstructured) bool {
+	return len(clusters) > 0 && !slices.ContainsFunc(clusters, func(cluster unstructured.Unstructured) bool {
+		kserve := untyped.Field[any](cluster.Object, "spec", "components", "kserve")
+		return untyped.Field[string](kserve, "managementState") != "Removed" && untyped.Field[string](kserve, "serving", "managementState") != "Removed"
+	})
+}

@@ -36,6 +36,8 @@ type Options struct {
 	// ForIstiod leaves out Traefik, and has kube-controller-manager write the EndpointSlices that
 	// istiod reads. The cluster then also starts in a network namespace that has only loopback.
 	ForIstiod bool
+	// Issuer is that of ServiceAccount tokens, and so the API server's audience. Default its address.
+	Issuer string
 	// RefuseEncodedSlashes has Traefik answer 400 to a path with %2F, which it would decode in a rewrite.
 	RefuseEncodedSlashes bool
 	// AggregateRoles has kube-controller-manager fill in the rules of aggregated ClusterRoles.
@@ -151,6 +153,9 @@ func (c *Cluster) startAPIServer(options Options) error {
 	server.Set("service-cluster-ip-range", "10.96.0.0/16").Set("shutdown-watch-termination-grace-period", "1s")
 	// As on OpenShift: an owner reference that blocks deletion needs rights on the owner's finalizers.
 	server.Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement")
+	if options.Issuer != "" {
+		server.Set("service-account-issuer", options.Issuer)
+	}
 	if options.FeatureGates != "" {
 		server.Append("feature-gates", options.FeatureGates)
 	}

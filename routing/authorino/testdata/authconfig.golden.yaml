@@ -20,3 +20,7 @@ spec:
           resource: {value: inferenceservices}
           namespace: {value: team}
           name: {value: iris}
+  response:
+    success:
+      headers:
+        authorization: {plain: {selector: auth.identity.user.username}}

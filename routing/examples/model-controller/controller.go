@@ -35,12 +35,9 @@ func addController(mgr ctrl.Manager, settings settings) error {
 	if err != nil {
 		return err
 	}
-	build := ctrl.NewControllerManagedBy(mgr).For(&corev1.Service{}).WatchesRawSource(publisher)
-	if settings.routing.Waypoint != "" {
-		// The policies depend on the pods. A Service's slices change with those, and carry its labels.
-		build = build.Owns(&discoveryv1.EndpointSlice{}, builder.OnlyMetadata)
-	}
-	return build.Complete(&controller{mgr.GetClient(), mgr.GetAPIReader(), mgr.GetEventRecorderFor("model-controller"), publisher, settings})
+	// Authorization depends on the pods. A Service's slices change with those, and carry its labels.
+	return ctrl.NewControllerManagedBy(mgr).For(&corev1.Service{}).Owns(&discoveryv1.EndpointSlice{}, builder.OnlyMetadata).WatchesRawSource(publisher).
+		Complete(&controller{mgr.GetClient(), mgr.GetAPIReader(), mgr.GetEventRecorderFor("model-controller"), publisher, settings})
 }
 
 func (c *controller) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {

@@ -27,24 +27,9 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/routingtest"
 )
 
-func TestALabelledServiceIsPublishedBehindWhatTheClusterRequires(t *testing.T) {
+// e2e/authorino tests the example with Authorino.
+func TestALabelledServiceIsPublishedWhereAuthorinoIsMissing(t *testing.T) {
 	c := start(t)
-	c.awaitIris("Published", "iris.team.example.com:8080", 2)
-
-	c.create(`{apiVersion: datasciencecluster.opendatahub.io/v1, kind: DataScienceCluster, metadata: {name: default},
-		spec: {components: {kserve: {managementState: Managed}}}}`)
-	c.awaitIris("AwaitingAuthorino", "", 1)
-	config := c.parse("{apiVersion: authorino.kuadrant.io/v1beta3, kind: AuthConfig, metadata: {namespace: team, name: model-iris}}")
-	c.patch(config, `{"status": {"conditions": [{"type": "Ready", "status": "False", "reason": "HostsNotLinked"}]}}`)
-	c.await("Warning AuthConfigNotReady", func() string {
-		var events corev1.EventList
-		// The API server may have a Warning of its own about a Service that was made just after its start.
-		if c.must(c.List(t.Context(), &events, client.InNamespace("team"), client.MatchingFields{"reason": "AuthConfigNotReady"})); len(events.Items) == 0 {
-			return ""
-		}
-		return events.Items[0].Type + " " + events.Items[0].Reason
-	})
-	c.patch(config, `{"status": {"conditions": [{"type": "Ready", "status": "True"}]}}`)
 	c.awaitIris("Published", "iris.team.example.com:8080", 2)
 
 	pod := c.create(`{apiVersion: v1, kind: Pod, metadata: {namespace: team, name: iris, labels: {app: iris}},
@@ -60,15 +45,22 @@ func TestALabelledServiceIsPublishedBehindWhatTheClusterRequires(t *testing.T) {
 
 	c.patch(service, `{"spec": {"type": "ExternalName", "externalName": "model.rival.svc.cluster.local"}}`)
 	c.awaitIris("UnsupportedService", "", 1)
+	c.await("Warning UnsupportedService", func() string {
+		var events corev1.EventList
+		// The API server may have a Warning of its own about a Service that was made just after its start.
+		c.must(c.List(t.Context(), &events, client.InNamespace("team"), client.MatchingFields{"reason": "UnsupportedService"}))
+		if len(events.Items) == 0 {
+			return ""
+		}
+		return events.Items[0].Type + " " + events.Items[0].Reason
+	})
 	c.patch(service, `{"spec": {"type": "ClusterIP", "externalName": null}}`)
-	c.awaitIris("AwaitingAuthorino", "", 1)
-	c.patch(config, `{"status": {"conditions": [{"type": "Ready", "status": "True"}]}}`)
 	c.awaitIris("Published", "iris.team.example.com:8080", 2)
 
 	c.patch(service, `{"metadata": {"labels": {"`+exposeLabel+`": null}}}`)
 	c.awaitIris("", "", 0)
 	c.await("<nil> 0", func() string {
-		return fmt.Sprint(c.Get(t.Context(), client.ObjectKeyFromObject(service), service), len(service.GetLabels())+c.count("authorino.kuadrant.io/v1beta3", "AuthConfig"))
+		return fmt.Sprint(c.Get(t.Context(), client.ObjectKeyFromObject(service), service), len(service.GetLabels()))
 	})
 }
 
@@ -80,7 +72,7 @@ type cluster struct {
 // start runs the controller under the role that it ships with.
 func start(t *testing.T) cluster {
 	ctrl.SetLogger(logr.Discard())
-	admin := routingtest.Start(t, "testdata/crds.yaml")
+	admin := routingtest.Start(t)
 	c := cluster{t: t}
 	var err error
 	c.Client, err = client.New(admin, client.Options{})

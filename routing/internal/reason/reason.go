@@ -88,6 +88,8 @@ const (
 const (
 	// AwaitingAuthorino means that Authorino has not reported the AuthConfig ready yet.
 	AwaitingAuthorino = "AwaitingAuthorino"
+	// AuthorinoNotAsked means that no proxy on the route's way asks Authorino.
+	AuthorinoNotAsked = "AuthorinoNotAsked"
 	// AuthConfigNotReady means that Authorino objects to the AuthConfig.
 	AuthConfigNotReady = "AuthConfigNotReady"
 	// AuthConfigRejected means that the API server refused to store the AuthConfig.
