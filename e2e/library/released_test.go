@@ -85,8 +85,13 @@ func (i *importer) copyReleasedExamples() (tests int) {
 		}
 		// The examples' tests keep the private helpers of their own time.
 		text := strings.ReplaceAll(i.released(file), repository+"/routing/internal/", "example.test/importer/routing/internal/")
-		if file == "routing/examples/model-controller/testdata/cluster.yaml" {
+		switch file {
+		case "routing/examples/model-controller/testdata/cluster.yaml":
 			text += askAuthorino
+		case "routing/internal/testbed/testbed.go":
+			// This private helper used a function that no guide or example showed, and that is now private too.
+			text = strings.Replace(text, "routingtest.NewEnvironment", "NewEnvironment", 1)
+			i.write("routing/internal/testbed/testenv.go", strings.Replace(read(i.T, "routing/internal/testenv/testenv.go"), "package testenv", "package testbed", 1))
 		}
 		i.write(file, text)
 		if path.Ext(file) == ".go" {

@@ -46,7 +46,7 @@ func TestOtherPeoplesLargeObjectsStayUnderAMemoryCap(t *testing.T) {
 	}
 	for round := range 2 {
 		if round > 0 {
-			controller.Stop()
+			harness.Must(t, controller.Stop())
 			controller = harness.Start(t, binary, harness.Sidecar)
 		}
 		for i := range 10 {
