@@ -13,7 +13,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis/recorded"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
-	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
+	v1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
 
