@@ -114,12 +114,11 @@ func TestTraceGivesNoAllClearForAFault(t *testing.T) {
 			}
 			p.awaitIstiod(seed)
 			eventually(p.T, func(mesh *xds.Mesh) error {
-				if team.fails(mesh) != nil {
-					return nil
-				}
-				failures++
-				if chain := p.trace(); chain.Code == 0 {
-					p.Errorf("%v, but the plugin says %+v", team.works(mesh), chain)
+				if team.fails(mesh) == nil {
+					failures++
+					if chain := p.trace(); chain.Code == 0 {
+						p.Errorf("%v, but the plugin says %+v", team.works(mesh), chain)
+					}
 				}
 				return nil
 			})

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
@@ -24,7 +23,7 @@ func NewEnvironment(crdPaths ...string) (*envtest.Environment, error) {
 		CRDDirectoryPaths:     append([]string{filepath.Join(istio, "kubernetes"), filepath.Join(gatewayAPI, "config", "crd", "standard")}, crdPaths...),
 		ErrorIfCRDPathMissing: true,
 		// A test must never reach the cluster in its runner's kubeconfig.
-		UseExistingCluster: ptr.To(false),
+		UseExistingCluster: new(false),
 		// envtest's own limits, of 20 s and 10 s, are too short for a busy machine.
 		ControlPlaneStartTimeout: 2 * time.Minute,
 		ControlPlaneStopTimeout:  2 * time.Minute,
