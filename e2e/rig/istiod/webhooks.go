@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -18,7 +19,12 @@ import (
 // registerWebhooks installs the chart's webhooks. istiod serves them in plain HTTP here, and the API
 // server calls only HTTPS, so a proxy stands between the two.
 func (d *Istiod) registerWebhooks(ctx context.Context, chart []*unstructured.Unstructured) error {
-	proxy := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: d.HTTPAddress}))
+	forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: d.HTTPAddress})
+	proxy := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Otherwise the answer's first bytes close the request's body. If the proxy has yet to read its end, it cuts the answer off.
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		forward.ServeHTTP(w, r)
+	}))
 	d.cluster.OnStop(func() error { proxy.CloseClientConnections(); proxy.Close(); return nil })
 	authority := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: proxy.Certificate().Raw}))
 
