@@ -29,8 +29,7 @@ const (
 // stopPastWebhooks scales live to zero after a patch has failed to, with patchErr or by being undone. Webhooks
 // on StatefulSets do not see the scale subresource. It returns the error to report.
 func (s *StatefulSets) stopPastWebhooks(ctx context.Context, live *appsv1.StatefulSet, patchErr error) error {
-	// A webhook that cannot be reached gives an internal error.
-	if patchErr != nil && !reconciler.Rejected(patchErr) && !apierrors.IsInternalError(patchErr) {
+	if patchErr != nil && !mayBeFromWebhook(patchErr) {
 		return patchErr
 	}
 	zero := &autoscalingv1.Scale{ObjectMeta: metav1.ObjectMeta{Namespace: live.Namespace, Name: live.Name, UID: live.UID, ResourceVersion: live.ResourceVersion}}
@@ -40,6 +39,12 @@ func (s *StatefulSets) stopPastWebhooks(ctx context.Context, live *appsv1.Statef
 		return nil
 	}
 	return errors.Join(patchErr, fmt.Errorf("scale StatefulSet %s to zero: %w", live.Name, err))
+}
+
+// mayBeFromWebhook is true of any answer but those about a stale read, since a webhook picks its own code.
+func mayBeFromWebhook(err error) bool {
+	_, answered := errors.AsType[*apierrors.StatusError](err)
+	return answered && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err)
 }
 
 // replace deletes live, if it is still as it was read and the desired StatefulSet could take its place. It
