@@ -56,7 +56,7 @@ func TestTheServerGetsTheCallersTokenOnlyIfTheOperatorSaysSo(t *testing.T) {
 	headers := m.check(token, http.StatusOK).GetOkResponse().GetHeaders()
 	// Envoy overwrites a header unless it is told to append.
 	if len(headers) != 1 || headers[0].GetHeader().GetKey() != "authorization" || headers[0].GetHeader().GetValue() != user ||
-		headers[0].GetAppend().GetValue() { //nolint:staticcheck // this is the field that ext_authz reads
+		headers[0].GetAppend().GetValue() { //nolint:staticcheck,nolintlint // ext_authz reads this deprecated field, which staticcheck does not always notice
 		t.Errorf("Authorino has the proxy set %v", headers)
 	}
 
