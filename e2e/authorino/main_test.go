@@ -15,10 +15,8 @@ import (
 	"testing"
 
 	authv3 "github.com/envoyproxy/go-control-plane/envoy/service/auth/v3"
-	"github.com/go-logr/logr"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
-	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/cluster"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
@@ -34,15 +32,7 @@ const (
 
 var checks authv3.AuthorizationClient
 
-func TestMain(m *testing.M) {
-	ctrl.SetLogger(logr.Discard())
-	code, err := run(m)
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		code = 1
-	}
-	os.Exit(code)
-}
+func TestMain(m *testing.M) { harness.MainWith(m, run) }
 
 func run(m *testing.M) (code int, err error) {
 	assets := os.Getenv("AUTHORINO_ASSETS")

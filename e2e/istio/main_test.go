@@ -13,10 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-logr/logr"
 	securityv1 "istio.io/client-go/pkg/apis/security/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/cluster"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
@@ -35,15 +33,7 @@ var (
 	node         *istiod.Node
 )
 
-func TestMain(m *testing.M) {
-	ctrl.SetLogger(logr.Discard())
-	code, err := run(m)
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		code = 1
-	}
-	os.Exit(code)
-}
+func TestMain(m *testing.M) { harness.MainWith(m, run) }
 
 func run(m *testing.M) (code int, err error) {
 	// Pods have addresses here that belong to nobody, and the Workspace probe really calls them.

@@ -48,8 +48,7 @@ func TestOnlyCentralRoutesMissReferenceGrants(t *testing.T) {
 			awaitOurs(t, namespace, "HTTPRoute", len(owners))
 			for _, controller := range controllers {
 				controller.Settle(t)
-				log := strings.ReplaceAll(controller.Log(), "-referencegrant-collector", "") // which only starts
-				if strings.Contains(strings.ToLower(log), "referencegrant") || strings.Contains(log, `"level":"error"`) {
+				if log := controller.Log(); strings.Contains(strings.ToLower(log), "referencegrant") || strings.Contains(log, `"level":"error"`) {
 					t.Errorf("%s complains", controller.User)
 				}
 			}

@@ -38,6 +38,17 @@ const (
 // Cluster is the test package's cluster.
 var Cluster *cluster.Cluster
 
+// MainWith is for a package that starts its own cluster. Its run returns the code of m.Run.
+func MainWith(m *testing.M, run func(*testing.M) (int, error)) {
+	ctrl.SetLogger(logr.Discard())
+	code, err := run(m)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
 // Main runs a package's tests on a cluster whose stand-in node also knows the given images.
 func Main(m *testing.M, options cluster.Options, images node.Images) {
 	ctrl.SetLogger(logr.Discard())
