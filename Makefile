@@ -24,6 +24,8 @@ export GOWORK := off
 # The detector must be in the built controllers too, so it cannot stay among the tests' flags.
 export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath $(if $(RACE)$(filter -race,$(TESTFLAGS)),-race)
 export CGO_ENABLED := $(if $(filter -race,$(GOFLAGS)),1,0)
+# Cached findings name their files by full path. In a cache shared with another checkout, nolint comments are looked for there.
+export GOLANGCI_LINT_CACHE ?= $(TOOLS)/lint-cache
 
 .DEFAULT_GOAL := help
 .PHONY: help tools build images push demo unit test test-slow bench soak fuzz lint generate tidy check-generated clean
