@@ -57,6 +57,9 @@ func TestEveryRelativeLinkLeadsSomewhere(t *testing.T) {
 func TestEveryPageThatCodeOrManifestsNameExists(t *testing.T) {
 	named := map[string]string{}
 	for _, file := range filesEndingIn(t, ".go", ".yaml", ".json", ".sh", ".mk") {
+		if file == "e2e/library/released_test.go" {
+			continue // it reads the pages of the last release
+		}
 		for _, found := range pageInCode.FindAllStringSubmatch(read(t, file), -1) {
 			named[found[1]] = file
 		}

@@ -87,7 +87,7 @@ func TestAReleaseHasThePluginEachOverlayAndChecksums(t *testing.T) {
 		"\n---\n{apiVersion: v1, kind: Namespace, metadata: {name: istio-system}}")))
 	// The guide's commands, with a dry run, since the manifest's webhooks would have no server here.
 	guide := strings.NewReplacer("kubectl-routing-linux-amd64", binary, "kubectl apply", "kubectl apply --dry-run=server").
-		Replace(harness.CodeBlock(t, "guides/releases.md", "# In a folder with the release's files"))
+		Replace(harness.CodeBlock(t, "guides/install.md", "# In a folder with the release's files"))
 	home := t.TempDir()
 	shell := exec.CommandContext(t.Context(), "bash", "-ec", "kubectl wait crd --all --for=condition=Established\n"+guide)
 	shell.Dir = release

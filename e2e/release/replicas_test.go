@@ -15,7 +15,7 @@ import (
 // TestTwoReplicasKeepTheWebhooksUp, in e2e/kubelet, runs the component.
 func TestEachPairOfReplicasHasItsOwnBudget(t *testing.T) {
 	t.Parallel()
-	example := harness.CodeBlock(t, "guides/high-availability.md", "# site/kustomization.yaml")
+	example := harness.CodeBlock(t, "guides/install.md", "# Two replicas, in site/kustomization.yaml")
 	for kustomization, want := range map[string]int{
 		strings.Replace(example, "overlays/sidecar", "overlays/standalone", 1): 4,
 		strings.Replace(example, "overlays/sidecar", "overlays/takeover-without-workspaces", 1) +
