@@ -49,12 +49,12 @@ func checkExtraPort(t *testing.T, p profile) {
 	owner := func(path string) visit { return browser(p.owner(), siteURL+path) }
 	stranger := func(path string) visit { return browser(stranger, siteURL+path) }
 	p.addContributor(t, "colleague")
-	p.annotate(t, "extra-ports", "4040,8501")
+	p.annotate(t, "extra-ports", "4040,8501:keep-prefix")
 
 	checks := []check{
 		owner(base).arrivesAt(8888, base),
 		owner(spark+"jobs/?id=1").arrivesAt(4040, "/jobs/?id=1"),
-		owner(base+"ports/8501/").arrivesAt(8501, "/"),
+		owner(base+"ports/8501/").arrivesAt(8501, base+"ports/8501/"),
 		browser("colleague@example.com", siteURL+spark).arrivesAt(4040, "/"),
 		stranger(spark).isRefused(),
 		stranger(spark + "api/kernels").isRefused(),

@@ -64,6 +64,14 @@ func TestExtraPorts(t *testing.T) {
 		harness.Await(t, namespace, "lab", routeReady, lacksCondition("Reconciled"), lacksCondition("PendingRestart"))
 	})
 
+	t.Run("or with it", func(t *testing.T) {
+		ask(t, "4040,8501:keep-prefix")
+		for _, path := range []string{base + "ports/8501/", base + "ports/8501/a%20b?id=1", base + "ports/8501/metrics"} {
+			awaitArrival(t, path, 8501, path)
+		}
+		awaitArrival(t, spark, 4040, "/")
+	})
+
 	t.Run("no spelling arrives as a path that profiles open to anyone", func(t *testing.T) {
 		for _, name := range []string{"metrics", "healthz", "wait-for-drain"} {
 			awaitArrival(t, spark+name+"?a=1", 4040, spark+name+"?a=1")
@@ -106,13 +114,13 @@ func TestExtraPorts(t *testing.T) {
 	})
 
 	t.Run("a restored Notebook adopts its Service and routes", func(t *testing.T) {
-		ask(t, "4040")
+		ask(t, "4040,8501:keep-prefix")
 		awaitArrival(t, base+"ports/4043/", 8888, base+"ports/4043/")
 		service := harness.Await[corev1.Service](t, namespace, "lab")
 		harness.Delete(t, notebook, client.PropagationPolicy(metav1.DeletePropagationOrphan))
 		harness.AwaitGone[v1.Notebook](t, namespace, "lab")
 		notebook = withApps(namespace)
-		notebook.Annotations[extraPortsAnnotation] = "4040"
+		notebook.Annotations[extraPortsAnnotation] = "4040,8501:keep-prefix"
 		harness.Create(t, notebook)
 		harness.Await(t, namespace, "lab", routeReady, hasReady(1), lacksCondition("Reconciled"))
 		harness.Await(t, namespace, "lab", func(now *corev1.Service) error {

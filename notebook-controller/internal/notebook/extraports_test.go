@@ -54,6 +54,19 @@ func TestAnExtraPortIsStrippedExceptWhereAnyoneIsAdmitted(t *testing.T) {
 	}
 }
 
+func TestAnExtraPortMayKeepItsPrefix(t *testing.T) {
+	want := []routing.Rule{
+		{Prefix: "/notebook/team/lab/", Service: "lab", Port: 80},
+		{Prefix: "/notebook/team/lab/ports/8501/", Service: "lab", Port: 8501},
+	}
+	for _, asked := range []string{"8501:keep-prefix", " 8501 : Keep-Prefix\r\n", "8501:keep-prefix,8501"} {
+		_, route, _ := askFor(lab(), asked, somePorts, everyBackEnd())
+		if diff := cmp.Diff(want, route.Rules); diff != "" {
+			t.Errorf("%q: %s", asked, diff)
+		}
+	}
+}
+
 func TestWhatIsWrongInExtraPortsIsLeftOutAndNamed(t *testing.T) {
 	noRewrite := everyBackEnd()
 	noRewrite.GatewayFeatures = map[string]bool{"HTTPRoutePathRewrite": false}
@@ -72,6 +85,10 @@ func TestWhatIsWrongInExtraPortsIsLeftOutAndNamed(t *testing.T) {
 		{"spark,4040,-1,0,69576", somePorts, everyBackEnd(), "80,4040", `"69576" is not a port number`},
 		{"4040;8501", somePorts, everyBackEnd(), "80", "with commas between them"},
 		{"8501,4043,4042,4041,4040", somePorts, everyBackEnd(), "80,4041,4042,4043,8501", "port 4040 is beyond the limit of 4"},
+		{"8501:keep-prefix", somePorts, noRewrite, "80,8501", ""},
+		{"8501:keep,4040", somePorts, everyBackEnd(), "80,4040", `port 8501 has the option "keep", and the only one is keep-prefix`},
+		{"8501,8501:keep-prefix", somePorts, everyBackEnd(), "80,8501", "port 8501 is listed both with and without :keep-prefix"},
+		{"9000:keep-prefix", somePorts, everyBackEnd(), "80", "port 9000 is not among ALLOWED_EXTRA_PORTS"},
 		{"4040", somePorts, noRewrite, "80", "port 4040 cannot be routed: rewrite: Forbidden: it needs HTTPRoutePathRewrite"},
 	} {
 		service, _, warned := askFor(lab(), test.asked, test.allowed, test.settings)
@@ -142,7 +159,7 @@ func TestTheOperatorCannotAllowIstiosPorts(t *testing.T) {
 }
 
 func FuzzExtraPortsNeverCostTheRouteOrOpenAnotherPort(f *testing.F) {
-	for _, seed := range []string{"", "4040", "4040,4041,4042,4043,8501", "15000, 80 8888", "+4040,0x10,4_040", "[4040]", "\x00"} {
+	for _, seed := range []string{"", "4040", "4040,4041,4042,4043,8501", "15000, 80 8888", "+4040,0x10,4_040", "[4040]", "4040 : keep-prefix,8501:", "\x00"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, asked string) {
