@@ -97,6 +97,10 @@ var faultsWithSidecars = []fault{
 	{"the profile denies its owner", "policies DeniedByPolicy", policy("TEAM", "action: DENY, rules: [{"+userIs+"values: [TEAM@example.com]}]}]")},
 	{"the profile allows everyone", "policies OpenToStrangers", policy("TEAM", "rules: [{}]")},
 	{"the profile allows any user", "policies OpenToStrangers", policy("TEAM", "rules: [{"+userIs+`values: ["*"]}]}]`)},
+	{"the profile allows a domain", "policies OpenToStrangers", policy("TEAM", "rules: [{"+userIs+`values: ["*@example.com"]}]}]`)},
+	{"the profile allows a prefix", "policies OpenToStrangers", policy("TEAM", "rules: [{"+userIs+`values: ["str*"]}]}]`)},
+	{"the profile opens a method", "policies OpenToStrangers", policy("TEAM", "rules: [{to: [{operation: {methods: [POST]}}]}]")},
+	{"the profile opens the API", "policies OpenToStrangers", policy("TEAM", "rules: [{to: [{operation: {paths: [/notebook/TEAM/lab/api/*]}}]}]")},
 	{"the mesh allows the gateway", "policies OpenToStrangers", policy("istio-system", "rules: [{from: [{source: {namespaces: [istio-system]}}]}]")},
 	{"no policy is left", "policies OpenToStrangers", together(
 		patching(ownerGrant, `metadata: {annotations: {istio.io/dry-run: "true"}}`), removing("AuthorizationPolicy istio-system/global-deny-all"))},
@@ -120,6 +124,7 @@ var faultsInAmbient = []fault{
 	{"the gateway skips the waypoint", "policies NobodyAllowed", patching(labService, "metadata: {labels: {istio.io/ingress-use-waypoint: null}}")},
 	{"the waypoint is missing", "waypoint WaypointNotReady", patching(labService, "metadata: {labels: {istio.io/use-waypoint: absent}}")},
 	{"the waypoint allows everyone", "policies OpenToStrangers", policy("TEAM", toLab+", rules: [{}]")},
+	{"the waypoint allows a domain", "policies OpenToStrangers", policy("TEAM", toLab+", rules: [{"+userIs+`values: ["*@example.com"]}]}]`)},
 	{"the waypoint denies the path", "policies DeniedByPolicy", policy("TEAM", toLab+", action: DENY, rules: [{to: [{operation: {paths: [/notebook/*]}}]}]")},
 	{"ztunnel denies the port", "policies DeniedByPolicy", policy("TEAM", `action: DENY, rules: [{to: [{operation: {methods: [PUT], ports: ["8888"]}}]}]`)},
 	{"ztunnel admits the gateway itself", "policies OpenToStrangers", together(
@@ -144,6 +149,8 @@ var faultsBeyondIstiod = []fault{
 	{"the port bypasses the sidecar", "policies OpenToStrangers", patching(labPod, `metadata: {annotations: {traffic.sidecar.istio.io/excludeInboundPorts: "8888"}}`)},
 	{"the route injects errors", "route NotEvaluated", inRule("fault: {abort: {httpStatus: 500, percentage: {value: 100}}}")},
 	{"an EnvoyFilter is at the gateway", "policies NotEvaluated", adding("EnvoyFilter istio-system/fault-", anEnvoyFilter)},
+	{"an EnvoyFilter has our label", "policies NotEvaluated", adding("EnvoyFilter istio-system/fault-", "metadata: {labels: {app.kubernetes.io/name: kubeflow-ingress-guards}}, "+anEnvoyFilter)},
+	{"a tenant vouches for its WasmPlugin", "policies NotEvaluated", adding("WasmPlugin TEAM/fault-", `metadata: {annotations: {routing.kubeflow.org/harmless: "true"}}, spec: {url: file:///absent.wasm}`)},
 	{"a WasmPlugin is at the sidecar", "policies NotEvaluated", adding("WasmPlugin TEAM/fault-", "spec: {url: file:///absent.wasm}")},
 	{"a Sidecar sends the port elsewhere", "policies NotEvaluated", adding("Sidecar TEAM/fault-", "spec: {ingress: [{port: {number: 8888, protocol: HTTP, name: http}, defaultEndpoint: '127.0.0.1:1'}]}")},
 	{"a ServiceEntry has the Service's name", "service NotEvaluated", adding("ServiceEntry istio-system/fault-", "spec: {hosts: ["+labHost+"], ports: [{number: 80, name: http, protocol: HTTP}]}")},

@@ -24,9 +24,19 @@ func standInForZtunnel(t *testing.T) {
 // works holds if istiod's configuration takes the owner to the Notebook's port, and keeps a stranger from it.
 func (p profile) works(mesh *xds.Mesh) error {
 	address, pod := siteURL+p.pathOf(notebook), string(p)+"/lab-0"
+	keptOut := func(answer xds.Answer) bool { return answer.Pod != pod }
+	posting := visit{"a stranger's POST", func(mesh *xds.Mesh) (xds.Answer, error) {
+		ingress, err := mesh.Pod("istio-system", "istio", stockIngress)
+		if err != nil {
+			return xds.Answer{}, err
+		}
+		request := requestFor(address+"api/kernels", "stranger@example.com")
+		request.Method = http.MethodPost
+		return mesh.Ingress(ingress, request)
+	}}
 	return cmp.Or(
 		browser(p.owner(), address).gets("reach the server", func(answer xds.Answer) bool { return answer.Pod == pod && answer.Port == 8888 })(mesh),
-		browser("stranger@example.com", address).gets("be kept out", func(answer xds.Answer) bool { return answer.Pod != pod })(mesh))
+		browser("stranger@example.com", address).gets("be kept out", keptOut)(mesh), posting.gets("be kept out", keptOut)(mesh))
 }
 
 // fails holds if istiod's configuration can be followed, and does not work.

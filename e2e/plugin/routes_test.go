@@ -116,6 +116,16 @@ func TestFaultsOfAnyonesRoutes(t *testing.T) {
 				return chain.Code == 3 && chain.Verdict == "unknown" && strings.Contains(fmt.Sprint(chain.Chain), t.fill("does not evaluate BackendTLSPolicy TEAM/tls"))
 			})
 		},
+		"a tenant calls its own policy harmless": func(t team) {
+			t.create(appPod, appService, plain, `{apiVersion: gateway.networking.k8s.io/v1, kind: BackendTLSPolicy,
+  metadata: {namespace: TEAM, name: tls, annotations: {routing.kubeflow.org/harmless: "true"}},
+  spec: {targetRefs: [{group: "", kind: Service, name: app}], validation: {hostname: app.example, wellKnownCACertificates: System}}}`)
+			t.isHealthy("httproute/app")
+			harness.Edit(t, "", t.name, func(n *corev1.Namespace) { n.Labels["app.kubernetes.io/part-of"] = "kubeflow-profile" })
+			t.awaitTrace("httproute/app", func(chain harness.Chain) bool {
+				return chain.Code == 3 && strings.Contains(fmt.Sprint(chain.Chain), t.fill("does not evaluate BackendTLSPolicy TEAM/tls"))
+			})
+		},
 		"the issuer of tokens has no pod": func(t team) {
 			t.create(appPod, appService, `{apiVersion: networking.istio.io/v1, kind: Gateway, metadata: {namespace: TEAM, name: own},
   spec: {selector: {istio: TEAM}, servers: [{port: {name: http, protocol: HTTP, number: 80}, hosts: [TEAM.example]}]}}`,

@@ -105,6 +105,9 @@ var serverCases = map[string]func(t team){
 				return chain.Cause.Step == "route" && strings.HasPrefix(chain.Cause.Reason, "RouteRe") && strings.Contains(chain.Cause.Message, "routes are frozen")
 			})
 		}
+		// Events expire.
+		harness.Must(t, harness.Cluster.Client.DeleteAllOf(t.Context(), &corev1.Event{}, client.InNamespace(t.name)))
+		t.hasCause("workspace/lab", "route RouteRejected", "routes are frozen")
 		t.answers(labPath, t.hasCause("SITE"+labPath, "route RouteRejected", "routes are frozen").HTTPStatus)
 		found, code := t.overview()
 		if code != 1 || len(found.NotReady) != 4 || slices.ContainsFunc(found.Routes, func(r row) bool { return r != row{Kind: r.Kind, Backend: "none", Refused: 1} }) {

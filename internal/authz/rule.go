@@ -42,9 +42,8 @@ type evaluation struct {
 	ztunnel, allows bool
 }
 
-func (e evaluation) rule(rule *securityapi.Rule) ternary {
-	var from, to [][]condition
-	var when []condition
+// conditionsOf returns those of each source, those of each operation, and the others.
+func conditionsOf(rule *securityapi.Rule) (from, to [][]condition, when []condition) {
 	for _, entry := range rule.GetFrom() {
 		s := entry.GetSource()
 		from = append(from, []condition{
@@ -68,6 +67,11 @@ func (e evaluation) rule(rule *securityapi.Rule) ternary {
 			when = append(when, condition{c.GetKey(), c.GetValues(), c.GetNotValues()})
 		}
 	}
+	return from, to, when
+}
+
+func (e evaluation) rule(rule *securityapi.Rule) ternary {
+	from, to, when := conditionsOf(rule)
 	// For ztunnel, istiod drops an ALLOW rule that needs HTTP, and a DENY rule's conditions that do.
 	if e.ztunnel && e.allows && slices.ContainsFunc(slices.Concat(slices.Concat(from...), slices.Concat(to...), when), condition.needsHTTP) {
 		return no

@@ -6,6 +6,8 @@ metadata:
   name: CONTROLLER-login-cookie
   namespace: istio-system
   labels: {app.kubernetes.io/name: kubeflow-ingress-guards}
+  # Tells kubectl routing that this filter refuses no request.
+  annotations: {routing.kubeflow.org/harmless: "true"}
 spec:
   workloadSelector:
     labels: {istio: ingressgateway}

@@ -12,8 +12,10 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/authz"
 )
 
-// HarmlessAnnotation is an administrator's word that an [Extension] changes no answer.
-const HarmlessAnnotation = "routing.kubeflow.org/harmless"
+// IsMarkedHarmless reports whether someone vouches that an [Extension], or a CRD's whole kind, changes no answer.
+func IsMarkedHarmless(object metav1.Object) bool {
+	return strings.EqualFold(strings.TrimSpace(object.GetAnnotations()["routing.kubeflow.org/harmless"]), "true")
+}
 
 // Effect is where the objects of a kind can change an answer.
 type Effect int
@@ -42,6 +44,8 @@ func EffectOf(crd metav1.Object) Effect {
 	resource, group, _ := strings.Cut(crd.GetName(), ".")
 	_, isPolicy := crd.GetLabels()["gateway.networking.k8s.io/policy"]
 	switch {
+	case IsMarkedHarmless(crd):
+		return None
 	case strings.HasSuffix(group, ".istio.io"):
 		if slices.Contains(knownIstioResources, resource) {
 			return None
@@ -61,10 +65,10 @@ type Extension struct {
 	authz.Scope
 }
 
-// ExtensionOf returns false for an object that is known to be harmless.
+// ExtensionOf returns false for a Sidecar that limits only egress.
 func ExtensionOf(object *unstructured.Unstructured) (Extension, bool) {
 	spec, _ := object.Object["spec"].(map[string]any)
-	if object.GetAnnotations()[HarmlessAnnotation] == "true" || limitsOnlyEgress(object.GetKind(), spec) || isOurCookieFilter(object, spec) {
+	if object.GetKind() == "Sidecar" && len(otherKeys(spec, "workloadSelector", "egress", "outboundTrafficPolicy")) == 0 {
 		return Extension{}, false
 	}
 	scope := authz.Scope{Namespace: object.GetNamespace(), Selector: map[string]string{}}
@@ -89,19 +93,4 @@ func (e Extension) MayTarget(kind, name string) bool {
 	return len(e.Targets) == 0 || slices.ContainsFunc(e.Targets, func(target *typeapi.PolicyTargetReference) bool {
 		return target.GetKind() == kind && target.GetName() == name
 	})
-}
-
-func limitsOnlyEgress(kind string, spec map[string]any) bool {
-	return kind == "Sidecar" && len(otherKeys(spec, "workloadSelector", "egress", "outboundTrafficPolicy")) == 0
-}
-
-// isOurCookieFilter knows the overlays' filter by its label and shape: one script, which gives no answer itself.
-func isOurCookieFilter(object *unstructured.Unstructured, spec map[string]any) bool {
-	patches, _ := spec["configPatches"].([]any)
-	if object.GetKind() != "EnvoyFilter" || object.GetLabels()["app.kubernetes.io/name"] != "kubeflow-ingress-guards" || len(patches) != 1 {
-		return false
-	}
-	patch, _ := patches[0].(map[string]any)
-	script, _, _ := unstructured.NestedString(patch, "patch", "value", "typed_config", "default_source_code", "inline_string")
-	return strings.Contains(script, `"cookie"`) && !strings.Contains(script, "respond")
 }

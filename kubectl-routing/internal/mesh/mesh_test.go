@@ -121,21 +121,25 @@ func TestAKindOfIstiosMattersUnlessItIsKnown(t *testing.T) {
 	}
 }
 
+func TestAnAdministratorCanVouchForAKind(t *testing.T) {
+	for value, want := range map[string]mesh.Effect{"true": mesh.None, " True\n": mesh.None, "false": mesh.OnNetwork} {
+		crd := &metav1.ObjectMeta{Name: "ciliumnetworkpolicies.cilium.io", Annotations: map[string]string{"routing.kubeflow.org/harmless": value}}
+		if got := mesh.EffectOf(crd); got != want {
+			t.Errorf("%q: got %v", value, got)
+		}
+	}
+}
+
 func TestWhichExtensionsApply(t *testing.T) {
-	const ours = "kind: EnvoyFilter, metadata: {namespace: root, labels: {app.kubernetes.io/name: kubeflow-ingress-guards}}, " +
-		`spec: {configPatches: [{patch: {value: {typed_config: {default_source_code: {inline_string: '%s'}}}}}]}`
 	proxy := authz.Proxy{Namespace: "edge", Labels: map[string]string{"app": "gateway"}, Gateway: "public", RootNamespace: "root"}
 	for text, want := range map[string]bool{
-		"kind: EnvoyFilter, metadata: {namespace: root}":                                                       true,
-		"kind: EnvoyFilter, metadata: {namespace: team}":                                                       false,
-		"kind: EnvoyFilter, metadata: {namespace: edge}, spec: {workloadSelector: {labels: {app: other}}}":     false,
-		"kind: WasmPlugin, metadata: {namespace: edge}, spec: {targetRefs: [{kind: Gateway, name: public}]}":   true,
-		"kind: WasmPlugin, metadata: {namespace: edge}, spec: {targetRef: {kind: Gateway, name: other}}":       false,
-		"kind: Sidecar, metadata: {namespace: root}, spec: {egress: [{}]}":                                     false,
-		"kind: Sidecar, metadata: {namespace: root}, spec: {ingress: [{}]}":                                    true,
-		`kind: EnvoyFilter, metadata: {namespace: root, annotations: {routing.kubeflow.org/harmless: "true"}}`: false,
-		fmt.Sprintf(ours, `headers:remove("cookie")`):                                                          false,
-		fmt.Sprintf(ours, `headers:remove("cookie") handle:respond()`):                                         true,
+		"kind: EnvoyFilter, metadata: {namespace: root}":                                                     true,
+		"kind: EnvoyFilter, metadata: {namespace: team}":                                                     false,
+		"kind: EnvoyFilter, metadata: {namespace: edge}, spec: {workloadSelector: {labels: {app: other}}}":   false,
+		"kind: WasmPlugin, metadata: {namespace: edge}, spec: {targetRefs: [{kind: Gateway, name: public}]}": true,
+		"kind: WasmPlugin, metadata: {namespace: edge}, spec: {targetRef: {kind: Gateway, name: other}}":     false,
+		"kind: Sidecar, metadata: {namespace: root}, spec: {egress: [{}]}":                                   false,
+		"kind: Sidecar, metadata: {namespace: root}, spec: {ingress: [{}]}":                                  true,
 	} {
 		extension, matters := mesh.ExtensionOf(&unstructured.Unstructured{Object: parse[map[string]any](t, "{"+text+"}")})
 		if got := matters && proxy.IsIn(extension.Scope); got != want {

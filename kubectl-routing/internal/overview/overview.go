@@ -7,11 +7,9 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/read"
@@ -141,17 +139,6 @@ func (s *survey) countAll(ctx context.Context, all []routes.Route, routeProblems
 
 // routeProblems has an entry for each object of Kubeflow's kinds, which is empty if it reports no fault of its route.
 func (s *survey) routeProblems(ctx context.Context, namespace string) map[ownerKey]routes.Complaint {
-	warnings := sync.OnceValue(func() map[types.UID][]corev1.Event {
-		byOwner := map[types.UID][]corev1.Event{}
-		for _, state := range []publish.State{publish.Refused, publish.Pending} {
-			var events corev1.EventList
-			s.unread(s.cluster.List(ctx, &events, client.InNamespace(namespace), client.MatchingFields{"reason": "Route" + string(state)}))
-			for _, event := range events.Items {
-				byOwner[event.InvolvedObject.UID] = append(byOwner[event.InvolvedObject.UID], event)
-			}
-		}
-		return byOwner
-	})
 	found := map[ownerKey]routes.Complaint{}
 	for _, kind := range routes.Kinds {
 		mapping, err := s.cluster.Mapper.RESTMapping(kind.GroupKind)
@@ -164,7 +151,7 @@ func (s *survey) routeProblems(ctx context.Context, namespace string) map[ownerK
 		for i := range owners.Items {
 			owner := routes.Owner{Unstructured: &owners.Items[i]}
 			key := ownerKey{routes.Label(kind.GroupKind), client.ObjectKeyFromObject(owner)}
-			found[key], _ = owner.RouteComplaint(func() []corev1.Event { return warnings()[owner.GetUID()] })
+			found[key], _ = owner.RouteComplaint()
 		}
 	}
 	return found

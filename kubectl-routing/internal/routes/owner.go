@@ -17,6 +17,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/urlpath"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
@@ -107,39 +108,26 @@ func (o Owner) status() (s status) {
 // NotReconciled is the reason for one of Kubeflow's objects that has no status yet.
 const NotReconciled = "NotReconciled"
 
-// RouteComplaint returns the route problem that the status reports. A Workspace reports it only in its
-// state message, so its Warning events count while that message still includes them.
-func (o Owner) RouteComplaint(warnings func() []corev1.Event) (Complaint, bool) {
+// RouteComplaint returns the route problem that the status reports.
+func (o Owner) RouteComplaint() (Complaint, bool) {
+	if o.Unstructured == nil {
+		return Complaint{}, false
+	}
 	s, ready := o.status(), publish.Outcome{}.Condition(o).Type
 	// A Notebook that is just starting has an empty list of conditions.
 	if s.Conditions == nil && s.StateMessage == "" && IsKubeflows(Label(o.GroupVersionKind().GroupKind())) {
 		return Complaint{publish.Pending, NotReconciled, "no controller has written the status of " + o.String()}, true
 	}
 	for _, c := range s.Conditions {
-		switch state := routeState(c.DeploymentState); {
-		case c.Type == ready && c.Status == string(metav1.ConditionFalse):
-			return Complaint{publish.Refused, c.Reason, c.Message}, true
-		case c.Type == ready && c.Status == string(metav1.ConditionUnknown):
-			return Complaint{publish.Pending, c.Reason, c.Message}, true
-		case state != "":
-			return Complaint{state, c.DeploymentState, c.Message}, true
+		switch {
+		case c.Type == ready && c.Status == string(metav1.ConditionFalse) || c.DeploymentState == "RouteRefused":
+			return Complaint{publish.Refused, cmp.Or(c.Reason, c.DeploymentState), c.Message}, true
+		case c.Type == ready && c.Status == string(metav1.ConditionUnknown) || c.DeploymentState == "RoutePending":
+			return Complaint{publish.Pending, cmp.Or(c.Reason, c.DeploymentState), c.Message}, true
 		}
 	}
-	if s.StateMessage != "" {
-		for _, warning := range warnings() {
-			if state := routeState(warning.Reason); state != "" && strings.Contains(s.StateMessage, warning.Message) {
-				return Complaint{state, warning.Reason, warning.Message}, true
-			}
-		}
-	}
-	return Complaint{}, false
-}
-
-func routeState(reason string) publish.State {
-	if state := publish.State(strings.TrimPrefix(reason, "Route")); state != publish.State(reason) && (state == publish.Pending || state == publish.Refused) {
-		return state
-	}
-	return ""
+	route, found := reason.FromSentence(s.StateMessage)
+	return Complaint{route.State, route.Reason, route.Message}, found
 }
 
 // StateMessage is a Workspace's summary of itself, and is empty for other kinds.

@@ -113,8 +113,11 @@ func (r *Rule) limitTime(timeout time.Duration) {
 
 // IsPublished reports whether the library, or one of Kubeflow's controllers, wrote the route.
 func (r Route) IsPublished() bool {
-	return r.OwnerKind != "" && (r.GetLabels()[owned.OwnerKindLabel] != "" || IsKubeflows(r.OwnerKind))
+	return r.OwnerKind != "" && (r.GetLabels()[owned.OwnerKindLabel] != "" || r.IsServers())
 }
+
+// IsServers reports whether the route belongs to one of Kubeflow's servers.
+func (r Route) IsServers() bool { return IsKubeflows(r.OwnerKind) }
 
 // ClaimsOwner reports whether an object names the route's owner as its own.
 func (r Route) ClaimsOwner(object client.Object) bool {

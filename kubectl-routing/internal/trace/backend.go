@@ -74,7 +74,7 @@ func (w *walk) checkBackend(ctx context.Context, backend routes.Backend, passed 
 	workloads, err := w.workloads(ctx, s.service.Namespace)
 	selected := slices.DeleteFunc(slices.Clone(workloads), func(found podOwner) bool { return !selects(selector, found.podLabels) })
 	sibling := siblingOf(s.service, workloads)
-	selectsOthers := len(s.pods)+len(selected) == 0 || routes.IsKubeflows(w.chosen.route.OwnerKind)
+	selectsOthers := len(s.pods)+len(selected) == 0 || w.chosen.route.IsServers()
 	switch {
 	case len(selector) > 0 && sibling != nil && selectsOthers && !selects(selector, sibling.podLabels):
 		w.broken(stepService, "SelectorMismatch", http.StatusServiceUnavailable, "Correct the selector, and find who changed it: kubectl get service "+
@@ -133,7 +133,7 @@ func (w *walk) findServer(ctx context.Context, backend routes.Backend) (server, 
 }
 
 func (w *walk) checkService(ctx context.Context, r *Report, s server) string {
-	if route := w.chosen.route; routes.IsKubeflows(route.OwnerKind) && !route.ClaimsOwner(s.service) {
+	if route := w.chosen.route; route.IsServers() && !route.ClaimsOwner(s.service) {
 		r.unknown(stepService, "%s does not belong to the route's owner, so another server may answer", s)
 	}
 	if len(s.service.Spec.Selector) == 0 {

@@ -57,7 +57,8 @@ func (t *tracer) extensionsIn(ctx context.Context, effect mesh.Effect, namespace
 			list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
 			found.err = cmp.Or(found.err, t.cluster.List(ctx, list, client.InNamespace(within)))
 			for i := range list.Items {
-				if extension, matters := mesh.ExtensionOf(&list.Items[i]); matters {
+				object := &list.Items[i]
+				if extension, matters := mesh.ExtensionOf(object); matters && (!mesh.IsMarkedHarmless(object) || t.tenantsMayWrite(ctx, object.GetNamespace())) {
 					found.items = append(found.items, extension)
 				}
 			}

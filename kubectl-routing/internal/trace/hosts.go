@@ -38,7 +38,7 @@ func (t *tracer) siteHosts(ctx context.Context) []string {
 		if len(t.Hosts) > 0 {
 			return t.Hosts
 		}
-		isServer := func(route routes.Route) bool { return routes.IsKubeflows(route.OwnerKind) }
+		isServer := func(route routes.Route) bool { return route.IsServers() }
 		for _, isWitness := range []func(routes.Route) bool{isDashboard, isServer} {
 			for _, route := range t.all {
 				if !isWitness(route) {
@@ -56,7 +56,7 @@ func (t *tracer) siteHosts(ctx context.Context) []string {
 // exampleHosts returns the hosts to try a route on. That is only "" if neither it nor the site names any.
 func (t *tracer) exampleHosts(ctx context.Context, route routes.Route) (hosts []string) {
 	named := t.namedHosts(ctx, route)
-	if len(named) == 0 || len(t.Hosts) > 0 && (isDashboard(route) || routes.IsKubeflows(route.OwnerKind)) {
+	if len(named) == 0 || len(t.Hosts) > 0 && (isDashboard(route) || route.IsServers()) {
 		named = t.siteHosts(ctx)
 	}
 	for _, host := range named {

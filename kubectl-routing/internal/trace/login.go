@@ -27,10 +27,9 @@ func (w *walk) checkLogin(ctx context.Context) {
 	}
 	w.step(stepLogin, func(r *Report) string {
 		entry := w.gatewayHop(ctx)
-		policies, _ := w.policiesFor(ctx, entry.proxy) // the policies step reports a failure
 		var parts []string
 		var setsUser bool
-		for _, policy := range entry.proxy.Decide(policies, entry.request).Asks {
+		for _, policy := range entry.proxy.Decide(entry.policies, entry.request).Asks {
 			name := policy.Spec.GetProvider().GetName()
 			if provider := w.gateway.Authorizer(name); provider != nil {
 				r.include(w.once("provider"+w.gateway.name+name, func(r *Report) { w.checkProvider(ctx, r, name, provider) }))
@@ -52,7 +51,7 @@ func (w *walk) checkLogin(ctx context.Context) {
 				}
 			}
 		}
-		if err == nil && !setsUser && routes.IsKubeflows(w.chosen.route.OwnerKind) {
+		if err == nil && !setsUser && w.chosen.route.IsServers() {
 			r.unknown(stepLogin, "Nothing at the gateway sets %s. Unless a proxy before it does, a visitor can claim to be any user", w.UserHeader)
 		}
 		if len(parts) == 0 {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 
+	securityv1 "istio.io/client-go/pkg/apis/security/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -35,6 +36,9 @@ type hop struct {
 	request authz.Request
 	// changed are the headers that the route has set by then, whoever the user is.
 	changed authz.Request
+	// policies include some that do not apply. unread is set if others are hidden.
+	policies []*securityv1.AuthorizationPolicy
+	unread   error
 	// plainBecause says why the request arrives without the caller's identity.
 	plainBecause string
 }
@@ -50,6 +54,7 @@ func (h hop) as(header, user string) authz.Request {
 // gatewayHop is a browser's request. It has no identity in the mesh, and has a login if the gateway checks tokens.
 func (w *walk) gatewayHop(ctx context.Context) hop {
 	h := hop{place: atGateway, proxy: w.proxyIn(w.gateway.pod()), request: w.attributes(w.request.Host, w.request.Path)}
+	h.policies, h.unread = w.policiesFor(ctx, h.proxy)
 	h.setAnonymous()
 	h.request[authz.Login] = authz.Present
 	if checks, err := w.tokenChecksAt(ctx, h.proxy); err == nil && len(checks) == 0 {
@@ -59,8 +64,9 @@ func (w *walk) gatewayHop(ctx context.Context) hop {
 }
 
 // routedHop is a request that has left the gateway. The caller is nil if it is not known.
-func (w *walk) routedHop(place string, caller, pod *corev1.Pod, port int32) hop {
-	h := hop{place: place, proxy: w.proxyIn(pod), request: w.attributes(w.chosen.rule.Host, w.chosen.rule.Path), changed: w.chosen.action().Headers}
+func (w *walk) routedHop(ctx context.Context, place string, caller *corev1.Pod, proxy authz.Proxy, port int32) hop {
+	h := hop{place: place, proxy: proxy, request: w.attributes(w.chosen.rule.Host, w.chosen.rule.Path), changed: w.chosen.action().Headers}
+	h.policies, h.unread = w.policiesFor(ctx, proxy)
 	maps.Copy(h.request, h.changed)
 	if port != 0 {
 		h.request[authz.Port] = fmt.Sprint(port)
@@ -109,8 +115,9 @@ func (w *walk) checkMesh(ctx context.Context, s server, passed []hop) {
 	}
 	caller := w.gateway.pod()
 	if waypoint != nil {
-		h := w.routedHop(atWaypoint, caller, waypoint, s.port.Port)
-		h.proxy.ServiceNamespace, h.proxy.Service = s.service.Namespace, s.service.Name
+		proxy := w.proxyIn(waypoint)
+		proxy.ServiceNamespace, proxy.Service = s.service.Namespace, s.service.Name
+		h := w.routedHop(ctx, atWaypoint, caller, proxy, s.port.Port)
 		w.checkConnection(ctx, s, caller, waypoint, mesh.Tunnel)
 		w.checkPolicies(ctx, h)
 		caller, passed = waypoint, append(slices.Clip(passed), h)
@@ -119,7 +126,7 @@ func (w *walk) checkMesh(ctx context.Context, s server, passed []hop) {
 		if w.surveying && (pod.Status.PodIP == "" || pod.Status.Phase != corev1.PodRunning) {
 			continue
 		}
-		h, unchecked := w.routedHop(atSidecar, caller, pod, s.targetPortOf(pod)), ""
+		h, unchecked := w.routedHop(ctx, atSidecar, caller, w.proxyIn(pod), s.targetPortOf(pod)), ""
 		switch _, bySidecar, byZtunnel := ambient.MeshOf(namespace, *pod); {
 		case bySidecar:
 			h.plainBecause = w.checkConnection(ctx, s, caller, pod, mesh.Sidecar)
@@ -142,8 +149,8 @@ func (w *walk) checkMesh(ctx context.Context, s server, passed []hop) {
 		}
 		if unchecked == "" {
 			w.checkPolicies(ctx, h)
-			w.checkStranger(ctx, append(slices.Clip(passed), h), namespace, nil, "")
-		} else if w.checkStranger(ctx, passed, namespace, &h, unchecked) {
+			w.checkStranger(append(slices.Clip(passed), h), namespace, nil, "")
+		} else if w.checkStranger(passed, namespace, &h, unchecked) {
 			w.ok(stepPolicies, "None at the pod, which is outside the mesh")
 		}
 	}

@@ -1,14 +1,12 @@
 package trace
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -69,24 +67,6 @@ func (w *walk) checkObject(ctx context.Context, object reference) bool {
 	return false
 }
 
-func (w *walk) warnings(ctx context.Context) []corev1.Event {
-	if w.owner.Unstructured == nil {
-		return nil
-	}
-	warnings, err := w.owner.Warnings(ctx, w.cluster)
-	if err != nil {
-		w.note("The Events of %s may say more: %v", w.owner, err)
-	}
-	return warnings
-}
-
-func (w *walk) routeComplaint(ctx context.Context) (routes.Complaint, bool) {
-	if w.owner.Unstructured == nil {
-		return routes.Complaint{}, false
-	}
-	return w.owner.RouteComplaint(func() []corev1.Event { return w.warnings(ctx) })
-}
-
 // reportMissingChild adds a broken link for a missing child, with what the owner's controller last said.
 func (w *walk) reportMissingChild(ctx context.Context, step, reason string, status int, fix, missing string) {
 	if kind, isKubeflows := w.owner.Kubeflows(); isKubeflows {
@@ -95,12 +75,15 @@ func (w *walk) reportMissingChild(ctx context.Context, step, reason string, stat
 			return
 		}
 	}
-	var said string
-	if warnings := w.warnings(ctx); len(warnings) > 0 {
-		said = fmt.Sprintf("Its latest Warning is %s: %s", warnings[0].Reason, warnings[0].Message)
-	}
 	if w.owner.Unstructured != nil {
-		if said = cmp.Or(said, w.owner.StateMessage()); said != "" {
+		said := w.owner.StateMessage()
+		warnings, err := w.owner.Warnings(ctx, w.cluster)
+		if err != nil {
+			w.note("The Events of %s may say more: %v", w.owner, err)
+		} else if len(warnings) > 0 {
+			said = fmt.Sprintf("Its latest Warning is %s: %s", warnings[0].Reason, warnings[0].Message)
+		}
+		if said != "" {
 			missing += ". " + said
 			fix = "Correct what the message names; docs/reference/reasons.md explains each Warning. " + fix
 		}
@@ -110,7 +93,7 @@ func (w *walk) reportMissingChild(ctx context.Context, step, reason string, stat
 
 // explainNoRoute is for a request that none of the object's routes matches.
 func (w *walk) explainNoRoute(ctx context.Context, own []routes.Route) {
-	switch complaint, complains := w.routeComplaint(ctx); {
+	switch complaint, complains := w.owner.RouteComplaint(); {
 	case complains:
 		w.broken(stepRoute, complaint.Reason, http.StatusNotFound, remedy(complaint.Reason), "There is no route: %s", complaint.Message)
 	case len(own) > 0 && w.request.Path == "":

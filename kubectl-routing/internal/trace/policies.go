@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	securityv1 "istio.io/client-go/pkg/apis/security/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -69,7 +68,7 @@ func (t *tracer) policiesFor(ctx context.Context, proxy authz.Proxy) (policies [
 
 func (w *walk) checkPolicies(ctx context.Context, h hop) {
 	w.step(stepPolicies, func(r *Report) string {
-		saw := w.decide(ctx, r, h)
+		saw := w.decide(r, h)
 		if !h.proxy.Ztunnel {
 			w.checkFilters(ctx, r, h)
 		}
@@ -93,9 +92,8 @@ func (w *walk) checkFilters(ctx context.Context, r *Report, h hop) {
 	r.unevaluated(stepPolicies, h.place, names)
 }
 
-func (w *walk) decide(ctx context.Context, r *Report, h hop) string {
-	policies, err := w.policiesFor(ctx, h.proxy)
-	decision, user := h.proxy.Decide(policies, h.request), authz.Header(w.UserHeader)
+func (w *walk) decide(r *Report, h hop) string {
+	decision, user := h.proxy.Decide(h.policies, h.request), authz.Header(w.UserHeader)
 	status := http.StatusForbidden
 	if h.proxy.Ztunnel {
 		status, decision.Asks = http.StatusServiceUnavailable, nil // it closes the connection, and asks no provider
@@ -106,9 +104,9 @@ func (w *walk) decide(ctx context.Context, r *Report, h hop) string {
 	case decision.Denied && decision.By != nil:
 		r.broken(stepPolicies, "DeniedByPolicy", status, "Narrow or delete it: kubectl edit authorizationpolicy "+decision.By.Name+" --namespace "+decision.By.Namespace,
 			"%s, the DENY policy %s matches", h.place, namesOf(decision.By))
-	case r.unread(stepPolicies, err):
+	case r.unread(stepPolicies, h.unread):
 	case decision.Denied:
-		w.reportNotAllowed(r, h, decision, status, h.proxy.Decide(policies, h.as(w.UserHeader, authz.Present)).Denied)
+		w.reportNotAllowed(r, h, decision, status, h.proxy.Decide(h.policies, h.as(w.UserHeader, authz.Present)).Denied)
 	case len(open) > 0:
 		r.unknown(stepPolicies, "%s, the answer depends on %s", h.place, shortList(open))
 	case len(decision.DependsOn) > 0:
@@ -165,15 +163,5 @@ func namesOf(policies ...*securityv1.AuthorizationPolicy) string {
 }
 
 func usersOf(policies []*securityv1.AuthorizationPolicy, attribute string) string {
-	var users []string
-	for _, policy := range policies {
-		for _, rule := range policy.Spec.GetRules() {
-			for _, condition := range rule.GetWhen() {
-				if strings.EqualFold(condition.GetKey(), attribute) {
-					users = append(users, condition.GetValues()...)
-				}
-			}
-		}
-	}
-	return shortList(users)
+	return shortList(authz.Patterns(policies, attribute, ""))
 }

@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/routes"
 )
 
 // outsideProfiles is for a search of the whole cluster, since a tenant can give any object the platform's names and labels.
@@ -20,6 +22,14 @@ func outsideProfiles[T any, P interface {
 func (t *tracer) inProfile(ctx context.Context, name string) bool {
 	namespace := &corev1.Namespace{}
 	return t.cluster.Get(ctx, client.ObjectKey{Name: name}, namespace) == nil && isProfile(namespace)
+}
+
+// tenantsMayWrite is false only for the cluster's scope, and for a namespace that is known to be no profile and to
+// have none of Kubeflow's servers.
+func (t *tracer) tenantsMayWrite(ctx context.Context, name string) bool {
+	hasServer := func(route routes.Route) bool { return route.IsServers() && route.Owner.Namespace == name }
+	namespace := &corev1.Namespace{}
+	return name != "" && (t.cluster.Get(ctx, client.ObjectKey{Name: name}, namespace) != nil || isProfile(namespace) || slices.ContainsFunc(t.all, hasServer))
 }
 
 // isProfile goes by what Kubeflow's profile controller writes.

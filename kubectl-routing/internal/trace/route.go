@@ -41,7 +41,7 @@ func (w *walk) checkRoute(ctx context.Context) {
 	if c.rule.CatchAll && w.request.Path != "/" {
 		w.note("The rule that matches takes every path of its host. If %s should have a route of its own, that is missing.", w.request.Path)
 	}
-	if complaint, complains := w.routeComplaint(ctx); complains && c.serves() && !c.hasBadBackend() {
+	if complaint, complains := w.owner.RouteComplaint(); complains && c.serves() && !c.hasBadBackend() {
 		w.note("This route serves, but its owner has the problem %s: %s", complaint.Reason, complaint.Message)
 	}
 }

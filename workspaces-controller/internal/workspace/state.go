@@ -2,15 +2,18 @@ package workspace
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/activity"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 )
+
+// The status cuts a long message off, and the plugin looks for the route's problem at its end.
+const roomBeforeRoute = 700
 
 // summary is a state with its message.
 type summary struct {
@@ -62,7 +65,10 @@ func (s summary) withProblems(problems []reconciler.Problem, route publish.Outco
 	}
 	running := s.state == v1beta1.StateRunning
 	if route.State == publish.Refused || route.State == publish.Pending && running {
-		s = s.and("its route is " + strings.ToLower(string(route.State)) + ": " + route.Message)
+		if len(s.message) > roomBeforeRoute {
+			s.message = s.message[:roomBeforeRoute] + "..."
+		}
+		s = s.and(reason.Sentence(route))
 	}
 	if running && !routed {
 		if s.state = v1beta1.StateError; route.State == publish.Pending {

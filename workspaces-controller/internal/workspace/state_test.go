@@ -7,6 +7,8 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis/recorded"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
+	"github.com/kubeflowrouting/kubeflow-routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
@@ -45,6 +47,18 @@ func TestAWorkspaceRunsOnlyWhileARouteServesIt(t *testing.T) {
 		got := summaries[diagnosis.Ready].withProblems(nil, publish.Outcome{State: c.route, Message: "the cause"}, c.routed)
 		if got.state != c.want || !strings.HasSuffix(got.message, "the cause") {
 			t.Errorf("%+v gives %+v", c, got)
+		}
+	}
+}
+
+func TestTheRoutesProblemCanBeReadFromTheStatus(t *testing.T) {
+	for _, before := range []string{"", "Workspace is running", strings.Repeat("é", 2000)} {
+		for _, state := range []publish.State{publish.Pending, publish.Refused} {
+			route := publish.Outcome{State: state, Reason: reason.RouteRejected, Message: "the cause;\nand more"}
+			message := events.Truncate(summary{v1beta1.StateRunning, before}.withProblems(nil, route, false).message)
+			if got, _ := reason.FromSentence(message); got.State != state || got.Reason != route.Reason || got.Message != route.Message {
+				t.Errorf("%q gives %+v", message, got)
+			}
 		}
 	}
 }
