@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
 
 const (
@@ -101,9 +103,8 @@ func reconcileOwner(ctx context.Context, server client.Reader, loop Loop, kind s
 	o.losesRoute = len(found.Routes) == 0 && slices.ContainsFunc(o.changes, func(c change) bool {
 		return c.verb == verbDelete && (c.kind == virtualService || c.kind == httpRoute)
 	})
-	waiting, err := waitingDeletions(ctx, server, object, found.Superseded)
-	if o.changes = append(o.changes, waiting...); err != nil {
-		o.errs = append(o.errs, err)
+	for _, old := range found.Superseded {
+		o.changes = append(o.changes, change{verb: verbDelete, kind: old.Kind, name: relativeName(o.namespace, old.Namespace, old.Name), waits: true})
 	}
 
 	check := &TakeBack{routes: found.Routes, superseded: found.Superseded}
@@ -112,4 +113,19 @@ func reconcileOwner(ctx context.Context, server client.Reader, loop Loop, kind s
 	}
 	o.obstacles, o.errs = check.obstacles, slices.Concat(o.errs, found.Errors, check.errs)
 	return o
+}
+
+// sweep lists the central routes of deleted owners, which a real run removes at its start.
+func sweep(ctx context.Context, loop Loop, kind string) owner {
+	writes, left := &journal{}, owner{kind: "Deleted", name: kind + "s", deleted: true}
+	for _, watched := range loop.Sources {
+		if publisher, ok := watched.(*publish.Publisher); ok {
+			if err := publisher.Sweep(context.WithValue(ctx, journalKey{}, writes)); err != nil {
+				left.errs = append(left.errs, err)
+			}
+		}
+	}
+	left.changes, _ = writes.net("")
+	slices.SortFunc(left.changes, func(a, b change) int { return cmp.Compare(a.name, b.name) })
+	return left
 }

@@ -6,10 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/fielddiff"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/watch"
@@ -17,113 +21,118 @@ import (
 
 // publish writes each route's object. Any other object of the owner is deleted, unless it still serves in
 // the place of one that is not ready.
-func (r routeObjects[T]) publish(ctx context.Context) (result, error) {
-	all, err := r.buildAll(ctx)
-	if err != nil && !errors.Is(err, watch.ErrUnknown) {
-		message := strings.ReplaceAll(err.Error(), "\n", "; ")
-		return result{Outcome: Outcome{State: Refused, Reason: reason.InvalidRoute, Message: message}}, r.removeHarmful(ctx)
+func (b *backend) publish(ctx context.Context) Outcome {
+	existing, err := b.list(ctx)
+	all, invalid := b.buildAll(ctx, existing)
+	switch {
+	case errors.Is(invalid, watch.ErrUnknown):
+		return b.fail(invalid)
+	case invalid != nil:
+		if slices.ContainsFunc(existing, b.blocksGateway) {
+			b.withdraw(ctx)
+		}
+		return Outcome{State: Refused, Reason: reason.InvalidRoute, Message: strings.ReplaceAll(invalid.Error(), "\n", "; ")}
+	case err != nil:
+		return b.fail(err)
 	}
-	var existing []T
-	if err == nil {
-		existing, err = r.list(ctx)
-	}
-	if err != nil {
-		outcome, err := failure(err)
-		return result{Outcome: outcome}, err
-	}
+	b.settled = true
 	var outcomes []Outcome
-	var keep []T
-	var granted []string
-	var errs []error
-	stored := true
+	unwanted := slices.Clone(existing)
 	for _, one := range all {
-		objects := r.objectsOf(one.route, existing)
-		grants, err := r.grants.allow(ctx, one.route, one.object.GetNamespace())
-		var outcome Outcome
-		var current T
-		if granted = append(granted, grants...); err == nil {
-			outcome, current, err = r.apply(ctx, one, objects)
-		}
-		if err != nil {
-			outcome, err = failure(err)
-			keep, stored = append(keep, objects...), false
-		} else {
-			keep = append(keep, current)
-		}
+		outcome, stored := b.apply(ctx, one)
+		b.settled = b.settled && stored != nil
 		for _, old := range existing {
-			if outcome.State != Ready && r.standsInFor(one, old) {
-				r.addObject(&outcome, old, true)
-				keep, stored, err = append(keep, old), false, errors.Join(err, r.followMove(ctx, one, old))
+			standsIn := outcome.State != Ready && b.standsInFor(one, old)
+			if standsIn {
+				b.settled = false
+				b.addObject(&outcome, old, true)
+				b.followMove(ctx, one, old)
+			}
+			if standsIn || isSame(old, stored) || stored == nil && b.belongsTo(one.route, old) {
+				unwanted = slices.DeleteFunc(unwanted, func(object client.Object) bool { return object == old })
 			}
 		}
-		outcomes, errs = append(outcomes, outcome), append(errs, err)
+		outcomes = append(outcomes, outcome)
 	}
-	err = r.deleteExcept(ctx, existing, keep)
+	for _, object := range unwanted {
+		err = errors.Join(err, b.children.Delete(ctx, object))
+	}
 	if err == nil && worstOf(outcomes).State == Ready {
 		// A gateway prefers the older of two routes, even if that one has lost its grant and answers 500.
-		err = r.PruneStrays(ctx)
-	}
-	if err == nil && stored {
-		err = r.grants.deleteUnused(ctx, granted)
+		err = b.children.PruneStrays(ctx)
 	}
 	if err != nil {
-		outcome, retry := failure(err)
-		outcomes, errs, stored = append(outcomes, outcome), append(errs, retry), false
+		outcomes, b.settled = append(outcomes, b.fail(err)), false
 	}
-	return result{worstOf(outcomes), stored}, errors.Join(errs...)
+	return worstOf(outcomes)
 }
 
-// apply takes the route's existing objects, and returns the one that is now as desired.
-func (r routeObjects[T]) apply(ctx context.Context, one desired[T], existing []T) (Outcome, T, error) {
-	var before T
-	child := r.child(one, existing)
-	child.Check = func(found T) error {
-		before = found
-		return r.checkTakeover(r.routes, found)
-	}
-	applied, err := r.Apply(ctx, child)
+// apply also returns the object that is now as desired, or nil.
+func (b *backend) apply(ctx context.Context, one desired) (Outcome, client.Object) {
+	granted, err := b.allow(ctx, one.route, one.object.GetNamespace())
 	if err != nil {
-		return Outcome{}, before, err
+		return b.fail(err), nil
 	}
-	if debug := log.FromContext(ctx).V(1); debug.Enabled() && !applied.Created && before.GetGeneration() != applied.Object.GetGeneration() {
-		debug.Info("Repaired a route", "kind", r.kind, "child", before.GetName(), "fields", differingFields(before, applied.Object))
+	b.granted = append(b.granted, granted...)
+	applied, err := b.children.Apply(ctx, childset.Child[client.Object]{
+		Desired: one.object,
+		Copy:    func(desired, target client.Object) bool { return view(desired).copyTo(target) },
+		Is: func(found client.Object) bool {
+			return isSame(found, one.stored) || one.stored == nil && b.isNamedAfter(one.route, found)
+		},
+		Check: func(found client.Object) error { return b.checkTakeover(ctx, found) },
+	})
+	if err != nil {
+		return b.fail(err), nil
 	}
-	outcome := r.verdict(ctx, r.owner.GetNamespace(), one.route, applied.Object)
-	r.addObject(&outcome, applied.Object, false)
+	if debug := log.FromContext(ctx).V(1); debug.Enabled() && one.stored != nil && one.stored.GetGeneration() != applied.Object.GetGeneration() {
+		debug.Info("Repaired a route", "kind", b.kind, "child", one.stored.GetName(), "fields", differingFields(one.stored, applied.Object))
+	}
+	stored := view(applied.Object)
+	outcome := stored.verdict(one.route, stored.attach(ctx, b.cachedGateways()))
+	b.addObject(&outcome, applied.Object, false)
 	if applied.Notice != "" {
 		outcome.Notices = []string{applied.Notice}
 	}
-	return outcome, applied.Object, nil
+	return outcome, applied.Object
+}
+
+// differingFields names the fields in which the specs of two objects differ. It leaves out their values,
+// since a header may hold a secret.
+func differingFields(before, after runtime.Object) (fields []string) {
+	specOf := func(object runtime.Object) any {
+		members, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(object) // it came from the API server
+		return members["spec"]
+	}
+	fielddiff.Walk("spec", specOf(before), specOf(after), func(path string, _, _ any) { fields = append(fields, path) })
+	return fields
 }
 
 // standsInFor reports whether old may still serve the route's requests: it is the route's object in a previous
 // namespace, or it matches no route by name and has one of this route's addresses.
-func (r routeObjects[T]) standsInFor(one desired[T], old T) bool {
-	if len(r.routes) == 1 || r.isNamedAfter(one.route, old) {
+func (b *backend) standsInFor(one desired, old client.Object) bool {
+	if b.belongsTo(one.route, old) {
 		return old.GetNamespace() != one.object.GetNamespace()
 	}
-	samePrefix := func(a routing.Rule) bool {
-		return slices.ContainsFunc(r.rules(one.object), func(b routing.Rule) bool {
-			return strings.TrimSuffix(a.Prefix, "/") == strings.TrimSuffix(b.Prefix, "/")
-		})
-	}
-	return !slices.ContainsFunc(r.routes, func(route routing.Route) bool { return r.isNamedAfter(route, old) }) &&
-		sets.New(r.hosts(old)...).HasAny(r.hosts(one.object)...) && slices.ContainsFunc(r.rules(old), samePrefix)
+	had, wanted := describe(old), describe(one.object)
+	return !slices.ContainsFunc(b.routes, func(route routing.Route) bool { return b.isNamedAfter(route, old) }) &&
+		sets.New(had.Hosts...).HasAny(wanted.Hosts...) &&
+		slices.ContainsFunc(had.Rules, func(rule routing.Rule) bool { return len(withPrefixOf(rule, wanted.Rules)) > 0 })
 }
 
 // followMove updates the route's object in its previous namespace, since that object still serves requests.
-func (r routeObjects[T]) followMove(ctx context.Context, one desired[T], old T) error {
-	if old.GetNamespace() == one.object.GetNamespace() || len(r.routes) > 1 && !r.isNamedAfter(one.route, old) {
-		return nil
+func (b *backend) followMove(ctx context.Context, one desired, old client.Object) {
+	if !b.belongsTo(one.route, old) {
+		return
 	}
 	one.route.Namespace = old.GetNamespace()
-	wanted, err := r.build(ctx, r.owner.GetNamespace(), one.route)
+	wanted, err := b.build(ctx, one.route)
 	if err == nil {
-		_, err = r.grants.allow(ctx, one.route, old.GetNamespace())
+		_, err = b.allow(ctx, one.route, old.GetNamespace())
 	}
 	if err == nil {
-		r.copyGateways(old, wanted)
-		_, err = r.Update(ctx, old, func(target T) bool { return r.copy(wanted, target) })
+		view(old).copyGatewaysTo(wanted)
+		_, err = b.children.Update(ctx, old, view(wanted).copyTo)
 	}
-	return fault.OfCleanUp(err, false)
+	b.retry(fault.OfCleanUp(err, false))
 }

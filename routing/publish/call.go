@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
@@ -20,12 +21,17 @@ import (
 // call is one call of a publisher, for one owner.
 type call struct {
 	*Publisher
-	owner  client.Object
-	record *watch.Owner
-	routes []routing.Route
-	// recognize may be nil.
-	recognize childset.Recognizer[routing.Route]
-	on, off   []backend
+	owner    client.Object
+	record   *watch.Owner
+	routes   []routing.Route
+	backends []*backend
+	// ownGrants are the owner's, and granted those that its routes need.
+	ownGrants *childset.Children[*referenceGrant]
+	granted   []types.UID
+	// stored means that no object of a back end that is on still leads to a Service that the routes have dropped.
+	stored bool
+	// err joins the errors for which the caller should retry.
+	err error
 }
 
 func (p *Publisher) begin(owner client.Object, routes []routing.Route) (*call, error) {
@@ -38,105 +44,111 @@ func (p *Publisher) begin(owner client.Object, routes []routing.Route) (*call, e
 	case owner.GetUID() == "":
 		return nil, fmt.Errorf("%s %s has no UID; pass the object as it was read from the cluster", ownerKind.Kind, owner.GetName())
 	}
-	c := &call{Publisher: p, owner: owner, record: p.owners.Track(owner), routes: routes, recognize: p.takeover.Recognize}
-	if c.recognize == nil && len(routes) > 0 {
-		c.recognize = c.recognizeByRoutes
-	}
+	c := &call{Publisher: p, owner: owner, record: p.owners.Track(owner), routes: routes, ownGrants: p.grants.Of(owner, nil)}
 	for _, kind := range p.kinds {
-		kind.addTo(c)
+		c.backends = append(c.backends, &backend{call: c, routeKind: kind, children: kind.set.Of(owner, c.recognizer())})
 	}
 	return c, nil
 }
 
-func (c *call) backends() []backend { return slices.Concat(c.on, c.off) }
+// retry keeps an error, which may be nil, for the caller.
+func (c *call) retry(err error) { c.err = errors.Join(c.err, err) }
 
-func (c *call) publish(ctx context.Context) (result, error) {
+// fail turns an error into an outcome, and keeps it if a retry can help.
+func (c *call) fail(err error) Outcome {
+	outcome, err := failure(err)
+	c.retry(err)
+	return outcome
+}
+
+func (c *call) publish(ctx context.Context) Outcome {
 	// A route on one back end would let requests bypass the protection on the other.
-	for _, backend := range c.backends() {
-		if err := backend.checkExisting(ctx); err != nil {
-			outcome, err := failure(err)
+	for _, b := range c.backends {
+		if err := b.checkExisting(ctx); err != nil {
+			outcome := c.fail(err)
 			outcome.Served = c.served(ctx)
 			c.countAll(outcome.State)
-			return result{Outcome: outcome}, err
+			return outcome
 		}
 	}
 	var outcomes []Outcome
-	var states []State
-	var errs []error
-	stored := true
-	for _, backend := range c.on {
-		published, err := backend.publish(ctx)
-		outcomes, states, errs = append(outcomes, published.Outcome), append(states, published.State), append(errs, err)
-		stored = stored && published.stored
+	for _, b := range c.backends {
+		if b.on {
+			outcomes = append(outcomes, b.publish(ctx))
+		}
 	}
-	outcome := Outcome{State: Ready, Reason: reason.RoutingOff, Message: "No routing back end is on"}
-	if len(outcomes) > 0 {
-		outcome = worstOf(outcomes)
+	c.stored = !slices.ContainsFunc(c.backends, func(b *backend) bool { return b.on && !b.settled })
+	if len(outcomes) == 0 {
+		outcomes = []Outcome{{State: Ready, Reason: reason.RoutingOff, Message: "No routing back end is on"}}
 	}
-	wasReady := outcome.State == Ready
-	for _, backend := range c.off {
-		errs = append(errs, backend.retire(ctx, &outcome))
+	outcome := worstOf(outcomes)
+	states, wasReady := routeStates{outcomes[0].State, outcomes[len(outcomes)-1].State}, outcome.State == Ready
+	for _, b := range c.backends {
+		if !b.on {
+			b.retire(ctx, &outcome)
+			states = routeStates{outcome.State, outcome.State}
+		}
+		if b.kind == httpRouteKind {
+			c.releaseGrants(ctx, b.settled, &outcome)
+		}
 	}
+	c.count(states)
 	if !wasReady {
 		outcome.Served = c.served(ctx)
 	}
-	if len(states) == 1 {
-		states[0] = outcome.State // which retiring may have changed
-	}
-	c.count(states)
 	if outcome.State != Ready {
 		outcome.Warnings = nil
 	}
 	outcome.Message = strings.Join(append([]string{outcome.Message}, outcome.Warnings...), "; ")
-	return result{outcome, stored}, errors.Join(errs...)
+	return outcome
 }
 
 // served looks at every object that the owner has, including those that this call could not replace.
 func (c *call) served(ctx context.Context) metav1.ConditionStatus {
 	served := metav1.ConditionFalse
-	for _, backend := range c.backends() {
-		served = eitherServes(served, backend.served(ctx))
+	for _, b := range c.backends {
+		existing, err := b.listIfServed(ctx)
+		if err != nil {
+			served = eitherServes(served, metav1.ConditionUnknown)
+		}
+		for _, object := range existing {
+			served = eitherServes(served, servedByAny(view(object).attach(ctx, c.cachedGateways())))
+		}
 	}
 	return served
 }
 
-func (c *call) withdrawRoutes(ctx context.Context) (err error) {
-	for _, backend := range c.backends() {
-		err = errors.Join(err, backend.withdraw(ctx))
+// withdraw removes the routes, and then their policies.
+func (c *call) withdraw(ctx context.Context) error {
+	c.count(routeStates{})
+	for _, b := range c.backends {
+		b.withdraw(ctx)
 	}
-	return err
+	return errors.Join(c.err, c.guard.Revoke(ctx, c.owner))
 }
 
-func (c *call) withdrawAll(ctx context.Context) error {
-	c.count(nil)
-	return errors.Join(c.withdrawRoutes(ctx), c.guard.Revoke(ctx, c.owner))
+// routeStates is a publisher's note on an owner, for the gauge of routes: its state on each back end, if it has one.
+type routeStates [2]State
+
+func (c *call) count(states routeStates) {
+	watch.Edit(c.record, c.owners, func(noted *routeStates) { *noted = states })
 }
 
-// count notes the state of the owner's route on each back end that is on, for the gauge of routes.
-func (c *call) count(states []State) {
-	watch.Edit(c.record, c.owners, func(noted *[]State) { *noted = states })
-}
-
-func (c *call) countAll(state State) { c.count(slices.Repeat([]State{state}, len(c.on))) }
+func (c *call) countAll(state State) { c.count(routeStates{state, state}) }
 
 func (p *Publisher) countRoutes(add meters.Add) {
-	if !watch.IsClosed(p.owners.Manager.Elected()) {
-		return
-	}
-	var on []string
-	for _, kind := range p.kinds {
-		if name, isOn := kind.state(); isOn {
-			on = append(on, name)
-			for _, outcome := range []string{"ready", "pending", "refused"} {
-				add(0, p.owners.Kind.Kind, name, outcome)
-			}
+	for i, kind := range p.kinds {
+		if !kind.on || !watch.IsClosed(p.owners.Manager.Elected()) {
+			continue
 		}
-	}
-	p.owners.Each(client.ObjectKey{}, func(record *watch.Owner, cached client.Object) {
-		watch.Edit(record, p.owners, func(states *[]State) {
-			for i := 0; cached != nil && i < len(*states); i++ {
-				add(1, p.owners.Kind.Kind, on[i], strings.ToLower(string((*states)[i])))
+		counts := map[State]float64{}
+		p.owners.Each(client.ObjectKey{}, func(record *watch.Owner, cached client.Object) {
+			if cached != nil {
+				watch.Edit(record, p.owners, func(states *routeStates) { counts[states[i]]++ })
 			}
 		})
-	})
+		for _, state := range []State{Ready, Pending, Refused} {
+			add(counts[state], p.owners.Kind.Kind, kind.kind, strings.ToLower(string(state)))
+		}
+	}
 }

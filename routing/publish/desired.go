@@ -5,75 +5,85 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/siblings"
 )
 
 // desired is one route with its object.
-type desired[T client.Object] struct {
+type desired struct {
 	route  routing.Route
-	object T
+	object client.Object
+	// stored is the existing object that is to become like that, or nil.
+	stored client.Object
+}
+
+func (b *backend) build(ctx context.Context, route routing.Route) (client.Object, error) {
+	if b.kind == httpRouteKind {
+		return b.buildHTTPRoute(ctx, route)
+	}
+	settings := b.settings
+	if len(settings.IstioGateways) == 0 {
+		// The back end is off. A VirtualService that has to stay is still built, and then given its own gateways.
+		settings.IstioGateways = []string{"mesh"}
+	}
+	return routing.BuildVirtualService(b.owner.GetNamespace(), route, settings)
 }
 
 // buildAll returns the routes that this back end can have, and what is wrong with the others.
-func (r routeObjects[T]) buildAll(ctx context.Context) ([]desired[T], error) {
-	var all []desired[T]
-	var errs []error
-	for i, route := range r.routes {
-		object, err := r.build(ctx, r.owner.GetNamespace(), route)
-		switch err = cmp.Or(err, siblings.CheckName(route, r.routes[:i])); {
+func (b *backend) buildAll(ctx context.Context, existing []client.Object) (all []desired, invalid error) {
+	for i, route := range b.routes {
+		object, err := b.build(ctx, route)
+		switch err = cmp.Or(err, siblings.CheckName(route, b.routes[:i])); {
 		case err != nil:
 		case object.GetNamespace() == "":
 			err = field.Required(field.NewPath("namespace"), "the owner is cluster-scoped")
-		case !mayWriteIn(object.GetNamespace(), r.owner, r.Namespaces):
+		case !b.children.MayWriteIn(object.GetNamespace()):
 			err = field.Forbidden(field.NewPath("namespace"), "it is neither the owner's nor one of those given to publish.WithNamespaces")
-		case r.checkWithSiblings != nil:
-			err = r.checkWithSiblings(route, r.routes[:i])
+		case b.kind == virtualServiceKind:
+			err = siblings.CheckIstioOrder(route, b.routes[:i], b.settings)
 		}
 		if err == nil {
-			all = append(all, desired[T]{route, object})
-		} else if len(r.routes) > 1 {
+			all = append(all, desired{route, object, b.objectOf(route, object.GetNamespace(), existing)})
+		} else if len(b.routes) > 1 {
 			err = fmt.Errorf("route %s: %w", route.Name, err)
 		}
-		errs = append(errs, err)
+		invalid = errors.Join(invalid, err)
 	}
-	return all, errors.Join(errs...)
+	return all, invalid
 }
 
-// objectsOf returns the existing objects of one route, in any namespace. They are matched by name. If
-// the owner has only one route, it keeps its object under any name, as after a takeover or a rename.
-func (r routeObjects[T]) objectsOf(route routing.Route, existing []T) []T {
-	named := slices.DeleteFunc(slices.Clone(existing), func(object T) bool { return !r.isNamedAfter(route, object) })
-	if len(r.routes) > 1 {
-		return named
+// objectOf returns the route's oldest object in the namespace, or nil. One that has the route's name comes first.
+func (b *backend) objectOf(route routing.Route, namespace string, existing []client.Object) (found client.Object) {
+	for _, object := range existing {
+		switch {
+		case object.GetNamespace() != namespace:
+		case b.isNamedAfter(route, object):
+			return object
+		case found == nil && b.belongsTo(route, object):
+			found = object
+		}
 	}
-	return append(named, slices.DeleteFunc(slices.Clone(existing), func(object T) bool { return r.isNamedAfter(route, object) })...)
+	return found
 }
 
-func (r routeObjects[T]) isNamedAfter(route routing.Route, object T) bool {
+// belongsTo goes by name. An owner's only route keeps its object under any name, as after a takeover or a rename.
+func (b *backend) belongsTo(route routing.Route, object client.Object) bool {
+	return len(b.routes) == 1 || b.isNamedAfter(route, object)
+}
+
+func (b *backend) isNamedAfter(route routing.Route, object client.Object) bool {
 	name := route.Name
-	if r.owner.GetNamespace() != "" && r.owner.GetNamespace() != object.GetNamespace() {
-		name = r.owner.GetNamespace() + "." + name
+	if b.owner.GetNamespace() != "" && b.owner.GetNamespace() != object.GetNamespace() {
+		name = b.owner.GetNamespace() + "." + name
 	}
-	return object.GetName() == route.Name || object.GetName() == name || object.GetName() == r.FallbackName(r.owner, name)
+	return object.GetName() == route.Name || object.GetName() == name || object.GetName() == b.set.FallbackName(b.owner, name)
 }
 
-// inPlace returns the index of the first of a route's objects that is in the right namespace, or -1.
-func (d desired[T]) inPlace(objects []T) int {
-	return slices.IndexFunc(objects, func(object T) bool { return object.GetNamespace() == d.object.GetNamespace() })
-}
-
-// child updates that object, or else makes one.
-func (r routeObjects[T]) child(one desired[T], objects []T) childset.Child[T] {
-	is := func(found T) bool { return r.isNamedAfter(one.route, found) }
-	if i := one.inPlace(objects); i >= 0 {
-		is = func(found T) bool { return found.GetName() == objects[i].GetName() }
-	}
-	return childset.Child[T]{Desired: one.object, Copy: r.copy, Is: is}
+// isSame is false if the other object is nil.
+func isSame(object, other client.Object) bool {
+	return other != nil && client.ObjectKeyFromObject(object) == client.ObjectKeyFromObject(other)
 }

@@ -7,13 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/gateways"
 )
 
@@ -25,43 +23,43 @@ type gap struct {
 	onOneIngress bool
 }
 
-// gap compares the addresses at which each kind is served. It finds no gap if RBAC forbids reading a
-// gateway. With an error it also returns a cause, and the caller should retry.
-func (g *gatewayReader) gap(ctx context.Context, namespace string, route routing.Route, service *istiov1.VirtualService) (gap, error) {
+// gap compares the addresses at which each kind is served. It finds no gap if RBAC forbids reading a gateway.
+func (c *call) gap(ctx context.Context, service desired) gap {
 	unknown := gap{cause: "the gateways cannot be read just now"}
-	successor, err := g.buildHTTPRoute(ctx, namespace, route)
+	successor, err := c.buildHTTPRoute(ctx, service.route)
 	if err != nil {
-		return gap{cause: "there is no HTTPRoute to replace it"}, nil //nolint:nilerr // the HTTPRoute's outcome has the error
+		return gap{cause: "there is no HTTPRoute to replace it"} // the HTTPRoute's outcome has the error
 	}
-	source := g.source(namespace)
+	source := c.cachedGateways()
 	var old, served []gateways.Address
-	for _, a := range source.attach(ctx, service) {
+	for _, a := range view(service.object).attach(ctx, source) {
 		if a.presence == gateways.Unknown {
-			return unknown, nil
+			return unknown
 		}
 		old = append(old, a.addresses...)
 	}
 	if len(old) > 0 {
-		source.labelsOf = g.labelsOf
+		source.labelsOf = c.labelsOf
 	}
 	var names []string
 	var unproven gap
 	onOneIngress := false
-	for _, a := range source.attach(ctx, successor) {
+	for _, a := range view(successor).attach(ctx, source) {
 		switch {
 		case a.presence == gateways.Unknown:
-			return unknown, nil
+			return unknown
 		case a.presence == gateways.Hidden:
-			return gap{}, nil
-		case apierrors.IsForbidden(a.unread):
-			return gap{cause: a.unread.Error()}, nil
+			return gap{}
 		case a.unread != nil:
-			return gap{cause: a.unread.Error()}, a.unread
+			if !apierrors.IsForbidden(a.unread) {
+				c.retry(a.unread)
+			}
+			return gap{cause: a.unread.Error()}
 		}
 		served, names = append(served, a.addresses...), append(names, "Gateway "+a.gateway.String())
 		unproven.cause, onOneIngress = cmp.Or(unproven.cause, a.unproven), onOneIngress || a.joinsIngress
 	}
-	return cmp.Or(compare(old, served, strings.Join(names, " or "), onOneIngress), unproven), nil
+	return cmp.Or(compare(old, served, strings.Join(names, " or "), onOneIngress), unproven)
 }
 
 // compare does not let a wildcard cover a named host: on one ingress, a route for a named host hides every
@@ -80,9 +78,9 @@ func compare(old, served []gateways.Address, gateway string, onOneIngress bool) 
 }
 
 // labelsOf uses a list, since a controller may have the list permission on namespaces and not get.
-func (g *gatewayReader) labelsOf(ctx context.Context, namespace string) (labels.Set, error) {
+func (c *call) labelsOf(ctx context.Context, namespace string) (labels.Set, error) {
 	var found corev1.NamespaceList
-	if err := g.server.List(ctx, &found, client.MatchingFields{"metadata.name": namespace}); err != nil {
+	if err := c.owners.Server.List(ctx, &found, client.MatchingFields{"metadata.name": namespace}); err != nil {
 		return nil, fmt.Errorf("the labels by which listeners admit namespace %s cannot be read: %w", namespace, err)
 	}
 	if len(found.Items) == 0 {

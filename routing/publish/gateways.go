@@ -24,15 +24,13 @@ import (
 // gatewayReader reads the gateways that the settings or the routes name. It watches only the kinds that the back ends
 // that are on have a use for.
 type gatewayReader struct {
-	settings                routing.Settings
 	istio, parents, classes gateways.Watch
-	server                  client.Reader
 	// shared has the key of each gateway that an owner in another namespace has asked about.
 	shared sync.Map
 }
 
 func newGatewayReader(owners *watch.Owners, settings routing.Settings) (*gatewayReader, error) {
-	g := &gatewayReader{settings: settings, server: owners.Server}
+	g := &gatewayReader{}
 	var errs []error
 	follow := func(empty client.Object, homes ...string) gateways.Watch {
 		// These are optional, so a controller without RBAC permission to read them retries only rarely.
@@ -75,56 +73,35 @@ func parentOf(ref gatewayv1.ParentReference, routeNamespace string) parent {
 	return parent{client.ObjectKey{Namespace: namespace, Name: string(ref.Name)}, string(ptr.Deref(ref.SectionName, ""))}
 }
 
-// parentsOf returns the Gateways of the route of an owner in the namespace, and requeues it when they change.
-func (g *gatewayReader) parentsOf(namespace string, route routing.Route) []parent {
-	var parents []parent
-	for _, gateway := range route.Gateways {
-		home, name, _ := strings.Cut(strings.ToLower(strings.TrimSpace(gateway)), "/")
-		parents = append(parents, parent{key: client.ObjectKey{Namespace: home, Name: name}})
-	}
-	if len(parents) == 0 {
-		parents = []parent{{client.ObjectKey{Namespace: g.settings.GatewayNamespace, Name: g.settings.GatewayName}, g.settings.GatewaySection}}
-	}
-	for _, p := range parents {
-		g.follow(namespace, p.key)
-	}
-	return parents
-}
-
-func (g *gatewayReader) follow(ownerNamespace string, gateway client.ObjectKey) {
-	if gateway.Namespace != ownerNamespace {
-		g.shared.LoadOrStore(gateway, true)
-	}
-}
-
-// source reads the caches, and requeues the namespace's owners when a gateway that it has read changes.
-func (g *gatewayReader) source(ownerNamespace string) gatewaySource {
+// cachedGateways reads the caches, and has the owner requeued when a gateway that it has read changes.
+func (c *call) cachedGateways() gatewaySource {
 	return gatewaySource{get: func(ctx context.Context, key client.ObjectKey, into client.Object) (gateways.Presence, error) {
-		g.follow(ownerNamespace, key)
-		if _, isIstio := into.(*istiov1.Gateway); isIstio {
-			return g.istio.Get(ctx, key, into), nil
+		if key.Namespace != c.owner.GetNamespace() {
+			c.gateways.shared.LoadOrStore(key, true)
 		}
-		return g.parents.Get(ctx, key, into), nil
+		if _, isIstio := into.(*istiov1.Gateway); isIstio {
+			return c.gateways.istio.Get(ctx, key, into), nil
+		}
+		return c.gateways.parents.Get(ctx, key, into), nil
 	}}
 }
 
-func (g *gatewayReader) attach(ctx context.Context, ownerNamespace string, route client.Object) []attachment {
-	return g.source(ownerNamespace).attach(ctx, route)
-}
-
-// withFeatures returns the settings without the features that the GatewayClass does not support. What
+// buildHTTPRoute does without the features that the class of one of the route's Gateways does not support. What
 // the operator has set for a feature takes precedence.
-func (g *gatewayReader) withFeatures(ctx context.Context, parents []parent) (routing.Settings, error) {
-	settings := g.settings
+func (c *call) buildHTTPRoute(ctx context.Context, route routing.Route) (*gatewayv1.HTTPRoute, error) {
+	settings, parents := c.settings, route.Gateways
+	if len(parents) == 0 {
+		parents = []string{settings.GatewayNamespace + "/" + settings.GatewayName}
+	}
 	settings.GatewayFeatures = map[string]bool{}
-	for _, p := range parents {
-		gateway, class := &gatewayv1.Gateway{}, &gatewayv1.GatewayClass{}
-		presence := g.parents.Get(ctx, p.key, gateway)
+	for _, entry := range parents {
+		key, gateway, class := gateways.IstioKey(strings.ToLower(strings.TrimSpace(entry)), ""), &gatewayv1.Gateway{}, &gatewayv1.GatewayClass{}
+		presence, _ := c.cachedGateways().get(ctx, key, gateway)
 		if presence == gateways.Found {
-			presence = g.classes.Get(ctx, client.ObjectKey{Name: string(gateway.Spec.GatewayClassName)}, class)
+			presence = c.gateways.classes.Get(ctx, client.ObjectKey{Name: string(gateway.Spec.GatewayClassName)}, class)
 		}
 		if presence == gateways.Unknown {
-			return settings, fmt.Errorf("read the features of %s: %w", p, watch.ErrUnknown)
+			return nil, fmt.Errorf("read the features of Gateway %s: %w", key, watch.ErrUnknown)
 		}
 		for _, name := range feature.Listed {
 			if listed := class.Status.SupportedFeatures; len(listed) > 0 && !slices.Contains(listed, gatewayv1.SupportedFeature{Name: gatewayv1.FeatureName(name)}) {
@@ -132,6 +109,6 @@ func (g *gatewayReader) withFeatures(ctx context.Context, parents []parent) (rou
 			}
 		}
 	}
-	maps.Copy(settings.GatewayFeatures, g.settings.GatewayFeatures)
-	return settings, nil
+	maps.Copy(settings.GatewayFeatures, c.settings.GatewayFeatures)
+	return routing.BuildHTTPRoute(c.owner.GetNamespace(), route, settings)
 }

@@ -3,14 +3,13 @@ package publish
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -19,6 +18,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/watch"
 )
 
 // The Gateway API has served v1 only since 1.5.
@@ -28,23 +28,11 @@ type referenceGrant = gatewayv1beta1.ReferenceGrant
 // it would answer 500. So the publisher keeps an unused grant for this long.
 const grantGrace = 2 * time.Second
 
-// grantSet keeps the ReferenceGrants that let owners' HTTPRoutes reach back ends in other namespaces.
-type grantSet struct {
-	*childset.Set[*referenceGrant]
-	// unused has, by UID, the time at which each grant that no route needs may go.
-	unused *cache.Expiring
-}
-
-func newGrantSet(p *Publisher) (*grantSet, error) {
+// watchGrants adds the ReferenceGrants that let owners' HTTPRoutes reach back ends in other namespaces.
+func (p *Publisher) watchGrants() (err error) {
 	expected := p.settings.UseGatewayAPI && (p.settings.HTTPRouteNamespace != "" || len(p.namespaces) > 0)
-	set, err := childset.New(p.owners, &referenceGrant{}, childset.Options{Name: p.name, Remote: true, Namespaces: p.namespaces, Unwanted: !expected})
-	return &grantSet{set, cache.NewExpiring()}, err
-}
-
-// grants are one owner's, during one call. A nil one is for a kind of route that needs none.
-type grants struct {
-	*childset.Children[*referenceGrant]
-	call *call
+	p.grants, err = childset.New(p.owners, &referenceGrant{}, childset.Options{Name: p.name, Remote: true, Namespaces: p.namespaces, Unwanted: !expected})
+	return err
 }
 
 // buildGrant admits the HTTPRoutes of one namespace to one back end, and to nothing else.
@@ -68,77 +56,64 @@ func copyGrant(desired, target *referenceGrant) bool {
 	return changed
 }
 
-// allow writes the grants for a route whose object is in the namespace from, and returns them as
-// "namespace/name". It skips a namespace that the publisher may not write, whose owner must create the grant.
-func (g *grants) allow(ctx context.Context, route routing.Route, from string) (written []string, _ error) {
-	if g == nil {
-		return nil, nil
-	}
-	owner := g.call.owner
+// allow writes the grants for a route whose object is in the namespace from. It skips a namespace that the
+// publisher may not write, whose owner must create the grant.
+func (b *backend) allow(ctx context.Context, route routing.Route, from string) (written []types.UID, _ error) {
 	for _, to := range route.Backends() {
-		to.Namespace = cmp.Or(to.Namespace, owner.GetNamespace(), from)
-		if to.Namespace == from || !mayWriteIn(to.Namespace, owner, g.Namespaces) {
+		to.Namespace = cmp.Or(to.Namespace, b.owner.GetNamespace(), from)
+		if b.kind != httpRouteKind || to.Namespace == from || !b.ownGrants.MayWriteIn(to.Namespace) {
 			continue
 		}
-		desired := buildGrant(owner, from, to)
-		applied, err := g.Apply(ctx, childset.Child[*referenceGrant]{
+		desired := buildGrant(b.owner, from, to)
+		applied, err := b.ownGrants.Apply(ctx, childset.Child[*referenceGrant]{
 			Desired: desired, Copy: copyGrant,
 			Is: func(found *referenceGrant) bool {
-				return found.Name == desired.Name || found.Name == g.FallbackName(owner, desired.Name)
+				return found.Name == desired.Name || found.Name == b.grants.FallbackName(b.owner, desired.Name)
 			},
 		})
 		if err != nil {
 			return nil, err
 		}
-		g.call.grants.unused.Delete(applied.Object.UID)
-		written = append(written, client.ObjectKeyFromObject(applied.Object).String())
+		written = append(written, applied.Object.UID)
 	}
 	return written, nil
 }
 
-// deleteUnused removes the owner's other grants once their grace has passed, and requeues it until then.
-func (g *grants) deleteUnused(ctx context.Context, used []string) error {
-	if g == nil {
-		return nil
-	}
-	existing, err := g.List(ctx)
-	for _, grant := range existing {
-		if slices.Contains(used, client.ObjectKeyFromObject(grant).String()) {
+// releaseGrants deals with the grants that no route needs. Once the HTTPRoutes are settled, it requeues the owner
+// until their grace has passed, and then deletes them.
+func (c *call) releaseGrants(ctx context.Context, settled bool, outcome *Outcome) {
+	unused, err := c.ownGrants.List(ctx)
+	c.retry(fault.OfCleanUp(err, false))
+	unused = slices.DeleteFunc(unused, func(grant *referenceGrant) bool { return slices.Contains(c.granted, grant.UID) })
+	var before map[types.UID]time.Time
+	deadlines := map[types.UID]time.Time{}
+	watch.Edit(c.record, c.Publisher, func(noted *map[types.UID]time.Time) { before, *noted = *noted, deadlines })
+	for _, grant := range unused {
+		if !settled {
+			if len(outcome.Superseded) > 0 {
+				outcome.Superseded = append(outcome.Superseded, c.reference("ReferenceGrant", grant))
+			}
 			continue
 		}
-		left := g.graceLeft(grant)
-		if left <= 0 || !g.call.owners.RequeueAfter(g.call.record.Key, left) {
-			err = errors.Join(err, g.Delete(ctx, grant))
+		deadlines[grant.UID] = cmp.Or(before[grant.UID], time.Now().Add(grantGrace))
+		if left := time.Until(deadlines[grant.UID]); left <= 0 || !c.owners.RequeueAfter(c.record.Key, left) {
+			c.retry(c.ownGrants.Delete(ctx, grant))
 		}
 	}
-	return fault.OfCleanUp(err, false)
 }
 
-func (g *grants) graceLeft(grant *referenceGrant) time.Duration {
-	stored, _ := g.call.grants.unused.Get(grant.UID)
-	if end, known := stored.(time.Time); known {
-		return time.Until(end)
+// findEarlier adds the namespaces that the owner's grants allow HTTPRoutes from, where earlier settings may have
+// put its routes. If a tenant edits a grant, that still finds only objects that are marked as this owner's.
+func (b *backend) findEarlier(ctx context.Context) error {
+	if b.kind != httpRouteKind {
+		return nil
 	}
-	g.call.grants.unused.Set(grant.UID, time.Now().Add(grantGrace), time.Hour)
-	return grantGrace
-}
-
-// routeNamespaces returns the namespaces that the owner's grants allow HTTPRoutes from. The publisher uses
-// them to find routes written under earlier settings. If a tenant edits a grant, the search still finds only
-// objects that are marked as this owner's.
-func (g *grants) routeNamespaces(ctx context.Context) (namespaces []string, _ error) {
-	if g == nil {
-		return nil, nil
-	}
-	existing, err := g.List(ctx)
-	for _, grant := range existing {
+	grants, err := b.ownGrants.List(ctx)
+	err = fault.OfCleanUp(err, false)
+	for _, grant := range grants {
 		for _, from := range grant.Spec.From {
-			namespaces = append(namespaces, string(from.Namespace))
+			err = cmp.Or(err, b.children.AlsoIn(ctx, string(from.Namespace)))
 		}
 	}
-	return namespaces, fault.OfCleanUp(err, false)
-}
-
-func mayWriteIn(namespace string, owner client.Object, others []string) bool {
-	return owner.GetNamespace() == "" || owner.GetNamespace() == namespace || slices.Contains(others, namespace)
+	return err
 }

@@ -1,93 +1,53 @@
 package publish
 
 import (
-	"context"
 	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/feature"
 )
 
-func httpRoutes(settings routing.Settings, gateways *gatewayReader) routeKind[*gatewayv1.HTTPRoute] {
-	return routeKind[*gatewayv1.HTTPRoute]{
-		kind:                 "HTTPRoute",
-		on:                   settings.UseGatewayAPI,
-		empty:                &gatewayv1.HTTPRoute{},
-		central:              settings.HTTPRouteNamespace,
-		needsGrants:          true,
-		build:                gateways.buildHTTPRoute,
-		copy:                 routing.CopyHTTPRouteFields,
-		rules:                httpRouteRules,
-		hosts:                httpRouteHosts,
-		leadsOnlyTo:          httpRouteLeadsOnlyTo,
-		copyGateways:         func(from, to *gatewayv1.HTTPRoute) { from.Spec.CommonRouteSpec.DeepCopyInto(&to.Spec.CommonRouteSpec) },
-		unsupported:          httpRouteRestrictions,
-		verdict:              gateways.httpRouteVerdict,
-		withoutAuthorization: httpRouteWithoutAuthorization,
-		harmful:              func(stored *gatewayv1.HTTPRoute) bool { return blocksGateway(stored, settings.GatewayFeatures) },
-	}
-}
+type httpRoute struct{ *gatewayv1.HTTPRoute }
 
-func (g *gatewayReader) buildHTTPRoute(ctx context.Context, namespace string, route routing.Route) (*gatewayv1.HTTPRoute, error) {
-	settings, err := g.withFeatures(ctx, g.parentsOf(namespace, route))
-	if err != nil {
-		return nil, err
-	}
-	return routing.BuildHTTPRoute(namespace, route, settings)
-}
-
-// blocksGateway detects a route that uses a core feature that this gateway lacks. Such a gateway may
-// accept the route, and then stop applying changes to every route.
-func blocksGateway(route *gatewayv1.HTTPRoute, features map[string]bool) bool {
-	return slices.ContainsFunc(route.Spec.Rules, func(rule gatewayv1.HTTPRouteRule) bool {
-		return slices.ContainsFunc(rule.Filters, func(filter gatewayv1.HTTPRouteFilter) bool {
-			target := ptr.Deref(ptr.Deref(filter.RequestRedirect, gatewayv1.HTTPRequestRedirectFilter{}).Path, gatewayv1.HTTPPathModifier{})
-			return filter.RequestHeaderModifier != nil && feature.Lacks(features, feature.RequestHeaderModifier) ||
-				strings.Contains(ptr.Deref(target.ReplaceFullPath, ""), "*") && feature.Lacks(features, feature.AsteriskInRedirect)
-		})
-	})
-}
-
-func httpRouteHosts(route *gatewayv1.HTTPRoute) (hosts []string) {
-	if len(route.Spec.Hostnames) == 0 {
+func (h httpRoute) hosts() (hosts []string) {
+	if len(h.Spec.Hostnames) == 0 {
 		return []string{"*"}
 	}
-	for _, host := range route.Spec.Hostnames {
+	for _, host := range h.Spec.Hostnames {
 		hosts = append(hosts, string(host))
 	}
 	return hosts
 }
 
-func httpRouteLeadsOnlyTo(route *gatewayv1.HTTPRoute, namespace string) (only bool) {
-	for _, rule := range route.Spec.Rules {
-		for _, backend := range rule.BackendRefs {
-			if only = string(ptr.Deref(backend.Namespace, "")) == namespace; !only {
-				return false
-			}
-		}
-	}
-	return only
+func (h httpRoute) copyTo(target client.Object) bool {
+	return routing.CopyHTTPRouteFields(h.HTTPRoute, target.(*gatewayv1.HTTPRoute)) //nolint:forcetypeassert // a back end has one kind
 }
 
-func httpRouteRules(route *gatewayv1.HTTPRoute) (rules []routing.Rule) {
-	for _, rule := range route.Spec.Rules {
-		for _, match := range rule.Matches {
-			prefix := ptr.Deref(ptr.Deref(match.Path, gatewayv1.HTTPPathMatch{}).Value, "/")
-			for _, backend := range rule.BackendRefs {
-				headers := routing.Headers{Remove: ptr.Deref(headerFilterOf(rule), gatewayv1.HTTPHeaderFilter{}).Remove}
+func (h httpRoute) copyGatewaysTo(target client.Object) {
+	h.Spec.CommonRouteSpec.DeepCopyInto(&target.(*gatewayv1.HTTPRoute).Spec.CommonRouteSpec) //nolint:forcetypeassert // a back end has one kind
+}
+
+func (h httpRoute) rules() (rules []routing.Rule, namespaces []string) {
+	for _, rule := range h.Spec.Rules {
+		headers := routing.Headers{Remove: ptr.Deref(headerFilterOf(rule), gatewayv1.HTTPHeaderFilter{}).Remove}
+		for _, backend := range rule.BackendRefs {
+			namespaces = append(namespaces, string(ptr.Deref(backend.Namespace, "")))
+			for _, match := range rule.Matches {
+				prefix := ptr.Deref(ptr.Deref(match.Path, gatewayv1.HTTPPathMatch{}).Value, "/")
 				rules = append(rules, routing.Rule{Prefix: strings.TrimSuffix(prefix, "/") + "/", Service: string(backend.Name), Headers: headers})
 			}
 		}
 	}
-	return rules
+	return rules, namespaces
 }
 
-func httpRouteRestrictions(route *gatewayv1.HTTPRoute) (found []string) {
-	for _, rule := range route.Spec.Rules {
+func (h httpRoute) restrictions() (found []string) {
+	for _, rule := range h.Spec.Rules {
 		for _, filter := range rule.Filters {
 			switch filter.Type {
 			case gatewayv1.HTTPRouteFilterURLRewrite, gatewayv1.HTTPRouteFilterRequestHeaderModifier, gatewayv1.HTTPRouteFilterRequestRedirect:
@@ -107,10 +67,62 @@ func httpRouteRestrictions(route *gatewayv1.HTTPRoute) (found []string) {
 			if len(match.Headers)+len(match.QueryParams) > 0 || match.Method != nil || how == gatewayv1.PathMatchRegularExpression {
 				found = append(found, narrowMatch)
 			}
-			if len(rule.BackendRefs) == 0 && (how != gatewayv1.PathMatchExact || !isBarePath(*match.Path.Value, httpRouteRules(route))) {
+			if len(rule.BackendRefs) == 0 && (how != gatewayv1.PathMatchExact || !isBarePath(*match.Path.Value, h)) {
 				found = append(found, closedPath)
 			}
 		}
 	}
 	return found
+}
+
+func (h httpRoute) removeAuthorization() (changed bool) {
+	isIt := func(header gatewayv1.HTTPHeader) bool {
+		return strings.EqualFold(string(header.Name), authorizationHeader)
+	}
+	for i := range h.Spec.Rules {
+		rule := &h.Spec.Rules[i]
+		if len(rule.BackendRefs) == 0 {
+			continue
+		}
+		filter := headerFilterOf(*rule)
+		if filter == nil {
+			filter = &gatewayv1.HTTPHeaderFilter{}
+			rule.Filters = append(rule.Filters, gatewayv1.HTTPRouteFilter{Type: gatewayv1.HTTPRouteFilterRequestHeaderModifier, RequestHeaderModifier: filter})
+		}
+		if slices.ContainsFunc(filter.Set, isIt) || !forwards(routing.Headers{Remove: filter.Remove}, authorizationHeader) {
+			continue
+		}
+		// An HTTPRoute allows one action for a header.
+		if added := slices.IndexFunc(filter.Add, isIt); added >= 0 {
+			filter.Set = append(filter.Set, filter.Add[added])
+			filter.Add = slices.DeleteFunc(filter.Add, isIt)
+		} else {
+			filter.Remove = append(filter.Remove, authorizationHeader)
+		}
+		changed = true
+	}
+	return changed
+}
+
+// headerFilterOf returns nil if the rule changes no request header.
+func headerFilterOf(rule gatewayv1.HTTPRouteRule) *gatewayv1.HTTPHeaderFilter {
+	for _, filter := range rule.Filters {
+		if filter.RequestHeaderModifier != nil {
+			return filter.RequestHeaderModifier
+		}
+	}
+	return nil
+}
+
+// blocksGateway detects a route that uses a core feature that this gateway lacks. Such a gateway may
+// accept the route, and then stop applying changes to every route. So it is deleted even if its replacement is refused.
+func (c *call) blocksGateway(object client.Object) bool {
+	route, isHTTPRoute := object.(*gatewayv1.HTTPRoute)
+	return isHTTPRoute && slices.ContainsFunc(route.Spec.Rules, func(rule gatewayv1.HTTPRouteRule) bool {
+		return slices.ContainsFunc(rule.Filters, func(filter gatewayv1.HTTPRouteFilter) bool {
+			target := ptr.Deref(ptr.Deref(filter.RequestRedirect, gatewayv1.HTTPRequestRedirectFilter{}).Path, gatewayv1.HTTPPathModifier{})
+			return filter.RequestHeaderModifier != nil && feature.Lacks(c.settings.GatewayFeatures, feature.RequestHeaderModifier) ||
+				strings.Contains(ptr.Deref(target.ReplaceFullPath, ""), "*") && feature.Lacks(c.settings.GatewayFeatures, feature.AsteriskInRedirect)
+		})
+	})
 }

@@ -3,13 +3,11 @@ package publish
 import (
 	"context"
 
-	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/gateways"
 )
@@ -21,6 +19,9 @@ import (
 // it. A host may start with "*". If the gateway could not be read, unread says why, and the rest comes from
 // the route alone.
 func Inspect(ctx context.Context, reader client.Reader, route client.Object, report func(gateway client.ObjectKey, outcome Outcome, hosts []string, ports []int, unread error)) {
+	if view(route) == nil {
+		return
+	}
 	source := gatewaySource{
 		get: func(ctx context.Context, key client.ObjectKey, into client.Object) (gateways.Presence, error) {
 			switch err := reader.Get(ctx, key, into); {
@@ -38,25 +39,15 @@ func Inspect(ctx context.Context, reader client.Reader, route client.Object, rep
 			return namespace.Labels, nil
 		},
 	}
-	for _, a := range source.attach(ctx, route) {
+	for _, a := range view(route).attach(ctx, source) {
 		var hosts []string
 		var ports []int
 		for _, address := range a.addresses {
 			hosts, ports = append(hosts, address.Host), append(ports, address.Port)
 		}
 		if hosts == nil {
-			hosts = hostsOf(route)
+			hosts = view(route).hosts()
 		}
 		report(a.gateway, a.Outcome, hosts, ports, a.unread)
 	}
-}
-
-func hostsOf(route client.Object) []string {
-	switch route := route.(type) {
-	case *istiov1.VirtualService:
-		return route.Spec.GetHosts()
-	case *gatewayv1.HTTPRoute:
-		return httpRouteHosts(route)
-	}
-	return nil
 }

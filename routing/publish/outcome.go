@@ -47,8 +47,8 @@ type Outcome struct {
 	// Objects are the route's objects, as far as this call wrote or checked them.
 	// A reference has a kind, a name and, unless that is the owner's, a namespace.
 	Objects []corev1.ObjectReference
-	// Superseded are those among them that are deleted once the route is Ready: of a back end that is off, or
-	// in a namespace that the route has left.
+	// Superseded are deleted once the route is Ready: those of Objects that are of a back end that is off, or
+	// in a namespace that the route has left, and the ReferenceGrants that only they need.
 	Superseded []corev1.ObjectReference
 }
 
@@ -78,13 +78,6 @@ func eitherServes(a, b metav1.ConditionStatus) metav1.ConditionStatus {
 		return metav1.ConditionFalse
 	}
 	return metav1.ConditionUnknown
-}
-
-// result is the outcome of a step of publishing.
-type result struct {
-	Outcome
-	// stored means that none of the step's objects still points at a back end that the routes have dropped.
-	stored bool
 }
 
 // worstOf takes the state and reason of the first worst outcome, and the messages of all that are as bad.

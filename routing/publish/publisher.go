@@ -20,13 +20,16 @@ import (
 	"errors"
 	"fmt"
 
+	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/ambient"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/guard"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/meters"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
@@ -49,8 +52,8 @@ type Publisher struct {
 	owners   *watch.Owners
 	gateways *gatewayReader
 	guard    *guard.Guard
-	grants   *grantSet
-	kinds    []backendKind
+	grants   *childset.Set[*referenceGrant]
+	kinds    []routeKind
 }
 
 var _ Interface = (*Publisher)(nil)
@@ -84,13 +87,12 @@ func newPublisher(owners *watch.Owners, settings routing.Settings, with []Option
 	if err := errors.Join(settings.Validate(), p.validate()); err != nil {
 		return nil, err
 	}
-	var guardErr, gatewaysErr, grantsErr error
+	var guardErr, gatewaysErr error
 	p.guard, guardErr = guard.New(owners, p.name, settings, guard.Options(p.ambient))
 	p.gateways, gatewaysErr = newGatewayReader(owners, settings)
-	p.grants, grantsErr = newGrantSet(p)
-	err := errors.Join(guardErr, gatewaysErr, grantsErr,
-		addBackend(p, virtualServices(settings, p.gateways)),
-		addBackend(p, httpRoutes(settings, p.gateways)),
+	err := errors.Join(guardErr, gatewaysErr, p.watchGrants(),
+		p.watchRoutes(virtualServiceKind, &istiov1.VirtualService{}, settings.UseIstio, ""),
+		p.watchRoutes(httpRouteKind, &gatewayv1.HTTPRoute{}, settings.UseGatewayAPI, settings.HTTPRouteNamespace),
 	)
 	if err != nil {
 		return nil, fmt.Errorf("set up routing (is routing.AddToScheme called?): %w", err)
@@ -122,14 +124,14 @@ func (p *Publisher) PublishAll(ctx context.Context, owner client.Object, routes 
 		return invalidCall(err)
 	}
 	if len(routes) == 0 {
-		if err := c.withdrawAll(ctx); err != nil {
+		if err := c.withdraw(ctx); err != nil {
 			return failure(err)
 		}
 		return Outcome{State: Ready, Reason: reason.NoRoutes, Message: "There is no route to publish"}, nil
 	}
 	services, unprotected := servicesToProtect(owner, routes)
 	if p.settings.Waypoint != "" && unprotected != nil {
-		err := c.withdrawAll(ctx)
+		err := c.withdraw(ctx)
 		c.countAll(Refused)
 		return Outcome{State: Refused, Reason: reason.UnsupportedService, Message: unprotected.Error()}, err
 	}
@@ -144,8 +146,8 @@ func (p *Publisher) Keep(ctx context.Context, owner client.Object, services []st
 	if err != nil {
 		return invalidCall(err)
 	}
-	return c.withPolicies(ctx, services, probes, func(context.Context) (result, error) {
-		return result{Outcome: Outcome{State: Ready, Reason: reason.Kept, Message: "The route is left as it is"}, stored: true}, nil
+	return c.withPolicies(ctx, services, probes, func(context.Context) Outcome {
+		return Outcome{State: Ready, Reason: reason.Kept, Message: "The route is left as it is"}
 	})
 }
 
@@ -156,7 +158,7 @@ func (p *Publisher) Withdraw(ctx context.Context, owner client.Object) error {
 	if err != nil {
 		return err
 	}
-	return c.withdrawAll(ctx)
+	return c.withdraw(ctx)
 }
 
 // Sweep deletes what deleted owners have left in other namespaces. A running manager does that by itself,
@@ -164,7 +166,7 @@ func (p *Publisher) Withdraw(ctx context.Context, owner client.Object) error {
 func (p *Publisher) Sweep(ctx context.Context) error {
 	err := p.grants.Sweep(ctx)
 	for _, kind := range p.kinds {
-		err = errors.Join(err, kind.Sweep(ctx))
+		err = errors.Join(err, kind.set.Sweep(ctx))
 	}
 	return err
 }

@@ -39,21 +39,19 @@ type gatewaySource struct {
 	labelsOf func(ctx context.Context, namespace string) (labels.Set, error)
 }
 
-// attach says, for each gateway that a VirtualService or HTTPRoute names, whether and where it serves the route.
-// An outcome, the retiring of a back end and [Inspect] all go by this.
-func (s gatewaySource) attach(ctx context.Context, route client.Object) (all []attachment) {
-	switch route := route.(type) {
-	case *istiov1.VirtualService:
-		for _, entry := range route.Spec.GetGateways() {
-			if entry != "mesh" {
-				all = append(all, s.toIstioGateway(ctx, route, gateways.IstioKey(entry, route.Namespace)))
-			}
+func (v virtualService) attach(ctx context.Context, source gatewaySource) (all []attachment) {
+	for _, entry := range v.Spec.GetGateways() {
+		if entry != "mesh" {
+			all = append(all, source.toIstioGateway(ctx, v.VirtualService, gateways.IstioKey(entry, v.Namespace)))
 		}
-	case *gatewayv1.HTTPRoute:
-		for _, ref := range route.Spec.ParentRefs {
-			if ptr.Deref(ref.Kind, "Gateway") == "Gateway" {
-				all = append(all, s.toGateway(ctx, route, parentOf(ref, route.Namespace)))
-			}
+	}
+	return all
+}
+
+func (h httpRoute) attach(ctx context.Context, source gatewaySource) (all []attachment) {
+	for _, ref := range h.Spec.ParentRefs {
+		if ptr.Deref(ref.Kind, "Gateway") == "Gateway" {
+			all = append(all, source.toGateway(ctx, h.HTTPRoute, parentOf(ref, h.Namespace)))
 		}
 	}
 	return all
@@ -99,7 +97,7 @@ func (s gatewaySource) toGateway(ctx context.Context, route *gatewayv1.HTTPRoute
 	for _, listener := range working {
 		// If the route can have only this listener, its acceptance shows whether the listener admits it.
 		if len(listeners) == 1 || s.labelsOf == nil || gateways.Admits(gateway, listener, route.Namespace, namespaceLabels) {
-			a.addresses = append(a.addresses, gateways.OfListener(listener, httpRouteHosts(route))...)
+			a.addresses = append(a.addresses, gateways.OfListener(listener, httpRoute{route}.hosts())...)
 		}
 	}
 	notProgrammed := gateways.NotProgrammed(gateway)

@@ -1,6 +1,8 @@
 package publish
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,7 +15,6 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
 // errProtected means that an existing route object is not taken over, because that would remove
@@ -48,7 +49,7 @@ func (c *call) recognizeByRoutes(_ client.Object, found routing.Route, controlle
 	// On other hosts it is someone else's way to the same Service.
 	same = same && (controlled || isOnHosts(found, route, c.settings.Hosts))
 	sharesService := servicesOf(found).Intersection(servicesOf(route)).Len() > 0
-	labelled, name := found.Labels[owned.OwnerKindLabel] != "", route.Name
+	labelled, name := found.Labels[childset.OwnerKindLabel] != "", route.Name
 	if controlled && c.name == "" && (labelled || same && len(route.Labels) > 0) {
 		name = found.Name
 	}
@@ -65,19 +66,31 @@ func isOnHosts(found, route routing.Route, sharedHosts []string) bool {
 	})
 }
 
-func (k *routeKind[T]) recognizer(c *call) childset.Recognizer[T] {
-	if c.recognize == nil {
+// recognizer returns nil if the call has nothing to go by.
+func (c *call) recognizer() childset.Recognizer[client.Object] {
+	recognize := c.takeover.Recognize
+	if recognize == nil && len(c.routes) == 0 {
 		return nil
 	}
-	return func(owner client.Object, found T, controlled bool) (string, bool) {
+	if recognize == nil {
+		recognize = c.recognizeByRoutes
+	}
+	return func(owner, found client.Object, controlled bool) (string, bool) {
 		// Owners in many namespaces can have one name, and none may take another's route.
-		if !controlled && owner.GetNamespace() != found.GetNamespace() && !childset.IsMarked(found) && !k.leadsOnlyTo(found, owner.GetNamespace()) {
-			return "", false
+		if !controlled && owner.GetNamespace() != found.GetNamespace() && !childset.IsMarked(found) {
+			if _, leadsTo := view(found).rules(); !slices.Equal(slices.Compact(leadsTo), []string{owner.GetNamespace()}) {
+				return "", false
+			}
 		}
-		name, hasShape := c.recognize(owner, routing.Route{Name: found.GetName(), Labels: found.GetLabels(), Hosts: k.hosts(found), Rules: k.rules(found)}, controlled)
+		name, hasShape := recognize(owner, describe(found), controlled)
 		// One that a publisher wrote, and that was restored without its owner, may have any shape.
 		return name, hasShape || childset.IsLabelled(found) && childset.IsMarked(found)
 	}
+}
+
+func describe(object client.Object) routing.Route {
+	rules, _ := view(object).rules()
+	return routing.Route{Name: object.GetName(), Labels: object.GetLabels(), Hosts: view(object).hosts(), Rules: rules}
 }
 
 // Restrictions that either back end can have.
@@ -88,48 +101,88 @@ const (
 )
 
 // isBarePath is true of the path that a route redirects to its prefix.
-func isBarePath(path string, rules []routing.Rule) bool {
+func isBarePath(path string, object routeObject) bool {
+	rules, _ := object.rules()
 	return path != "" && slices.ContainsFunc(rules, func(rule routing.Rule) bool { return rule.Prefix == path+"/" })
 }
 
+// checkExisting returns the first reason why one of the owner's objects may not be taken over.
+func (b *backend) checkExisting(ctx context.Context) error {
+	existing, err := b.listIfServed(ctx)
+	for _, found := range existing {
+		err = cmp.Or(err, b.checkTakeover(ctx, found))
+	}
+	return err
+}
+
 // checkTakeover allows every change to a route that is already ours, since that only repairs drift.
-func (r routeObjects[T]) checkTakeover(routes []routing.Route, found T) error {
-	owner, marked := r.owner, childset.IsMarked(found)
-	if r.call.takeover.Overwrite || metav1.IsControlledBy(found, owner) && (childset.IsLabelled(found) || marked) || marked && found.GetNamespace() != owner.GetNamespace() {
+func (b *backend) checkTakeover(ctx context.Context, found client.Object) error {
+	owner, marked := b.owner, childset.IsMarked(found)
+	if b.takeover.Overwrite || metav1.IsControlledBy(found, owner) && (childset.IsLabelled(found) || marked) || marked && found.GetNamespace() != owner.GetNamespace() {
 		return nil
 	}
-	unsupported := r.unsupported(found)
-	if marked && slices.ContainsFunc(routes, matchesNarrowly) { // as it did when it was backed up
-		unsupported = slices.DeleteFunc(unsupported, func(what string) bool { return what == narrowMatch })
-	}
-	if marked && slices.ContainsFunc(routes, changesResponses) {
-		unsupported = slices.DeleteFunc(unsupported, func(what string) bool { return what == responseChange })
-	}
-	// Some of its paths may go through a proxy that authorizes them.
-	if services := servicesOf(routing.Route{Rules: r.rules(found)}); services.Len() > 1 {
-		for _, service := range sets.List(services.Difference(servicesOf(routes...))) {
-			unsupported = append(unsupported, "a rule for Service "+service)
+	had, lost := describe(found), sets.New(view(found).restrictions()...)
+	if marked { // and restored, so it has what we wrote
+		all, _ := b.buildAll(ctx, nil)
+		for _, one := range all {
+			lost.Delete(view(one.object).restrictions()...)
 		}
 	}
-	for _, name := range lostRemovals(r.rules(found), routes, r.call.settings.RemoveAuthorization) {
-		unsupported = append(unsupported, "a removal of the header "+name)
+	// Some of its paths may go through a proxy that authorizes them.
+	if services := servicesOf(had); services.Len() > 1 {
+		for service := range services.Difference(servicesOf(b.routes...)) {
+			lost.Insert("a rule for Service " + service)
+		}
 	}
-	if len(unsupported) == 0 {
+	for _, name := range lostRemovals(had.Rules, b.routes) {
+		if name != authorizationHeader || !b.settings.RemoveAuthorization {
+			lost.Insert("a removal of the header " + name)
+		}
+	}
+	if lost.Len() == 0 {
 		return nil
 	}
-	slices.Sort(unsupported)
-	return fmt.Errorf("%s %s has %s; %w", r.kind, found.GetName(), strings.Join(slices.Compact(unsupported), " and "), errProtected)
+	return fmt.Errorf("%s %s has %s; %w", b.kind, found.GetName(), strings.Join(sets.List(lost), " and "), errProtected)
 }
 
-func matchesNarrowly(route routing.Route) bool {
-	return slices.ContainsFunc(route.Rules, func(rule routing.Rule) bool {
-		return rule.Regex != "" || len(rule.MatchHeaders)+len(rule.MatchHeaderPrefixes) > 0
-	})
+const authorizationHeader = "authorization"
+
+// lostRemovals returns the headers that the found rules remove, and that the routes would forward. A rule
+// is compared with those for the same prefix or, if there is none, with all.
+func lostRemovals(found []routing.Rule, routes []routing.Route) (lost []string) {
+	var all []routing.Rule
+	for _, route := range routes {
+		all = append(all, route.Rules...)
+	}
+	for _, old := range found {
+		successors := withPrefixOf(old, all)
+		if len(successors) == 0 {
+			successors = all
+		}
+		for _, name := range old.Headers.Remove {
+			if len(successors) == 0 || slices.ContainsFunc(successors, func(rule routing.Rule) bool { return forwards(rule.Headers, name) }) {
+				lost = append(lost, strings.ToLower(name))
+			}
+		}
+	}
+	return lost
 }
 
-func changesResponses(route routing.Route) bool {
-	return slices.ContainsFunc(route.Rules, func(rule routing.Rule) bool {
-		return len(rule.ResponseHeaders.Set)+len(rule.ResponseHeaders.Add)+len(rule.ResponseHeaders.Remove) > 0
+// forwards reports whether the visitor's value of the header survives the changes. Envoy sets no empty value.
+func forwards(changes routing.Headers, name string) bool {
+	isIt := func(other string) bool { return strings.EqualFold(strings.TrimSpace(other), name) }
+	for other, value := range changes.Set {
+		if isIt(other) && strings.TrimSpace(value) != "" {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(changes.Remove, isIt)
+}
+
+// withPrefixOf returns those of the rules that have the same prefix as one.
+func withPrefixOf(one routing.Rule, rules []routing.Rule) []routing.Rule {
+	return slices.DeleteFunc(slices.Clone(rules), func(rule routing.Rule) bool {
+		return strings.TrimSuffix(rule.Prefix, "/") != strings.TrimSuffix(one.Prefix, "/")
 	})
 }
 

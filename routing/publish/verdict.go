@@ -1,12 +1,10 @@
 package publish
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
-	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -17,9 +15,8 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
 )
 
-// virtualServiceVerdict needs one gateway that may serve the route, and warns of the others.
-func (g *gatewayReader) virtualServiceVerdict(ctx context.Context, namespace string, route routing.Route, stored *istiov1.VirtualService) Outcome {
-	all := g.attach(ctx, namespace, stored)
+// verdict needs one gateway that may serve the route, and warns of the others.
+func (v virtualService) verdict(route routing.Route, all []attachment) Outcome {
 	why, causes, source := reason.GatewayNotFound, []string{}, "ISTIO_GATEWAY"
 	if len(route.Gateways) > 0 {
 		source = "the route"
@@ -32,27 +29,27 @@ func (g *gatewayReader) virtualServiceVerdict(ctx context.Context, namespace str
 		}
 	}
 	served := servedByAny(all)
-	if served == metav1.ConditionFalse && !slices.Contains(stored.Spec.GetGateways(), "mesh") {
-		return notServed(Refused, why, "No gateway serves VirtualService "+stored.Name+": "+strings.Join(causes, "; "))
+	if served == metav1.ConditionFalse && !slices.Contains(v.Spec.GetGateways(), "mesh") {
+		return notServed(Refused, why, "No gateway serves VirtualService "+v.Name+": "+strings.Join(causes, "; "))
 	}
-	return Outcome{State: Ready, Reason: reason.Published, Message: "VirtualService " + stored.Name + " is stored", Warnings: causes, Served: served}
+	return Outcome{State: Ready, Reason: reason.Published, Message: "VirtualService " + v.Name + " is stored", Warnings: causes, Served: served}
 }
 
-// httpRouteVerdict needs every Gateway to serve the route.
-func (g *gatewayReader) httpRouteVerdict(ctx context.Context, namespace string, route routing.Route, stored *gatewayv1.HTTPRoute) Outcome {
+// verdict needs every Gateway to serve the route.
+func (h httpRoute) verdict(route routing.Route, all []attachment) Outcome {
 	var outcomes []Outcome
-	for _, a := range g.attach(ctx, namespace, stored) {
+	for _, a := range all {
 		// A Gateway that has never seen the route may be installed together with it.
-		if a.presence == gateways.Missing && len(stored.Status.Parents) == 0 {
+		if a.presence == gateways.Missing && len(h.Status.Parents) == 0 {
 			a.State, a.Reason = Pending, reason.AwaitingGateway
 		}
 		if a.presence == gateways.Missing && len(route.Gateways) == 0 {
 			a.Message += "; see K8S_GATEWAY_NAME and K8S_GATEWAY_NAMESPACE"
 		}
-		if a.State == Ready && dropsTimeout(route, stored) {
+		if a.State == Ready && dropsTimeout(route, h.HTTPRoute) {
 			a.Warnings = append(a.Warnings, "The route's timeout is not written, since the gateway lacks HTTPRouteRequestTimeout; the gateway's own default applies")
 		}
-		if prefix := droppedRedirect(route, stored); a.State == Ready && prefix != "" {
+		if prefix := droppedRedirect(route, h.HTTPRoute); a.State == Ready && prefix != "" {
 			a.Warnings = append(a.Warnings, "The path "+prefix+" is forwarded and not redirected to "+prefix+"/, since the gateway lacks "+
 				"HTTPRoutePathRedirect or another feature that the redirect needs; use the URL with the final slash")
 		}

@@ -2,64 +2,32 @@ package publish
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
+	istioapi "istio.io/api/networking/v1"
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
-	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/siblings"
 )
 
-func virtualServices(settings routing.Settings, gateways *gatewayReader) routeKind[*istiov1.VirtualService] {
-	forBuilding := settings
-	if len(settings.IstioGateways) == 0 {
-		// The back end is off. A VirtualService that has to stay is still built, and then given its own gateways.
-		forBuilding.IstioGateways = []string{"mesh"}
-	}
-	kind := routeKind[*istiov1.VirtualService]{
-		kind:  "VirtualService",
-		on:    settings.UseIstio,
-		empty: &istiov1.VirtualService{},
-		build: func(_ context.Context, namespace string, route routing.Route) (*istiov1.VirtualService, error) {
-			return routing.BuildVirtualService(namespace, route, forBuilding)
-		},
-		checkWithSiblings: func(route routing.Route, earlier []routing.Route) error {
-			return siblings.CheckIstioOrder(route, earlier, settings)
-		},
-		copy:                 routing.CopyVirtualServiceFields,
-		rules:                virtualServiceRules,
-		hosts:                func(service *istiov1.VirtualService) []string { return service.Spec.GetHosts() },
-		leadsOnlyTo:          virtualServiceLeadsOnlyTo,
-		copyGateways:         func(from, to *istiov1.VirtualService) { to.Spec.Gateways = slices.Clone(from.Spec.GetGateways()) },
-		unsupported:          virtualServiceRestrictions,
-		verdict:              gateways.virtualServiceVerdict,
-		withoutAuthorization: virtualServiceWithoutAuthorization,
-		forced:               settings.RemoveVirtualServices,
-	}
-	if settings.UseGatewayAPI {
-		kind.gap = gateways.gap
-	}
-	return kind
+type virtualService struct{ *istiov1.VirtualService }
+
+func (v virtualService) hosts() []string { return v.Spec.GetHosts() }
+
+func (v virtualService) copyTo(target client.Object) bool {
+	return routing.CopyVirtualServiceFields(v.VirtualService, target.(*istiov1.VirtualService)) //nolint:forcetypeassert // a back end has one kind
 }
 
-func virtualServiceLeadsOnlyTo(service *istiov1.VirtualService, namespace string) (only bool) {
-	for _, rule := range service.Spec.GetHttp() {
-		for _, route := range rule.GetRoute() {
-			_, domain, _ := strings.Cut(route.GetDestination().GetHost()+".", ".")
-			if only = strings.HasPrefix(domain, namespace+".svc."); !only {
-				return false
-			}
-		}
-	}
-	return only
+func (v virtualService) copyGatewaysTo(target client.Object) {
+	target.(*istiov1.VirtualService).Spec.Gateways = slices.Clone(v.Spec.GetGateways()) //nolint:forcetypeassert // a back end has one kind
 }
 
-func virtualServiceRules(service *istiov1.VirtualService) (rules []routing.Rule) {
-	for _, rule := range service.Spec.GetHttp() {
+func (v virtualService) rules() (rules []routing.Rule, namespaces []string) {
+	for _, rule := range v.Spec.GetHttp() {
 		var prefixes []string
 		for _, match := range rule.GetMatch() {
 			prefixes = append(prefixes, cmp.Or(match.GetUri().GetPrefix(), match.GetUri().GetExact()))
@@ -67,22 +35,23 @@ func virtualServiceRules(service *istiov1.VirtualService) (rules []routing.Rule)
 		if len(prefixes) == 0 {
 			prefixes = []string{"/"}
 		}
-		for _, prefix := range prefixes {
-			for _, route := range rule.GetRoute() {
-				host := route.GetDestination().GetHost()
-				if parts := strings.Split(host, "."); len(parts) > 2 && parts[2] == "svc" {
-					host = parts[0]
-				}
-				rules = append(rules, routing.Rule{Prefix: prefix, Service: host, Headers: routing.Headers{Remove: rule.GetHeaders().GetRequest().GetRemove()}})
+		for _, route := range rule.GetRoute() {
+			service, namespace := route.GetDestination().GetHost(), ""
+			if parts := strings.Split(service, "."); len(parts) > 2 && parts[2] == "svc" {
+				service, namespace = parts[0], parts[1]
+			}
+			namespaces = append(namespaces, namespace)
+			for _, prefix := range prefixes {
+				rules = append(rules, routing.Rule{Prefix: prefix, Service: service, Headers: routing.Headers{Remove: rule.GetHeaders().GetRequest().GetRemove()}})
 			}
 		}
 	}
-	return rules
+	return rules, namespaces
 }
 
-func virtualServiceRestrictions(service *istiov1.VirtualService) []string {
-	found := fieldsBesides(&service.Spec, "hosts", "gateways", "http", "exportTo")
-	for _, rule := range service.Spec.GetHttp() {
+func (v virtualService) restrictions() []string {
+	found := fieldsBesides(&v.Spec, "hosts", "gateways", "http", "exportTo")
+	for _, rule := range v.Spec.GetHttp() {
 		found = append(found, fieldsBesides(rule, "name", "match", "route", "redirect", "rewrite", "timeout", "retries", "headers")...)
 		found = append(found, fieldsBesides(rule.GetHeaders(), "request", "response")...)
 		if rule.GetHeaders().GetResponse() != nil {
@@ -98,7 +67,7 @@ func virtualServiceRestrictions(service *istiov1.VirtualService) []string {
 			if len(fieldsBesides(match, "name", "uri")) > 0 || match.GetUri().GetRegex() != "" {
 				found = append(found, narrowMatch)
 			}
-			if len(rule.GetRoute()) == 0 && !isBarePath(match.GetUri().GetExact(), virtualServiceRules(service)) {
+			if len(rule.GetRoute()) == 0 && !isBarePath(match.GetUri().GetExact(), v) {
 				found = append(found, closedPath)
 			}
 		}
@@ -114,4 +83,21 @@ func fieldsBesides(message proto.Message, harmless ...string) (found []string) {
 		return true
 	})
 	return found
+}
+
+func (v virtualService) removeAuthorization() (changed bool) {
+	for _, rule := range v.Spec.GetHttp() {
+		request := rule.GetHeaders().GetRequest()
+		if len(rule.GetRoute()) == 0 || !forwards(routing.Headers{Set: request.GetSet(), Remove: request.GetRemove()}, authorizationHeader) {
+			continue
+		}
+		if rule.Headers == nil {
+			rule.Headers = &istioapi.Headers{}
+		}
+		rule.Headers.Request = &istioapi.Headers_HeaderOperations{
+			Set: request.GetSet(), Add: request.GetAdd(), Remove: append(request.GetRemove(), authorizationHeader),
+		}
+		changed = true
+	}
+	return changed
 }

@@ -70,8 +70,8 @@ func (c *Children[T]) listKnown(ctx context.Context) (children []T, _ error) {
 	// A recognizer is called outside the lock, since it may read other children.
 	judged := map[client.Object]bool{}
 	for _, object := range cached {
-		found, isWhole := object.(T)
-		judged[object] = !isWhole || c.isChild(found)
+		found, _ := object.(T)
+		judged[object] = watch.IsStub(object) || c.isChild(found)
 	}
 	var records []record
 	c.edit(func(k *known) {
@@ -100,7 +100,7 @@ func (c *Children[T]) resolve(ctx context.Context, r record, judged map[client.O
 	cached := c.kind.Cached(r.key)
 	found, isWhole := cached.(T)
 	switch {
-	case isWhole && r.isReachedBy(cached):
+	case isWhole && !watch.IsStub(cached) && r.isReachedBy(cached):
 		return found, judged[cached] || c.isChild(found), nil
 	case r.answer != nil && time.Since(r.answer.at) < answerLifetime:
 		found, _ = r.answer.object.(T)

@@ -95,7 +95,7 @@ func (s *Set[T]) isStray(owner client.ObjectKey, found metav1.Object) bool {
 func (c *Children[T]) PruneStrays(ctx context.Context) (err error) {
 	isStray := func(found T) bool { return c.isStray(c.record.Key, found) }
 	for _, cached := range c.kind.Indexed(c.record.Key.String()) {
-		if found, isWhole := cached.(T); isWhole && isStray(found) {
+		if found, isWhole := cached.(T); isWhole && !watch.IsStub(cached) && isStray(found) {
 			err = errors.Join(err, c.deleteRemote(ctx, client.ObjectKeyFromObject(found), isStray))
 		}
 	}

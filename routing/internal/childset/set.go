@@ -92,6 +92,11 @@ func (s *Set[T]) Of(owner client.Object, recognize Recognizer[T]) *Children[T] {
 	return &Children[T]{Set: s, owner: owner, record: s.owners.Track(owner), recognize: recognize, remote: slices.Clip(s.Namespaces)}
 }
 
+// MayWriteIn reports whether the owner can get a new child in the namespace.
+func (c *Children[T]) MayWriteIn(namespace string) bool {
+	return c.owner.GetNamespace() == "" || c.owner.GetNamespace() == namespace || slices.Contains(c.Namespaces, namespace)
+}
+
 // Anyone can give an object our label. So the cache holds it whole only up to a size, and the limit is low unless
 // it is marked as a child. A real one has about 5 KiB, and a policy for 500 contributors 400.
 func (s *Set[T]) sizeLimit(found client.Object) int {
