@@ -58,6 +58,15 @@ func regexRoute() routing.Route {
 	}}
 }
 
+func redirectRoute() routing.Route {
+	return routing.Route{Name: "lab", Rules: []routing.Rule{
+		{Prefix: "/lab", Service: "lab", Port: 80},
+		{Prefix: "/lab", MatchHeaderRegexes: map[string]string{"Accept": "text/html.*"}, RedirectPath: "/stopped"},
+		{Prefix: "/moved", ForwardBarePath: true, RedirectHost: " New.Example"},
+		{Prefix: "/old", RedirectHost: "new.example", RedirectPath: "/"},
+	}}
+}
+
 func bothBackEnds() routing.Settings {
 	settings := routing.DefaultSettings()
 	settings.UseGatewayAPI = true
@@ -73,6 +82,7 @@ func TestGoldenObjects(t *testing.T) {
 	}{
 		"plain": {plainRoute(), routing.DefaultSettings()}, "full": {fullRoute(), behindTLS},
 		"split": {splitRoute(), routing.DefaultSettings()}, "regex": {regexRoute(), routing.DefaultSettings()},
+		"redirect": {redirectRoute(), routing.DefaultSettings()},
 	} {
 		service, serviceErr := routing.BuildVirtualService("team", test.route, test.settings)
 		route, routeErr := routing.BuildHTTPRoute("team", test.route, test.settings)

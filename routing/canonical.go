@@ -41,7 +41,9 @@ func (r Route) canonicalRules(namespace string, settings Settings) []Rule {
 	rules := make([]Rule, len(r.Rules))
 	for i, rule := range r.Rules {
 		rules[i] = rule.canonical(cmp.Or(namespace, r.Namespace))
-		rules[i].Headers = rules[i].Headers.under(settings)
+		if !rule.isRedirect() {
+			rules[i].Headers = rules[i].Headers.under(settings)
+		}
 	}
 	slices.SortStableFunc(rules, func(a, b Rule) int {
 		return cmp.Or(cmp.Compare(b.depth(), a.depth()), cmp.Compare(b.narrowness(), a.narrowness()), cmp.Compare(b.matchedHeaders(), a.matchedHeaders()))
@@ -58,7 +60,9 @@ func (r Rule) narrowness() int {
 	return len(r.Regex)
 }
 
-func (r Rule) matchedHeaders() int { return len(r.MatchHeaders) + len(r.MatchHeaderPrefixes) }
+func (r Rule) matchedHeaders() int {
+	return len(r.MatchHeaders) + len(r.MatchHeaderPrefixes) + len(r.MatchHeaderRegexes)
+}
 
 // canonical leaves Rewrite empty if it changes nothing, and lists the back ends that get requests in Backends.
 func (r Rule) canonical(namespace string) Rule {
@@ -69,7 +73,7 @@ func (r Rule) canonical(namespace string) Rule {
 	if r.Rewrite == r.Prefix {
 		r.Rewrite = ""
 	}
-	r.RewriteHost = canonicalName(r.RewriteHost)
+	r.RewriteHost, r.RedirectHost = canonicalName(r.RewriteHost), canonicalName(r.RedirectHost)
 	r.Headers, r.ResponseHeaders = r.Headers.canonical(), r.ResponseHeaders.canonical()
 	r.Backends = r.canonicalBackends(namespace)
 	r.Service, r.Port = "", 0
@@ -83,6 +87,7 @@ func (r Rule) canonicalMatch() Rule {
 	}
 	r.Regex = strings.TrimPrefix(strings.TrimSpace(r.Regex), "^")
 	r.MatchHeaders, r.MatchHeaderPrefixes = canonicalValues(r.MatchHeaders), canonicalValues(r.MatchHeaderPrefixes)
+	r.MatchHeaderRegexes = canonicalValues(r.MatchHeaderRegexes)
 	return r
 }
 
@@ -97,7 +102,7 @@ func (r Route) canonicalMatches() []Rule {
 
 func (r Rule) canonicalBackends(namespace string) (backends []Backend) {
 	given := r.Backends
-	if len(given) == 0 {
+	if len(given) == 0 && !r.isRedirect() {
 		given = []Backend{{Name: r.Service, Port: r.Port}}
 	}
 	for _, backend := range given {
@@ -112,8 +117,6 @@ func (r Rule) canonicalBackends(namespace string) (backends []Backend) {
 
 // hasBarePath is true of a plain prefix other than "/".
 func (r Rule) hasBarePath() bool { return !r.Exact && r.Regex == "" && r.Prefix != "/" }
-
-func (r Rule) redirects() bool { return r.hasBarePath() && !r.ForwardBarePath }
 
 func (b Backend) isService() bool { return b.Group == "" && cmp.Or(b.Kind, serviceKind) == serviceKind }
 

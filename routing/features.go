@@ -27,6 +27,10 @@ func parseFeatures(text string) (map[string]bool, error) {
 // unsupportedByGateway lists the features of a canonical rule that the gateway lacks. It leaves out a
 // timeout and the redirect of a bare path: the route works without them, and the publisher warns the owner.
 func (r Rule) unsupportedByGateway(at *field.Path, settings Settings) (errs field.ErrorList) {
+	redirectField := "redirectPath"
+	if r.RedirectPath == "" {
+		redirectField = "redirectHost"
+	}
 	for _, need := range []struct {
 		used           bool
 		field, feature string
@@ -34,8 +38,14 @@ func (r Rule) unsupportedByGateway(at *field.Path, settings Settings) (errs fiel
 		{r.Rewrite != "", "rewrite", feature.PathRewrite},
 		{r.RewriteHost != "", "rewriteHost", feature.HostRewrite},
 		{!r.Headers.empty(), "headers", feature.RequestHeaderModifier},
-		{r.Headers.empty() && settings.RemoveAuthorization, "headers (ROUTE_REMOVE_AUTHORIZATION)", feature.RequestHeaderModifier},
+		{r.Headers.empty() && settings.RemoveAuthorization && !r.isRedirect(), "headers (ROUTE_REMOVE_AUTHORIZATION)", feature.RequestHeaderModifier},
 		{!r.ResponseHeaders.empty(), "responseHeaders", feature.ResponseHeaderModification},
+		{len(r.MatchHeaderPrefixes) > 0, "matchHeaderPrefixes", feature.HeaderRegex},
+		{len(r.MatchHeaderRegexes) > 0, "matchHeaderRegexes", feature.HeaderRegex},
+		{r.RedirectPath != "", redirectField, feature.PathRedirect},
+		{strings.Contains(r.RedirectPath, "*"), redirectField, feature.AsteriskInRedirect},
+		{r.isRedirect() && settings.RedirectScheme != "", redirectField, feature.SchemeRedirect},
+		{r.isRedirect() && settings.RedirectPort != 0, redirectField, feature.PortRedirect},
 	} {
 		if need.used && feature.Lacks(settings.GatewayFeatures, need.feature) {
 			errs = append(errs, field.Forbidden(at.Child(need.field),

@@ -72,26 +72,46 @@ func (r Rule) validateHeaderMatches(rule *field.Path) field.ErrorList {
 	if r.matchedHeaders() > maxMatchHeaders {
 		return field.ErrorList{field.TooMany(r.headerMatchField(rule), r.matchedHeaders(), maxMatchHeaders)}
 	}
-	prefixes := rule.Child("matchHeaderPrefixes")
-	errs := append(validateMatchHeaders(rule.Child("matchHeaders"), r.MatchHeaders), validateMatchHeaders(prefixes, r.MatchHeaderPrefixes)...)
+	var errs field.ErrorList
+	for _, matches := range r.headerMatches() {
+		errs = append(errs, validateMatchHeaders(rule.Child(matches.field), matches.values)...)
+	}
 	if len(errs) > 0 {
 		return errs
 	}
-	exact := canonicalValues(r.MatchHeaders)
-	for _, name := range sortedKeys(r.MatchHeaderPrefixes) {
-		if _, twice := exact[canonicalName(name)]; twice {
-			errs = append(errs, field.Forbidden(prefixes.Key(name), "matchHeaders has this header too"))
+	fieldOf := map[string]string{}
+	for _, matches := range r.headerMatches() {
+		for _, name := range sortedKeys(matches.values) {
+			if earlier, twice := fieldOf[canonicalName(name)]; twice {
+				errs = append(errs, field.Forbidden(rule.Child(matches.field).Key(name), earlier+" has this header too"))
+			}
+			fieldOf[canonicalName(name)] = matches.field
 		}
+	}
+	for _, name := range sortedKeys(r.MatchHeaderRegexes) {
+		errs = append(errs, validateHeaderRegex(rule.Child("matchHeaderRegexes").Key(name), strings.TrimSpace(r.MatchHeaderRegexes[name]))...)
 	}
 	return errs
 }
 
+// headerMatches is one of a rule's fields that match headers.
+type headerMatches struct {
+	field  string
+	values map[string]string
+}
+
+func (r Rule) headerMatches() [3]headerMatches {
+	return [...]headerMatches{{"matchHeaders", r.MatchHeaders}, {"matchHeaderPrefixes", r.MatchHeaderPrefixes}, {"matchHeaderRegexes", r.MatchHeaderRegexes}}
+}
+
 // headerMatchField names the field for an error about all of the rule's header matches.
 func (r Rule) headerMatchField(rule *field.Path) *field.Path {
-	if len(r.MatchHeaders) == 0 {
-		return rule.Child("matchHeaderPrefixes")
+	for _, matches := range r.headerMatches() {
+		if len(matches.values) > 0 {
+			return rule.Child(matches.field)
+		}
 	}
-	return rule.Child("matchHeaders")
+	return rule
 }
 
 func validateMatchHeaders(at *field.Path, values map[string]string) field.ErrorList {

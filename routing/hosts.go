@@ -64,6 +64,8 @@ func isHostName(host string) bool {
 	})
 }
 
+func isPreciseHost(host string) bool { return isHostName(host) && !strings.HasPrefix(host, anyHost) }
+
 func isIP(host string) bool {
 	_, err := netip.ParseAddr(host)
 	return err == nil

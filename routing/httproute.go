@@ -64,15 +64,23 @@ func gatewayRules(rules []Rule, namespace string, settings Settings) []gatewayv1
 	built := make([]gatewayv1.HTTPRouteRule, 0, 2*len(rules))
 	for _, rule := range rules {
 		// Without the redirect, the prefix takes its bare path too.
-		if rule.redirects() && gatewayCanRedirect(rule, settings) {
-			built = append(built, gatewayRedirect(rule, settings))
+		if rule.needsSlashRedirect(rules) && gatewayCanRedirect(rule, settings) {
+			built = append(built, gatewayRule(rule.slashRedirect(), amongRegexes, namespace, settings))
 		}
-		forward := gatewayForward(rule, namespace, settings)
-		how, path := gatewayPath(rule, amongRegexes)
-		forward.Matches = []gatewayv1.HTTPRouteMatch{gatewayMatch(rule, how, path)}
-		built = append(built, forward)
+		built = append(built, gatewayRule(rule, amongRegexes, namespace, settings))
 	}
 	return packRules(built)
+}
+
+func gatewayRule(rule Rule, amongRegexes bool, namespace string, settings Settings) (built gatewayv1.HTTPRouteRule) {
+	if rule.isRedirect() {
+		built = gatewayRedirect(rule, settings)
+	} else {
+		built = gatewayForward(rule, namespace, settings)
+	}
+	how, path := gatewayPath(rule, amongRegexes)
+	built.Matches = []gatewayv1.HTTPRouteMatch{gatewayMatch(rule, how, path)}
+	return built
 }
 
 func gatewayPath(rule Rule, amongRegexes bool) (gatewayv1.PathMatchType, string) {
@@ -145,18 +153,16 @@ func gatewayRewrite(rule Rule) *gatewayv1.HTTPPathModifier {
 }
 
 func gatewayRedirect(rule Rule, settings Settings) gatewayv1.HTTPRouteRule {
-	return gatewayv1.HTTPRouteRule{
-		Matches: []gatewayv1.HTTPRouteMatch{gatewayMatch(rule, gatewayv1.PathMatchExact, withoutSlash(rule.Prefix))},
-		Filters: []gatewayv1.HTTPRouteFilter{{
-			Type: gatewayv1.HTTPRouteFilterRequestRedirect,
-			RequestRedirect: &gatewayv1.HTTPRequestRedirectFilter{
-				Scheme:     unlessZero(settings.RedirectScheme),
-				Port:       unlessZero(settings.RedirectPort),
-				Path:       &gatewayv1.HTTPPathModifier{Type: gatewayv1.FullPathHTTPPathModifier, ReplaceFullPath: ptr.To(rule.Prefix)},
-				StatusCode: ptr.To(http.StatusFound),
-			},
-		}},
+	redirect := &gatewayv1.HTTPRequestRedirectFilter{
+		Scheme:     unlessZero(settings.RedirectScheme),
+		Hostname:   unlessZero(gatewayv1.PreciseHostname(rule.RedirectHost)),
+		Port:       unlessZero(settings.RedirectPort),
+		StatusCode: ptr.To(http.StatusFound),
 	}
+	if rule.RedirectPath != "" {
+		redirect.Path = &gatewayv1.HTTPPathModifier{Type: gatewayv1.FullPathHTTPPathModifier, ReplaceFullPath: ptr.To(rule.RedirectPath)}
+	}
+	return gatewayv1.HTTPRouteRule{Filters: []gatewayv1.HTTPRouteFilter{{Type: gatewayv1.HTTPRouteFilterRequestRedirect, RequestRedirect: redirect}}}
 }
 
 func gatewayMatch(rule Rule, how gatewayv1.PathMatchType, path string) gatewayv1.HTTPRouteMatch {
@@ -167,6 +173,11 @@ func gatewayMatch(rule Rule, how gatewayv1.PathMatchType, path string) gatewayv1
 	for _, header := range gatewayHeaders(rule.MatchHeaderPrefixes) {
 		match.Headers = append(match.Headers, gatewayv1.HTTPHeaderMatch{
 			Type: ptr.To(gatewayv1.HeaderMatchRegularExpression), Name: header.Name, Value: headerPrefixRegex(header.Value),
+		})
+	}
+	for _, header := range gatewayHeaders(rule.MatchHeaderRegexes) {
+		match.Headers = append(match.Headers, gatewayv1.HTTPHeaderMatch{
+			Type: ptr.To(gatewayv1.HeaderMatchRegularExpression), Name: header.Name, Value: wholeValueRegex(header.Value),
 		})
 	}
 	return match

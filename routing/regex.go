@@ -12,6 +12,8 @@ import (
 // Gateways put an expression into configuration languages of their own, where these end a string.
 var regexCharacters = regexp.MustCompile("^[^\\x00-\\x20\"`\\x7f-\\x{10ffff}]*$")
 
+const regexCharactersCause = "may hold only ASCII, without spaces, double quotes and backquotes"
+
 func (r Rule) hasRegex() bool { return r.Regex != "" }
 
 // wholePathRegex is for a canonical rule. It is anchored, since some gateways search where others match.
@@ -28,7 +30,7 @@ func (r Rule) validateRegex(at *field.Path) field.ErrorList {
 		return field.ErrorList{field.TooLong(at, given, max(0, len(r.Regex)-len(whole)+maxPathLength))}
 	}
 	if !regexCharacters.MatchString(r.Regex) {
-		return field.ErrorList{field.Invalid(at, given, "may hold only ASCII, without spaces, double quotes and backquotes")}
+		return field.ErrorList{field.Invalid(at, given, regexCharactersCause)}
 	}
 	alone, err := syntax.Parse(r.Regex, syntax.Perl)
 	if err == nil {
@@ -39,6 +41,26 @@ func (r Rule) validateRegex(at *field.Path) field.ErrorList {
 	}
 	if !startsWithSlash(alone) {
 		return field.ErrorList{field.Invalid(at, given, `it must start with "/", and so must each of its alternatives`)}
+	}
+	return nil
+}
+
+// wholeValueRegex anchors a header's expression, for the same reason as [Rule.wholePathRegex].
+func wholeValueRegex(expression string) string { return "^(?:" + expression + ")$" }
+
+func validateHeaderRegex(at *field.Path, expression string) field.ErrorList {
+	whole := wholeValueRegex(expression)
+	if len(whole) > httpRouteMaxValueLength {
+		return field.ErrorList{field.TooLong(at, expression, httpRouteMaxValueLength-len(wholeValueRegex("")))}
+	}
+	if !regexCharacters.MatchString(expression) {
+		return field.ErrorList{field.Invalid(at, expression, regexCharactersCause)}
+	}
+	// Only one that parses both alone and between the anchors stays between them.
+	for _, text := range []string{expression, whole} {
+		if _, err := syntax.Parse(text, syntax.Perl); err != nil {
+			return field.ErrorList{field.Invalid(at, expression, err.Error())}
+		}
 	}
 	return nil
 }

@@ -24,7 +24,7 @@ type Route struct {
 	Labels, Annotations map[string]string
 }
 
-// Rule sends the requests under one path to a Service, or to several back ends.
+// Rule sends the requests under one path to a Service or to several back ends, or redirects them.
 type Rule struct {
 	// Prefix matches whole segments: "/a" and "/a/" both take "/a/" and "/a/b", never "/ab". The
 	// bare "/a" is redirected to "/a/". On a shared host, "/" needs [Route.CatchAll].
@@ -40,6 +40,13 @@ type Rule struct {
 	MatchHeaders map[string]string
 	// MatchHeaderPrefixes takes only the requests in which each of these headers starts with that value.
 	MatchHeaderPrefixes map[string]string
+	// MatchHeaderRegexes takes only the requests that have each of these headers, with a whole value that
+	// matches that expression in RE2 syntax.
+	MatchHeaderRegexes map[string]string
+
+	// RedirectHost and RedirectPath answer with a 302 to that host, that whole path, or both. The rest of the
+	// URL stays. A rule with either has none of the fields below.
+	RedirectHost, RedirectPath string
 
 	// Service is the name of a Service in the owner's namespace, and Port the number of one of its ports.
 	Service string

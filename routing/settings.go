@@ -43,7 +43,7 @@ type Settings struct {
 	// SharedHosts are more hosts that no route may call its own, such as the dashboard's when Hosts is
 	// "*". Default none.
 	SharedHosts []string
-	// RedirectScheme and RedirectPort go into the redirect of a bare path. Default the request's.
+	// RedirectScheme and RedirectPort go into every redirect. Default the request's.
 	RedirectScheme string
 	RedirectPort   int32
 	// ClusterDomain ends the DNS name of a Service. Default cluster.local.

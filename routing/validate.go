@@ -49,7 +49,7 @@ func (r Route) Check(settings Settings) error {
 // Check is [Route.Check] for one rule, with field paths that start at the rule. It is for input that
 // becomes part of a route later, so the Service and Port may be missing, and no host is known.
 func (r Rule) Check(settings Settings) error {
-	if len(r.Backends) == 0 {
+	if len(r.Backends) == 0 && !r.isRedirect() {
 		r.Service, r.Port = cmp.Or(r.Service, "unknown"), cmp.Or(r.Port, 1)
 	}
 	errs := r.validate(nil, settings)
@@ -118,7 +118,7 @@ func (r Route) validateRuleConflicts(at *field.Path) (errs field.ErrorList) {
 		if slices.ContainsFunc(rules[:i], rule.hasSameMatch) {
 			errs = append(errs, field.Duplicate(at.Index(i).Child("prefix"), r.Rules[i].Prefix))
 		}
-		if !rule.redirects() {
+		if !rule.addsSlash() {
 			continue
 		}
 		other := slices.IndexFunc(rules, func(other Rule) bool {
@@ -133,7 +133,8 @@ func (r Route) validateRuleConflicts(at *field.Path) (errs field.ErrorList) {
 
 func (r Rule) hasSameMatch(other Rule) bool {
 	return r.Prefix == other.Prefix && r.Exact == other.Exact && r.Regex == other.Regex &&
-		maps.Equal(r.MatchHeaders, other.MatchHeaders) && maps.Equal(r.MatchHeaderPrefixes, other.MatchHeaderPrefixes)
+		maps.Equal(r.MatchHeaders, other.MatchHeaders) && maps.Equal(r.MatchHeaderPrefixes, other.MatchHeaderPrefixes) &&
+		maps.Equal(r.MatchHeaderRegexes, other.MatchHeaderRegexes)
 }
 
 func (r Rule) validate(at *field.Path, settings Settings) field.ErrorList {
@@ -145,10 +146,13 @@ func (r Rule) validate(at *field.Path, settings Settings) field.ErrorList {
 		errs = append(errs, field.Forbidden(at.Child("prefix"), "it takes only one of exact, regex and forwardBarePath"))
 	}
 	errs = append(errs, r.validateHeaderMatches(at)...)
+	if r.isRedirect() {
+		return append(errs, r.validateRedirect(at)...)
+	}
 	if r.Rewrite != "" {
 		errs = append(errs, validatePath(at.Child("rewrite"), r.Rewrite)...)
 	}
-	if host := canonicalName(r.RewriteHost); host != "" && (!isHostName(host) || strings.HasPrefix(host, anyHost)) {
+	if host := canonicalName(r.RewriteHost); host != "" && !isPreciseHost(host) {
 		errs = append(errs, field.Invalid(at.Child("rewriteHost"), r.RewriteHost, "must be a DNS name without a port"))
 	}
 	errs = append(errs, r.validateBackends(at)...)

@@ -36,15 +36,23 @@ func BuildVirtualService(namespace string, route Route, settings Settings) (*ist
 	if len(errs) > 0 {
 		return nil, errs.ToAggregate()
 	}
-	for _, rule := range route.canonicalRules(namespace, settings) {
-		service.Spec.Http = append(service.Spec.Http, istioForward(rule, settings))
-		if rule.redirects() {
-			service.Spec.Http = append(service.Spec.Http, istioRedirect(rule, settings))
-		} else if rule.hasBarePath() {
-			service.Spec.Http = append(service.Spec.Http, istioForward(barePathOf(rule), settings))
+	rules := route.canonicalRules(namespace, settings)
+	for _, rule := range rules {
+		service.Spec.Http = append(service.Spec.Http, istioRule(rule, settings))
+		if rule.needsSlashRedirect(rules) {
+			service.Spec.Http = append(service.Spec.Http, istioRule(rule.slashRedirect(), settings))
+		} else if rule.hasBarePath() && rule.ForwardBarePath {
+			service.Spec.Http = append(service.Spec.Http, istioRule(barePathOf(rule), settings))
 		}
 	}
 	return service, nil
+}
+
+func istioRule(rule Rule, settings Settings) *istioapi.HTTPRoute {
+	if rule.isRedirect() {
+		return istioRedirect(rule, settings)
+	}
+	return istioForward(rule, settings)
 }
 
 // barePathOf returns the exact rule for the one path that a prefix with its slash leaves out.
@@ -94,11 +102,14 @@ func istioHeaders(headers Headers) *istioapi.Headers_HeaderOperations {
 }
 
 func istioRedirect(rule Rule, settings Settings) *istioapi.HTTPRoute {
-	redirect := &istioapi.HTTPRedirect{Uri: rule.Prefix, RedirectCode: http.StatusFound, Scheme: settings.RedirectScheme}
+	redirect := &istioapi.HTTPRedirect{Authority: rule.RedirectHost, Uri: rule.RedirectPath, RedirectCode: http.StatusFound, Scheme: settings.RedirectScheme}
 	if settings.RedirectPort != 0 {
 		redirect.RedirectPort = &istioapi.HTTPRedirect_Port{Port: uint32(settings.RedirectPort)}
+	} else if rule.RedirectHost != "" && settings.RedirectScheme == "" {
+		// A new host would drop the port, where an HTTPRoute keeps the listener's.
+		redirect.RedirectPort = &istioapi.HTTPRedirect_DerivePort{DerivePort: istioapi.HTTPRedirect_FROM_REQUEST_PORT}
 	}
-	return &istioapi.HTTPRoute{Match: istioMatch(barePathOf(rule)), Redirect: redirect}
+	return &istioapi.HTTPRoute{Match: istioMatch(rule), Redirect: redirect}
 }
 
 func istioMatch(rule Rule) []*istioapi.HTTPMatchRequest {
@@ -108,12 +119,15 @@ func istioMatch(rule Rule) []*istioapi.HTTPMatchRequest {
 	startingWith := func(text string) *istioapi.StringMatch {
 		return &istioapi.StringMatch{MatchType: &istioapi.StringMatch_Prefix{Prefix: text}}
 	}
+	matching := func(expression string) *istioapi.StringMatch {
+		return &istioapi.StringMatch{MatchType: &istioapi.StringMatch_Regex{Regex: expression}}
+	}
 	match := &istioapi.HTTPMatchRequest{}
 	switch {
 	case rule.Exact:
 		match.Uri = exactly(rule.Prefix)
 	case rule.Regex != "":
-		match.Uri = &istioapi.StringMatch{MatchType: &istioapi.StringMatch_Regex{Regex: rule.wholePathRegex()}}
+		match.Uri = matching(rule.wholePathRegex())
 	default:
 		match.Uri = startingWith(rule.Prefix)
 	}
@@ -125,6 +139,9 @@ func istioMatch(rule Rule) []*istioapi.HTTPMatchRequest {
 	}
 	for name, value := range rule.MatchHeaderPrefixes {
 		match.Headers[name] = startingWith(value)
+	}
+	for name, expression := range rule.MatchHeaderRegexes {
+		match.Headers[name] = matching(wholeValueRegex(expression))
 	}
 	return []*istioapi.HTTPMatchRequest{match}
 }

@@ -35,14 +35,12 @@ func (r Rule) unsupportedByVirtualService(at *field.Path) (errs field.ErrorList)
 			errs = append(errs, field.Forbidden(at.Child("backends").Index(i).Child("kind"), "a VirtualService leads only to Services"))
 		}
 	}
-	refuseIgnored := func(child string, values map[string]string) {
-		for _, name := range sortedKeys(values) {
+	for _, matches := range r.headerMatches() {
+		for _, name := range sortedKeys(matches.values) {
 			if slices.Contains(headersThatIstioIgnores, canonicalName(name)) {
-				errs = append(errs, field.Forbidden(at.Child(child).Key(name), "a VirtualService cannot match a header of that name"))
+				errs = append(errs, field.Forbidden(at.Child(matches.field).Key(name), "a VirtualService cannot match a header of that name"))
 			}
 		}
 	}
-	refuseIgnored("matchHeaders", r.MatchHeaders)
-	refuseIgnored("matchHeaderPrefixes", r.MatchHeaderPrefixes)
 	return errs
 }

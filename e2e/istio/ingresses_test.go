@@ -122,5 +122,5 @@ func asModelled(answer xds.Answer) routemodel.Answer {
 	case http.StatusNotFound:
 		return routemodel.Answer{}
 	}
-	return routemodel.RedirectTo(answer.Status, answer.Redirect.Scheme, int32(answer.Redirect.Port), answer.Redirect.URI)
+	return routemodel.RedirectTo(answer.Status, answer.Redirect.Scheme, answer.Redirect.Host, int32(answer.Redirect.Port), answer.Redirect.URI)
 }

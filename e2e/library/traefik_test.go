@@ -114,12 +114,13 @@ func askTraefik(t *testing.T, in routemodel.Request) routemodel.Answer {
 	}
 	location, err := url.Parse(got.Header.Get("Location"))
 	harness.Must(t, err)
-	if location.Hostname() != in.Host {
-		return routemodel.Answer{Redirect: fmt.Sprint(got.Status, " to ", location)}
+	host := location.Hostname()
+	if host == in.Host {
+		host = ""
 	}
 	port, _ := strconv.Atoi(location.Port())
 	if port == 443 {
 		port = 0 // the scheme's own
 	}
-	return routemodel.RedirectTo(got.Status, location.Scheme, int32(port), location.RequestURI())
+	return routemodel.RedirectTo(got.Status, location.Scheme, host, int32(port), location.RequestURI())
 }

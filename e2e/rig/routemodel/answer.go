@@ -33,7 +33,7 @@ type Answer struct {
 	Timeout   time.Duration
 	// ResponseHeader is what the client gets of the back end's [ServerHeader].
 	ResponseHeader http.Header
-	// Redirect is "<code> <scheme> <port> <path and query>".
+	// Redirect is "<code> <scheme> <host> <port> <path and query>".
 	Redirect string
 }
 
@@ -71,9 +71,9 @@ func (s Shares) Reduced() Shares {
 	return reduced
 }
 
-// RedirectTo takes no scheme and a zero port where those of the request stay.
-func RedirectTo(code int, scheme string, port int32, uri string) Answer {
-	return Answer{Redirect: fmt.Sprintf("%d %s %d %s", code, scheme, port, uri)}
+// RedirectTo takes no scheme, no host and a zero port where those of the request stay.
+func RedirectTo(code int, scheme, host string, port int32, uri string) Answer {
+	return Answer{Redirect: fmt.Sprintf("%d %s %s %d %s", code, scheme, host, port, uri)}
 }
 
 // Diff is empty if the answers are the same.

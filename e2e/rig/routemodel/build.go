@@ -32,7 +32,7 @@ func (s Scenario) Build(t testing.TB) (*istiov1.VirtualService, *gatewayv1.HTTPR
 func isRoot(rule routing.Rule) bool { return rule.Prefix == "/" && !rule.Exact }
 
 func headerCount(rule routing.Rule) int {
-	return len(rule.MatchHeaders) + len(rule.MatchHeaderPrefixes)
+	return len(rule.MatchHeaders) + len(rule.MatchHeaderPrefixes) + len(rule.MatchHeaderRegexes)
 }
 
 func hasOtherKind(rule routing.Rule) bool {

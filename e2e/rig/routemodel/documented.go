@@ -31,7 +31,10 @@ func (s Scenario) AsDocumented(in Request) Answer {
 		return Answer{}
 	}
 	if isBare(rule, in) && !rule.ForwardBarePath {
-		return RedirectTo(http.StatusFound, s.Settings.RedirectScheme, s.Settings.RedirectPort, in.Path+"/"+in.Query)
+		return RedirectTo(http.StatusFound, s.Settings.RedirectScheme, "", s.Settings.RedirectPort, in.Path+"/"+in.Query)
+	}
+	if isRedirect(rule) {
+		return RedirectTo(http.StatusFound, s.Settings.RedirectScheme, strings.ToLower(rule.RedirectHost), s.Settings.RedirectPort, cmp.Or(rule.RedirectPath, in.Path)+in.Query)
 	}
 	path := cmp.Or(rule.Rewrite, rule.Prefix)
 	if !rule.Exact {
@@ -43,6 +46,8 @@ func (s Scenario) AsDocumented(in Request) Answer {
 		ResponseHeader: changed(ServerHeader(), rule.ResponseHeaders.Remove, rule.ResponseHeaders.Set, rule.ResponseHeaders.Add, strings.TrimSpace),
 	}
 }
+
+func isRedirect(rule routing.Rule) bool { return rule.RedirectHost+rule.RedirectPath != "" }
 
 func isBare(rule routing.Rule, in Request) bool {
 	return !rule.Exact && in.Path == strings.TrimSuffix(rule.Prefix, "/")
@@ -83,6 +88,11 @@ func takesHeaders(rule routing.Rule, header http.Header) bool {
 	}
 	for name, prefix := range rule.MatchHeaderPrefixes {
 		if !strings.HasPrefix(header.Get(name), strings.TrimSpace(prefix)) {
+			return false
+		}
+	}
+	for name, expression := range rule.MatchHeaderRegexes {
+		if !match.Whole(expression, header.Get(name)) {
 			return false
 		}
 	}

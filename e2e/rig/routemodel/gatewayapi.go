@@ -39,7 +39,8 @@ func followRule(namespace string, rule gatewayv1.HTTPRouteRule, taken match.Rule
 	result := Answer{Backends: gatewayShares(namespace, rule.BackendRefs), Host: taken.Host, URI: taken.Path + in.Query, Header: in.Header, ResponseHeader: ServerHeader()}
 	for _, filter := range rule.Filters {
 		if to := filter.RequestRedirect; to != nil {
-			return RedirectTo(*to.StatusCode, ptr.Deref(to.Scheme, ""), ptr.Deref(to.Port, 0), *to.Path.ReplaceFullPath+in.Query)
+			path := ptr.Deref(ptr.Deref(to.Path, gatewayv1.HTTPPathModifier{}).ReplaceFullPath, in.Path)
+			return RedirectTo(*to.StatusCode, ptr.Deref(to.Scheme, ""), string(ptr.Deref(to.Hostname, "")), ptr.Deref(to.Port, 0), path+in.Query)
 		}
 		if headers := filter.RequestHeaderModifier; headers != nil {
 			result.Header = changed(in.Header, headers.Remove, asMap(headers.Set), asMap(headers.Add), envoyValue)

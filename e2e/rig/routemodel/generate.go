@@ -26,6 +26,9 @@ var (
 	expressions = []string{`/.*b$`, `/(a|b)+`, `/a/[^/]+$`, `/a|/ab/.*`, `/v1\.2/.+`, `^/lab2?(/.*)?`, `/[a-z]+:explain`}
 )
 
+// headerExpression takes "fast" and "5%", and only a part of "faster".
+const headerExpression = `fa[a-z]t|\d%`
+
 type random struct{ *rand.Rand }
 
 func pick[T any](r random, items ...T) T { return items[r.IntN(len(items))] }
@@ -137,12 +140,12 @@ func (s *Scenario) chooseRules() {
 		if rule.Prefix == "" || r.oneIn(2) {
 			rule.Prefix += "/"
 		}
-		rule.MatchHeaders, rule.MatchHeaderPrefixes = r.matches()
+		rule.MatchHeaders, rule.MatchHeaderPrefixes, rule.MatchHeaderRegexes = r.matches()
 		s.add(rule)
 		if rule.Exact && r.oneIn(2) {
 			// These can share a rule of an HTTPRoute.
 			rule.Prefix = s.base + r.path(1, 2)
-			rule.MatchHeaders, rule.MatchHeaderPrefixes = r.matches()
+			rule.MatchHeaders, rule.MatchHeaderPrefixes, rule.MatchHeaderRegexes = r.matches()
 			s.add(rule)
 		}
 	}
@@ -155,7 +158,8 @@ func (s *Scenario) add(rule routing.Rule) {
 	forwards := func(rule routing.Rule) bool { return rule.ForwardBarePath || rule.Exact && rule.Prefix == bare(rule) }
 	clashes := func(other routing.Rule) bool {
 		same := other.Exact == rule.Exact && (!rule.Exact || other.Prefix == rule.Prefix) && other.Regex == rule.Regex &&
-			maps.Equal(other.MatchHeaders, rule.MatchHeaders) && maps.Equal(other.MatchHeaderPrefixes, rule.MatchHeaderPrefixes)
+			maps.Equal(other.MatchHeaders, rule.MatchHeaders) && maps.Equal(other.MatchHeaderPrefixes, rule.MatchHeaderPrefixes) &&
+			maps.Equal(other.MatchHeaderRegexes, rule.MatchHeaderRegexes)
 		return bare(other) == bare(rule) && (same || redirects(rule) && forwards(other) || forwards(rule) && redirects(other))
 	}
 	if slices.ContainsFunc(s.Route.Rules, clashes) {
@@ -175,6 +179,10 @@ func isTooLong(route routing.Route) bool {
 
 // action returns a rule without its match.
 func (r random) action(pools bool) routing.Rule {
+	if r.oneIn(6) {
+		host, path := "Moved.Example", r.path(0, 2)+pick(r, "/", "/page")
+		return pick(r, routing.Rule{RedirectHost: host}, routing.Rule{RedirectPath: path}, routing.Rule{RedirectHost: host, RedirectPath: path})
+	}
 	rule := routing.Rule{
 		Rewrite: pick(r, "", "", "/", r.path(1, 2), r.path(1, 2)+"/"), RewriteHost: pick(r, "", "", "", "Inner.Example"),
 		Timeout: pick(r, timeouts...), Headers: r.headers(),
@@ -201,15 +209,20 @@ func (r random) action(pools bool) routing.Rule {
 	return rule
 }
 
-func (r random) matches() (exact, prefixes map[string]string) {
-	exact, prefixes = map[string]string{}, map[string]string{}
+func (r random) matches() (exact, prefixes, regexes map[string]string) {
+	exact, prefixes, regexes = map[string]string{}, map[string]string{}, map[string]string{}
 	for range pick(r, 0, 0, 0, 1, 3) {
 		name := pick(r, matchedHeaders...)
 		delete(exact, name)
 		delete(prefixes, name)
-		pick(r, exact, exact, prefixes)[name] = pick(r, matchedValues...)
+		delete(regexes, name)
+		if r.oneIn(4) {
+			regexes[name] = headerExpression
+		} else {
+			pick(r, exact, exact, prefixes)[name] = pick(r, matchedValues...)
+		}
 	}
-	return exact, prefixes
+	return exact, prefixes, regexes
 }
 
 func (r random) headers() routing.Headers {

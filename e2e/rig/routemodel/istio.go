@@ -37,7 +37,7 @@ func AsIstioReads(service *istiov1.VirtualService, in Request) Answer {
 	}
 	rule := service.Spec.Http[taken.Index]
 	if to := rule.Redirect; to != nil {
-		return RedirectTo(cmp.Or(int(to.RedirectCode), http.StatusMovedPermanently), to.Scheme, int32(to.GetPort()), to.Uri+in.Query)
+		return RedirectTo(cmp.Or(int(to.RedirectCode), http.StatusMovedPermanently), to.Scheme, to.Authority, int32(to.GetPort()), cmp.Or(to.Uri, in.Path)+in.Query)
 	}
 	headers, response := rule.GetHeaders().GetRequest(), rule.GetHeaders().GetResponse()
 	return Answer{

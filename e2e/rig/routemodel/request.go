@@ -42,7 +42,7 @@ func (s Scenario) Request() Request {
 			in.Header.Set(name, strings.TrimSpace(other[name]))
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(rule.MatchHeaderPrefixes)) {
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(rule.MatchHeaderPrefixes)), slices.Sorted(maps.Keys(rule.MatchHeaderRegexes))) {
 		in.Header.Set(name, pick(r, "", "", "", "", "x")+in.Header.Get(name)+pick(r, "", "er", "+json; a=b"))
 	}
 	if r.oneIn(6) {
@@ -72,5 +72,8 @@ func matchedBy(rule routing.Rule) map[string]string {
 	values := map[string]string{}
 	maps.Copy(values, rule.MatchHeaders)
 	maps.Copy(values, rule.MatchHeaderPrefixes)
+	for name := range rule.MatchHeaderRegexes {
+		values[name] = "fast"
+	}
 	return values
 }

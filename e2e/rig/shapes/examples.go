@@ -92,7 +92,7 @@ func (r request) reachesAs(to target, uri string) Example {
 func (r request) isNotFound() Example { return Example{Request: routemodel.Request(r)} }
 
 func (r request) gainsASlash() Example {
-	return Example{Request: routemodel.Request(r), Answer: routemodel.RedirectTo(http.StatusFound, "", 0, r.Path+"/"+r.Query)}
+	return Example{Request: routemodel.Request(r), Answer: routemodel.RedirectTo(http.StatusFound, "", "", 0, r.Path+"/"+r.Query)}
 }
 
 func (e Example) whereTheOriginal(does string) Example {

@@ -58,11 +58,11 @@ type Answer struct {
 	Cluster string
 }
 
-// Redirect has an empty Scheme and a zero Port where those of the request stay.
+// Redirect has an empty Scheme and Host and a zero Port where those of the request stay.
 type Redirect struct {
-	Scheme string
-	Port   int
-	URI    string
+	Scheme, Host string
+	Port         int
+	URI          string
 }
 
 // Mesh is one look at the mesh. It asks for each proxy's configuration once, when it first needs it,

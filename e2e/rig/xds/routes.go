@@ -50,8 +50,10 @@ func (w *walk) serve(proxy *envoy, chain *listenerv3.FilterChain, in call) (clus
 			continue
 		}
 		if to := route.GetRedirect(); to != nil {
-			understands(to, "path_redirect", "scheme_redirect", "port_redirect", "response_code")
-			w.answer.Status, w.answer.Redirect = redirectCodes[to.ResponseCode], Redirect{to.GetSchemeRedirect(), int(to.PortRedirect), to.GetPathRedirect() + query}
+			understands(to, "host_redirect", "path_redirect", "scheme_redirect", "port_redirect", "response_code")
+			w.answer.Status, w.answer.Redirect = redirectCodes[to.ResponseCode], Redirect{
+				Scheme: to.GetSchemeRedirect(), Host: to.HostRedirect, Port: int(to.PortRedirect), URI: cmp.Or(to.GetPathRedirect(), path) + query,
+			}
 			return ""
 		}
 		if direct := route.GetDirectResponse(); direct != nil {

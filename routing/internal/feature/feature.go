@@ -15,16 +15,17 @@ const (
 	ResponseHeaderModification = "HTTPRouteResponseHeaderModification"
 )
 
-// The Gateway API requires these of every gateway, so only an operator can declare one missing.
+// No GatewayClass lists these, so only an operator can declare one missing.
 const (
 	RequestHeaderModifier = "RequestHeaderModifier"
 	AsteriskInRedirect    = "AsteriskInRedirect"
+	HeaderRegex           = "HeaderRegex"
 )
 
 // Listed are the features that a GatewayClass can list, and All adds the others.
 var (
 	Listed = []string{RequestTimeout, PathRewrite, HostRewrite, PathRedirect, SchemeRedirect, PortRedirect, ResponseHeaderModification}
-	All    = append([]string{RequestHeaderModifier, AsteriskInRedirect}, Listed...)
+	All    = append([]string{RequestHeaderModifier, AsteriskInRedirect, HeaderRegex}, Listed...)
 )
 
 // Spelling returns a feature's name in its proper letter case, and any other text as it is.

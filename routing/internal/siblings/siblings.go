@@ -51,5 +51,5 @@ func takesFrom(outer, inner routing.Rule) bool {
 }
 
 func isLast(rule routing.Rule) bool {
-	return rule.Prefix == "/" && !rule.Exact && rule.Regex == "" && len(rule.MatchHeaders)+len(rule.MatchHeaderPrefixes) == 0
+	return rule.Prefix == "/" && !rule.Exact && rule.Regex == "" && len(rule.MatchHeaders)+len(rule.MatchHeaderPrefixes)+len(rule.MatchHeaderRegexes) == 0
 }
