@@ -11,8 +11,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testbed"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
@@ -42,6 +44,38 @@ func standbyFindsLaterChildren(f *fixture) {
 	f.create(testbed.OwnedBy(f.owner, "lab-x7k2p"))
 	testbed.Must(f, testbed.Equal("name", f.apply(child("a")).Name, "lab-x7k2p"))
 	f.check(1, 1)
+}
+
+func laggingStandbyFindsAdoptedChild(f *fixture) {
+	f.options = owned.Options{Recognize: generatedNames, NameLabel: "owner"}
+	f.start()
+	f.stallCache()
+	adopted := testbed.OwnedBy(f.owner, "lab-x7k2p")
+	adopted.Labels = map[string]string{"owner": "lab", owned.OwnerKindLabel: "configmap"}
+	f.create(adopted)
+	testbed.Must(f, testbed.Equal("name", f.apply(child("a")).Name, "lab-x7k2p"))
+	f.check(1, 1)
+}
+
+func standbyKnowsOfCollectedChild(f *fixture) {
+	f.start()
+	made := testbed.OwnedBy(f.owner, "lab")
+	made.Labels = map[string]string{owned.OwnerKindLabel: "configmap"}
+	secret := f.create(made)
+	// Events are handled in order, so a later one shows that the deletion has been.
+	later := testbed.Owner(f, f.client)
+	_, err := f.set.List(f.Context(), later)
+	testbed.Must(f, errors.Join(err, f.client.Delete(f.Context(), secret)))
+	signal := &corev1.Secret{ObjectMeta: testbed.OwnedBy(later, "lab")}
+	signal.Labels = made.Labels
+	testbed.Must(f, f.client.Create(f.Context(), signal))
+	testbed.Until(f, "the later owner is requeued", func() bool { return f.queue.Len() > 0 })
+	f.stallCache()
+	testbed.Must(f, f.client.Delete(f.Context(), f.owner))
+	if _, err := f.set.Apply(f.Context(), f.owner, child("a")); !errors.Is(err, owned.ErrBeingDeleted) {
+		f.Errorf("got %v", err)
+	}
+	f.check(0, 0)
 }
 
 func newOwnersShareASearch(f *fixture) {
@@ -114,4 +148,36 @@ func largeChildIsRepaired(f *fixture) {
 	testbed.Must(f, f.client.Update(f.Context(), secret))
 	testbed.Until(f, "it is repaired", func() bool { return f.apply(child("a")) != nil && f.writes.Load() == 2 })
 	f.check(2, 1)
+}
+
+type standby struct {
+	manager.Manager
+	elected chan struct{}
+}
+
+func (s standby) Elected() <-chan struct{} { return s.elected }
+
+func laggingStandbyListsNothingOutdated(f *fixture) {
+	grant, mgr := f.create(metav1.ObjectMeta{Name: "grant"}), standby{f.newManager(), make(chan struct{})}
+	secrets, err := kinds.NewWatch(mgr, &corev1.ConfigMap{}, &corev1.Secret{}, kinds.Options{})
+	testbed.Must(f, err)
+	testbed.Watch(f, secrets)
+	cached, err := secrets.Reader()
+	testbed.Must(f, err)
+	var list corev1.SecretList
+	read := func() error { return cached.List(f.Context(), &list, client.InNamespace(f.owner.Namespace)) }
+
+	f.stall.Lock()
+	deleteErr := f.client.Delete(f.Context(), grant)
+	close(mgr.elected)
+	err = read()
+	f.stall.Unlock()
+	testbed.Must(f, deleteErr)
+	if !errors.Is(err, kinds.ErrUnknown) || len(list.Items) > 0 {
+		f.Errorf("got %v, %v", list.Items, err)
+	}
+	f.create(metav1.ObjectMeta{Name: "other"})
+	testbed.Until(f, "the cache has caught up", func() bool { return read() == nil && len(list.Items) == 1 })
+	before := f.lists.Load()
+	testbed.Must(f, errors.Join(read(), testbed.Equal("later lists", f.lists.Load(), before)))
 }

@@ -60,7 +60,7 @@ type routeKind struct {
 }
 
 func (p *Publisher) watchRoutes(kind string, empty client.Object, on bool, central string) error {
-	options := childset.Options{Name: p.name, Remote: true, Namespaces: p.namespaces, NameLabel: p.takeover.NameLabel, Unwanted: !on}
+	options := childset.Options{Name: p.name, Remote: true, Namespaces: p.namespaces, NameLabel: p.takeover.NameLabel, HomeOf: homeOf, Unwanted: !on}
 	if central != "" {
 		options.Namespaces = append(slices.Clone(p.namespaces), central)
 	}

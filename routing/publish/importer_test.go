@@ -133,6 +133,39 @@ func centralRouteIsTakenOver(f *fixture) {
 	f.checkHolds(central, "HTTPRoute/nb-third")
 }
 
+func centralRoutesCostOneReadEach(f *fixture) {
+	central, process := f.otherNamespace(), &testbed.Process{}
+	var owners []*corev1.ConfigMap
+	for i := range 8 {
+		owners = append(owners, testbed.Owner(f, f.client))
+		earlier, err := routing.BuildHTTPRoute(owners[i].Namespace, f.route, centralIn(central))
+		testbed.Must(f, err)
+		testbed.Must(f, f.client.Create(f.Context(), earlier))
+	}
+	f.manager, _ = testbed.Manager(f, process.Config(f.manager.GetConfig()))
+	publishAllTo := func(namespace string) {
+		publisher := f.publisherWith(centralIn(namespace), publish.WithTakeover(publish.Takeover{
+			Recognize: func(owner client.Object, _ routing.Route, _ bool) (string, bool) {
+				return owner.GetNamespace() + ".lab", true
+			},
+		}))
+		for _, owner := range owners {
+			outcome, err := publisher.Publish(f.Context(), owner, f.route)
+			testbed.Must(f, errors.Join(err, testbed.Equal("reason", outcome.Reason, "AwaitingGateway")))
+		}
+	}
+	requests := func() int { return len(process.Requests("GET .*/namespaces/" + central + "/httproutes")) }
+	publishAllTo(central)
+	testbed.Must(f, testbed.Equal("routes", len(f.stored(central)), len(owners)))
+	// Each is read by the list of the owner's routes, until it is adopted.
+	takeover := requests()
+	if takeover == 0 || takeover > 2*len(owners) {
+		f.Errorf("%d reads to take %d routes over", takeover, len(owners))
+	}
+	publishAllTo("")
+	testbed.Must(f, testbed.Equal("lists of the namespace that the routes leave", requests(), takeover))
+}
+
 func clientIsEnough(f *fixture) {
 	gateway := &istiov1.Gateway{}
 	testbed.Must(f, f.client.Get(f.Context(), client.ObjectKey{Namespace: "kubeflow", Name: "kubeflow-gateway"}, gateway))

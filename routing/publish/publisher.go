@@ -97,7 +97,6 @@ func newPublisher(owners *watch.Owners, settings routing.Settings, with []Option
 	if err != nil {
 		return nil, fmt.Errorf("set up routing (is routing.AddToScheme called?): %w", err)
 	}
-	owners.OnStart = append(owners.OnStart, func(ctx context.Context) { meters.Routes.Report(ctx, p.countRoutes) })
 	return p, nil
 }
 
@@ -176,6 +175,9 @@ func (p *Publisher) Name() string { return p.name }
 
 // Start watches the route objects until ctx ends. The controller calls it.
 func (p *Publisher) Start(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+	if p.owners.Manager != nil {
+		meters.Routes.Report(ctx, p.countRoutes)
+	}
 	return p.owners.Start(ctx, queue)
 }
 

@@ -53,6 +53,8 @@ func TestPublisher(t *testing.T) {
 		"a mark in a tenant's namespace is void":  tenantsMarkClaimsNothing,
 		"a stray gets no grant, and is replaced":  strayIsNeverGrantedAndGoesOnceReplaced,
 		"a stray goes with its back end":          strayGoesWithItsBackEnd,
+		"a stray that is too large to cache goes": largeStrayGoesToo,
+		"central routes cost one read each":       centralRoutesCostOneReadEach,
 		"a stray grant goes only with its owner":  strayGrantGoesOnlyWithItsOwner,
 		"grants follow the back ends":             grantsFollowBackEnds,
 		"an owner may be cluster-scoped":          ownerMayBeClusterScoped,

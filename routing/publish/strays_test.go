@@ -3,6 +3,8 @@
 package publish_test
 
 import (
+	"strings"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1beta1 "sigs.k8s.io/gateway-api/apis/v1beta1"
 
@@ -12,7 +14,7 @@ import (
 )
 
 // leaveBehind stores what a publisher with that central namespace made, in a namespace that none watches.
-func (f *fixture) leaveBehind(former string) {
+func (f *fixture) leaveBehind(former string, padding int) {
 	f.Helper()
 	route := f.route
 	route.Namespace = former
@@ -20,6 +22,7 @@ func (f *fixture) leaveBehind(former string) {
 	testbed.Must(f, err)
 	stored.Labels = map[string]string{"routing.kubeflow.org/owner-kind": "configmap", "routing.kubeflow.org/owner-namespace": f.owner.Namespace}
 	stored.Annotations = map[string]string{"routing.kubeflow.org/child": "lab/" + former + "/" + stored.Name}
+	stored.Annotations["example.test/notes"] = strings.Repeat("x", padding)
 	testbed.Must(f, f.client.Create(f.Context(), stored))
 	f.copyOf(stored, former, stored.Name+"-copy")
 }
@@ -27,7 +30,7 @@ func (f *fixture) leaveBehind(former string) {
 func strayIsNeverGrantedAndGoesOnceReplaced(f *fixture) {
 	home, former := f.owner.Namespace, f.otherNamespace()
 	stray := "HTTPRoute/" + home + ".lab"
-	f.leaveBehind(former)
+	f.leaveBehind(former, 0)
 	publisher := f.publisherWith(centralIn(""))
 	f.publishUntil(publisher, publish.Pending, "AwaitingGateway")
 	f.checkHolds(home, "HTTPRoute/lab")
@@ -38,8 +41,15 @@ func strayIsNeverGrantedAndGoesOnceReplaced(f *fixture) {
 
 func strayGoesWithItsBackEnd(f *fixture) {
 	former := f.otherNamespace()
-	f.leaveBehind(former)
+	f.leaveBehind(former, 0)
 	f.publishUntil(f.publisher(true, false), publish.Ready, "Published")
+	f.checkHolds(former, "HTTPRoute/"+f.owner.Namespace+".lab-copy")
+}
+
+func largeStrayGoesToo(f *fixture) {
+	former := f.otherNamespace()
+	f.leaveBehind(former, 100<<10)
+	f.publishAll(f.publisherWith(centralIn("")), f.owner, "Ready/Published", f.route)
 	f.checkHolds(former, "HTTPRoute/"+f.owner.Namespace+".lab-copy")
 }
 

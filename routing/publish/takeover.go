@@ -76,16 +76,16 @@ func (c *call) recognizer() childset.Recognizer[client.Object] {
 		recognize = c.recognizeByRoutes
 	}
 	return func(owner, found client.Object, controlled bool) (string, bool) {
-		// Owners in many namespaces can have one name, and none may take another's route.
-		if !controlled && owner.GetNamespace() != found.GetNamespace() && !childset.IsMarked(found) {
-			if _, leadsTo := view(found).rules(); !slices.Equal(slices.Compact(leadsTo), []string{owner.GetNamespace()}) {
-				return "", false
-			}
-		}
 		name, hasShape := recognize(owner, describe(found), controlled)
 		// One that a publisher wrote, and that was restored without its owner, may have any shape.
 		return name, hasShape || childset.IsLabelled(found) && childset.IsMarked(found)
 	}
+}
+
+// homeOf returns the namespace of the object's destinations. If they are in several, the result names none.
+func homeOf(object client.Object) string {
+	_, namespaces := view(object).rules()
+	return strings.Join(slices.Compact(namespaces), ",")
 }
 
 func describe(object client.Object) routing.Route {

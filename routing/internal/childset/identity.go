@@ -33,7 +33,7 @@ func (c *Children[T]) isChild(found T) bool {
 	label, mark := found.GetLabels()[OwnerKindLabel], found.GetAnnotations()[childAnnotation]
 	labelled, marked, controlled := label == c.label, mark != "", c.controls(found)
 	inReach := found.GetNamespace() == c.owner.GetNamespace() || c.owner.GetNamespace() == "" && marked ||
-		slices.Contains(c.Namespaces, found.GetNamespace()) && label == "" && !marked
+		slices.Contains(c.Namespaces, found.GetNamespace()) && label == "" && !marked && c.HomeOf != nil && c.HomeOf(found) == c.owner.GetNamespace()
 	adoptable := inReach && len(found.GetOwnerReferences()) == 0 && (labelled || label == "" && !isInstalledByTool(found)) &&
 		found.GetDeletionTimestamp() == nil && c.owner.GetDeletionTimestamp() == nil
 	switch {
@@ -119,7 +119,7 @@ func (s *Set[T]) claimOf(found client.Object) string {
 	case controlled && !strings.EqualFold(kind, s.owners.Kind.GroupKind().String()):
 	case !controlled && len(found.GetOwnerReferences()) > 0 && !isRemote(owner, found):
 	case IsMarked(found) && found.GetAnnotations()[childAnnotation] != s.markFor(owner, found):
-	case isRemote(owner, found) && !slices.Contains(s.Namespaces, found.GetNamespace()) && !s.isStray(owner, found):
+	case isRemote(owner, found) && !slices.Contains(s.Namespaces, found.GetNamespace()) && (!s.Remote || !s.hasRemoteMark(owner, found)):
 	case owner != client.ObjectKey{}:
 		return owner.String()
 	}

@@ -71,6 +71,8 @@ func (k *known) add(key client.ObjectKey, version string) *record {
 
 // observe takes an event of the cache, and reports whether it is news to the owner.
 func (k *known) observe(before, after client.Object) bool {
+	// A standby has no records, and has to know this too.
+	k.childWasDeleted = k.childWasDeleted || after == nil
 	r := k.find(client.ObjectKeyFromObject(cmp.Or(after, before)))
 	if r == nil {
 		return true

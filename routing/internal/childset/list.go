@@ -15,35 +15,60 @@ import (
 )
 
 // List returns the children, oldest first, with those that have yet to be adopted. It shows the set's own
-// writes at once, however far the cache lags. They share memory with the cache.
+// writes at once, however far the cache lags. They may share memory with the cache.
 func (c *Children[T]) List(ctx context.Context) ([]T, error) {
 	if c.listed != nil {
 		return slices.Clone(c.listed), nil
 	}
-	list := c.listKnown
-	if c.owners.Manager == nil {
-		list = c.listAll
-	}
-	children, err := list(ctx)
+	candidates, err := c.candidates(ctx)
 	if err != nil {
+		return nil, err
+	}
+	cached := map[client.ObjectKey]client.Object{}
+	for _, object := range candidates {
+		if watch.IsStub(object) && c.isWorthReading(c.owner, c.kind.IndexOf(object), object) || c.isWholeChild(object) {
+			cached[client.ObjectKeyFromObject(object)] = object
+			c.edit(func(k *known) { k.add(client.ObjectKeyFromObject(object), object.GetResourceVersion()) })
+		}
+	}
+	var records []record
+	c.edit(func(k *known) { records = slices.Clone(k.children) })
+	children := []T{}
+	for _, r := range records {
+		child, isChild, err := c.resolve(ctx, r, cached[r.key])
+		if err != nil {
+			return nil, err
+		}
+		if isChild {
+			children = append(children, child)
+		}
+	}
+	// If the informer has stopped meanwhile, an empty cache shows nothing.
+	if err := c.checkKind(); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(children, func(a, b T) int {
 		return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
 	})
-	c.listed = append([]T{}, children...)
-	return children, nil
+	c.listed = children
+	return slices.Clone(children), nil
 }
 
-// listAll is for a test without a manager, and so without a cache.
-func (c *Children[T]) listAll(ctx context.Context) (children []T, _ error) {
-	objects, err := c.kind.List(ctx, metav1.NamespaceAll)
-	for _, object := range objects {
-		if found, ok := object.(T); ok && c.isChild(found) {
-			children = append(children, found)
-		}
+// candidates returns the cached objects that claim the owner, or that have none and are in its namespace.
+func (c *Children[T]) candidates(ctx context.Context) ([]client.Object, error) {
+	if c.owners.Manager == nil {
+		return c.kind.List(ctx, metav1.NamespaceAll)
 	}
-	return children, err
+	if err := c.checkKind(); err != nil {
+		return nil, err
+	}
+	err := c.search(ctx)
+	return append(c.kind.Indexed(c.record.Key.String()), c.kind.Indexed(c.owner.GetNamespace()+"/")...), err
+}
+
+func (c *Children[T]) isWholeChild(cached client.Object) bool {
+	found, ok := cached.(T)
+	return ok && !watch.IsStub(cached) && c.isChild(found)
 }
 
 func (c *Children[T]) checkKind() error {
@@ -54,54 +79,17 @@ func (c *Children[T]) checkKind() error {
 	return err
 }
 
-func (c *Children[T]) listKnown(ctx context.Context) (children []T, _ error) {
-	if err := c.checkKind(); err != nil {
-		return nil, err
+// resolve returns the newest copy of a recorded object, and asks the API server only if it has to. The
+// candidate is the cached copy if that is a stub or a child, and otherwise nil.
+func (c *Children[T]) resolve(ctx context.Context, r record, candidate client.Object) (found T, isChild bool, _ error) {
+	cached := candidate
+	if !r.isReachedBy(cached) {
+		cached = c.kind.Cached(r.key)
 	}
-	if err := c.search(ctx); err != nil {
-		return nil, err
-	}
-	cached := c.kind.Indexed(c.record.Key.String())
-	for _, ownerless := range c.kind.Indexed(c.owner.GetNamespace() + "/") {
-		if !watch.IsStub(ownerless) || c.mayBeNamedFor(c.owner, ownerless) {
-			cached = append(cached, ownerless)
-		}
-	}
-	// A recognizer is called outside the lock, since it may read other children.
-	judged := map[client.Object]bool{}
-	for _, object := range cached {
-		found, _ := object.(T)
-		judged[object] = watch.IsStub(object) || c.isChild(found)
-	}
-	var records []record
-	c.edit(func(k *known) {
-		for object, mayBeChild := range judged {
-			if mayBeChild {
-				k.add(client.ObjectKeyFromObject(object), object.GetResourceVersion())
-			}
-		}
-		records = slices.Clone(k.children)
-	})
-	for _, r := range records {
-		child, isChild, err := c.resolve(ctx, r, judged)
-		if err != nil {
-			return nil, err
-		}
-		if isChild {
-			children = append(children, child)
-		}
-	}
-	// If the informer has stopped meanwhile, an empty cache shows nothing.
-	return children, c.checkKind()
-}
-
-// resolve returns the newest copy of a recorded object, and asks the API server only if it has to.
-func (c *Children[T]) resolve(ctx context.Context, r record, judged map[client.Object]bool) (found T, isChild bool, _ error) {
-	cached := c.kind.Cached(r.key)
-	found, isWhole := cached.(T)
 	switch {
-	case isWhole && !watch.IsStub(cached) && r.isReachedBy(cached):
-		return found, judged[cached] || c.isChild(found), nil
+	case r.isReachedBy(cached) && !watch.IsStub(cached):
+		found, _ = cached.(T)
+		return found, cached == candidate || c.isChild(found), nil
 	case r.answer != nil && time.Since(r.answer.at) < answerLifetime:
 		found, _ = r.answer.object.(T)
 		return found, c.isChild(found), nil

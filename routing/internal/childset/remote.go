@@ -83,20 +83,24 @@ func (s *Set[T]) Sweep(ctx context.Context) error {
 // counted: whoever forges one loses that object, and gains nothing. A copy is no stray, since the mark
 // holds the object's own namespace and name.
 func (s *Set[T]) isStray(owner client.ObjectKey, found metav1.Object) bool {
+	return s.isNamedAsStray(owner, found) && found.GetLabels()[OwnerKindLabel] == s.label && s.hasRemoteMark(owner, found)
+}
+
+// isNamedAsStray needs no more than a stub has.
+func (s *Set[T]) isNamedAsStray(owner client.ObjectKey, found metav1.Object) bool {
 	if !s.Remote || !isRemote(owner, found) || slices.Contains(s.Namespaces, found.GetNamespace()) {
 		return false
 	}
 	hashed := hashedName(owner.Namespace, "")
-	named := strings.HasPrefix(found.GetName(), owner.Namespace+".") || strings.HasPrefix(found.GetName(), hashed[:len(hashed)-hashLength])
-	return named && found.GetLabels()[OwnerKindLabel] == s.label && s.hasRemoteMark(owner, found)
+	return strings.HasPrefix(found.GetName(), owner.Namespace+".") || strings.HasPrefix(found.GetName(), hashed[:len(hashed)-hashLength])
 }
 
 // PruneStrays removes the strays of the owner, or of an earlier owner of its name.
 func (c *Children[T]) PruneStrays(ctx context.Context) (err error) {
 	isStray := func(found T) bool { return c.isStray(c.record.Key, found) }
 	for _, cached := range c.kind.Indexed(c.record.Key.String()) {
-		if found, isWhole := cached.(T); isWhole && !watch.IsStub(cached) && isStray(found) {
-			err = errors.Join(err, c.deleteRemote(ctx, client.ObjectKeyFromObject(found), isStray))
+		if c.isNamedAsStray(c.record.Key, cached) {
+			err = errors.Join(err, c.deleteRemote(ctx, client.ObjectKeyFromObject(cached), isStray))
 		}
 	}
 	return err

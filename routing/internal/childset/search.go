@@ -1,9 +1,9 @@
 package childset
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -14,9 +14,6 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/watch"
 )
-
-// Metadata alone can have a megabyte.
-const searchPageSize = 100
 
 // search records, once for each owner, the objects that may be its children and that the cache cannot see:
 // those of an earlier controller, and those that were restored from its backup.
@@ -54,12 +51,14 @@ func (c *Children[T]) searchFirst(ctx context.Context) error {
 	if c.scanned.Has(namespace) {
 		return nil
 	}
-	owners := c.unsearched(namespace)
-	maps.DeleteFunc(owners, func(record *watch.Owner, _ client.Object) bool {
-		// It needs the search by its name label, since the cache may lag.
-		return c.NameLabel != "" && !record.Initial.Load() && len(c.kind.Indexed(record.Key.String())) == 0
-	})
-	err := c.searchFor(ctx, owners, namespace, metav1.ListOptions{LabelSelector: OwnerKindLabel + "!=" + c.label})
+	owners, request := c.unsearched(namespace), metav1.ListOptions{LabelSelector: OwnerKindLabel + "!=" + c.label}
+	for record := range owners {
+		// The cache may lag, and lack a labelled child whose generated name no create would meet.
+		if c.NameLabel != "" && request.LabelSelector != "" && len(c.kind.Indexed(record.Key.String())) == 0 {
+			request.LabelSelector = ""
+		}
+	}
+	err := c.searchFor(ctx, owners, namespace, request)
 	if err == nil {
 		c.scanned.Insert(namespace)
 	}
@@ -82,34 +81,33 @@ func (s *Set[T]) wasSearched(record *watch.Owner, owner client.Object) (was bool
 	return was
 }
 
-// searchFor reads only metadata, and leaves it to List to read the few objects that may be children.
+// searchFor leaves it to List to read the few objects that may be children. Where tenants can write, it lists only metadata.
 func (s *Set[T]) searchFor(ctx context.Context, owners map[*watch.Owner]client.Object, namespace string, request metav1.ListOptions) error {
 	byClaim := map[string][]*watch.Owner{}
 	for record := range owners {
-		claims := []string{record.Key.String(), record.Key.Namespace + "/"}
-		for _, remote := range s.Namespaces {
-			claims = append(claims, remote+"/")
-		}
-		for _, claim := range claims {
+		for _, claim := range []string{record.Key.String(), record.Key.Namespace + "/"} {
 			byClaim[claim] = append(byClaim[claim], record)
 		}
 	}
-	namespaces := []string{namespace}
-	if namespace != metav1.NamespaceAll {
-		namespaces = append(namespaces, s.Namespaces...)
-	}
-	for _, namespace := range namespaces {
-		err := s.eachMetadata(ctx, namespace, request, func(found client.Object) {
-			claim := s.claimOf(found)
-			for _, record := range byClaim[claim] {
-				if claim == record.Key.String() || s.mayBeNamedFor(owners[record], found) {
-					watch.Edit(record, s, func(k *known) { k.add(client.ObjectKeyFromObject(found), found.GetResourceVersion()) })
-				}
+	offer := func(found client.Object, claim string) {
+		for _, record := range byClaim[claim] {
+			if s.isWorthReading(owners[record], claim, found) {
+				watch.Edit(record, s, func(k *known) { k.add(client.ObjectKeyFromObject(found), found.GetResourceVersion()) })
 			}
-		})
-		if err != nil {
-			return err
 		}
+	}
+	err := s.kind.EachOnServer(ctx, namespace, request, watch.Metadata, func(found client.Object) { offer(found, s.claimOf(found)) })
+	for _, remote := range s.Namespaces {
+		err = cmp.Or(err, s.kind.EachOnServer(ctx, remote, request, watch.Whole, func(found client.Object) {
+			claim := s.claimOf(found)
+			if claim == remote+"/" && s.HomeOf != nil {
+				claim = s.HomeOf(found) + "/"
+			}
+			offer(found, claim)
+		}))
+	}
+	if err != nil {
+		return fmt.Errorf("look for each %s that lacks our label: %w", s.kind.Kind, err)
 	}
 	for record, owner := range owners {
 		watch.Edit(record, s, func(k *known) { k.searched = owner.GetUID() })
@@ -117,40 +115,28 @@ func (s *Set[T]) searchFor(ctx context.Context, owners map[*watch.Owner]client.O
 	return nil
 }
 
-// mayBeNamedFor reports whether an object that claims no owner is worth reading.
-func (s *Set[T]) mayBeNamedFor(owner, found client.Object) bool {
+// isWorthReading reports whether an object claims the owner, or claims none and may be named after it.
+func (s *Set[T]) isWorthReading(owner client.Object, claim string, found client.Object) bool {
 	// A generated or hashed name has only the start of a long one.
 	const longestStem = 40
 	words, stem := "-"+strings.ReplaceAll(found.GetName(), ".", "-")+"-", "-"+strings.ReplaceAll(owner.GetName(), ".", "-")+"-"
-	return strings.Contains(words, stem[:min(len(stem), longestStem)]) ||
+	return parseClaim(claim).Name != "" || strings.Contains(words, stem[:min(len(stem), longestStem)]) ||
 		s.NameLabel != "" && found.GetLabels()[s.NameLabel] == owner.GetName() ||
 		s.IsNamedFor != nil && s.IsNamedFor(owner, found.GetName())
 }
 
-func (s *Set[T]) eachMetadata(ctx context.Context, namespace string, request metav1.ListOptions, visit func(client.Object)) error {
-	for {
-		page, raw := s.kind.MetadataList(), request
-		if err := s.owners.Server.List(ctx, page, &client.ListOptions{Namespace: namespace, Limit: searchPageSize, Continue: request.Continue, Raw: &raw}); err != nil {
-			return fmt.Errorf("look for each %s that lacks our label: %w", s.kind.Kind, err)
-		}
-		for i := range page.Items {
-			visit(&page.Items[i])
-		}
-		if page.Continue == "" {
-			return nil
-		}
-		request.Continue, request.ResourceVersion = page.Continue, ""
-	}
-}
-
-// AlsoIn adds a namespace in which earlier settings put children. It finds nothing where it may not list.
+// AlsoIn adds a namespace in which earlier settings put children. If the cache lacks that namespace, it
+// asks the API server, and finds nothing where it may not list.
 func (c *Children[T]) AlsoIn(ctx context.Context, namespace string) error {
 	if c.owner.GetNamespace() == "" || c.owner.GetNamespace() == namespace || slices.Contains(c.remote, namespace) {
 		return nil
 	}
 	c.remote, c.listed = append(c.remote, namespace), nil
+	if c.kind.Err(namespace) == nil {
+		return nil
+	}
 	request := metav1.ListOptions{LabelSelector: OwnerKindLabel + "=" + c.label + "," + ownerNamespaceLabel + "=" + c.owner.GetNamespace()}
-	err := c.eachMetadata(ctx, namespace, request, func(found client.Object) {
+	err := c.kind.EachOnServer(ctx, namespace, request, watch.Metadata, func(found client.Object) {
 		if c.hasRemoteMark(c.record.Key, found) {
 			c.editChild(client.ObjectKeyFromObject(found), func(r *record) { r.version, r.rejected = found.GetResourceVersion(), false })
 		}

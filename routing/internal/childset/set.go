@@ -31,6 +31,9 @@ type Options struct {
 	NameLabel string
 	// IsNamedFor says whether the owner's child could have this name, although that lacks the owner's.
 	IsNamedFor func(owner client.Object, name string) bool
+	// HomeOf returns the namespace whose owners may take over an unmarked object in one of Namespaces. Owners in
+	// many namespaces can have one name, and none may take another's child.
+	HomeOf func(client.Object) string
 	// ValidName says which names a child can have. Default any DNS subdomain.
 	ValidName func(name string) bool
 	// Unwanted and Quiet are those of [watch.Options].

@@ -85,11 +85,11 @@ func (k *Kind) check(ctx context.Context, namespace string) error {
 	if resource.Namespaced && namespace == metav1.NamespaceAll && k.owners.namespaces != nil {
 		return errLimited
 	}
-	list := k.MetadataList()
+	list := k.emptyList(Metadata)
 	if err := k.client.List(ctx, list, client.InNamespace(namespace), client.Limit(1)); err != nil {
 		return err
 	}
-	events, err := k.client.Watch(ctx, k.MetadataList(), &client.ListOptions{Namespace: namespace, Raw: &metav1.ListOptions{ResourceVersion: list.ResourceVersion}})
+	events, err := k.client.Watch(ctx, list, listOptions(namespace, metav1.ListOptions{ResourceVersion: list.GetResourceVersion()}))
 	if err == nil {
 		events.Stop()
 	}

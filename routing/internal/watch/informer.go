@@ -57,17 +57,17 @@ func (k *Kind) inform(parent context.Context, namespace string) error {
 func (k *Kind) listWatch(namespace string) *toolscache.ListWatch {
 	request := func(options metav1.ListOptions) client.ListOption {
 		options.LabelSelector = k.options.Selector
-		return &client.ListOptions{Namespace: namespace, Limit: options.Limit, Continue: options.Continue, Raw: &options}
+		return listOptions(namespace, options)
 	}
 	return &toolscache.ListWatch{
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
-			return k.client.Watch(ctx, k.emptyList(), request(options))
+			return k.client.Watch(ctx, k.emptyList(Whole), request(options))
 		},
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 			if options.Limit > 0 {
 				options.ResourceVersion = "" // asked for any version, the server ignores the limit
 			}
-			page := k.emptyList()
+			page := k.emptyList(Whole)
 			if err := k.client.List(ctx, page, request(options)); err != nil {
 				return nil, err
 			}

@@ -70,6 +70,8 @@ type state struct {
 	store toolscache.Indexer
 	stop  context.CancelCauseFunc
 	err   error
+	// caughtUp is nil unless the cache was filled before the election. See [Kind.checkCaughtUp].
+	caughtUp *sync.Map
 }
 
 var errUnchecked = fmt.Errorf("%w: it has not been looked for yet", ErrUnknown)
@@ -140,6 +142,9 @@ func (k *Kind) splitByNamespace(ctx context.Context) {
 
 // enter records a state. If that is news, it logs it and requeues the owners.
 func (k *Kind) enter(namespace string, next state) {
+	if !IsClosed(k.owners.Manager.Elected()) {
+		next.caughtUp = &sync.Map{}
+	}
 	k.mutex.Lock()
 	previous := k.states[namespace]
 	k.states[namespace] = next

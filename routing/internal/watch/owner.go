@@ -3,7 +3,6 @@ package watch
 import (
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,8 +17,6 @@ var uncachedLifetime = time.Minute
 // Owner is the record of one owner. It goes when the owner does, with every note on it.
 type Owner struct {
 	Key client.ObjectKey
-	// Initial says that the owner existed when the watches started.
-	Initial atomic.Bool
 
 	// cached and tracked are guarded by the mutex of [Owners]. tracked is the UID that was last reconciled.
 	cached  client.Object
@@ -63,25 +60,21 @@ func (o *Owners) Track(owner client.Object) *Owner {
 // Each calls visit with the record and the cached object of one owner, of those in a namespace if the key has
 // no name, or of all. The object is nil if the cache lacks it.
 func (o *Owners) Each(key client.ObjectKey, visit func(record *Owner, cached client.Object)) {
-	o.each(key, func(record *Owner) { visit(record, record.cached) })
-}
-
-func (o *Owners) each(key client.ObjectKey, visit func(*Owner)) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	switch {
 	case key.Name != "":
 		if record := o.records[key.Namespace][key.Name]; record != nil {
-			visit(record)
+			visit(record, record.cached)
 		}
 	case key.Namespace != metav1.NamespaceAll:
 		for _, record := range o.records[key.Namespace] {
-			visit(record)
+			visit(record, record.cached)
 		}
 	default:
 		for _, byName := range o.records {
 			for _, record := range byName {
-				visit(record)
+				visit(record, record.cached)
 			}
 		}
 	}
@@ -90,11 +83,11 @@ func (o *Owners) each(key client.ObjectKey, visit func(*Owner)) {
 // Lacks reports whether the owner would be in the manager's cache if it existed, and is not.
 func (o *Owners) Lacks(key client.ObjectKey) bool {
 	lacks := o.namespaces == nil || slices.Contains(o.namespaces, key.Namespace)
-	o.each(key, func(record *Owner) { lacks = lacks && record.cached == nil })
+	o.Each(key, func(_ *Owner, cached client.Object) { lacks = lacks && cached == nil })
 	return lacks
 }
 
-func (o *Owners) observe(before, after client.Object, initial bool) {
+func (o *Owners) observe(before, after client.Object, _ bool) {
 	// After a broken watch, an owner that was deleted and created again arrives as an update.
 	if before != nil && (after == nil || after.GetUID() != before.GetUID()) {
 		o.observeDeletion(before)
@@ -102,9 +95,7 @@ func (o *Owners) observe(before, after client.Object, initial bool) {
 	if after != nil {
 		o.mutex.Lock()
 		defer o.mutex.Unlock()
-		record := o.insert(client.ObjectKeyFromObject(after))
-		record.cached = after
-		record.Initial.CompareAndSwap(false, initial)
+		o.insert(client.ObjectKeyFromObject(after)).cached = after
 	}
 }
 

@@ -42,7 +42,7 @@ func TestARecordLivesAsLongAsItsOwner(t *testing.T) {
 			var got []types.UID
 			if await(ctx, func() bool {
 				got = nil
-				o.each(client.ObjectKey{}, func(record *Owner) { got = append(got, record.tracked) })
+				o.Each(client.ObjectKey{}, func(record *Owner, _ client.Object) { got = append(got, record.tracked) })
 				return slices.Equal(got, test.want)
 			}) != nil {
 				t.Errorf("the records are of %q, not %q", got, test.want)

@@ -39,8 +39,7 @@ type Owners struct {
 	Namespaced bool
 	// RequeueAll also requeues the owners that no reconcile has passed to [Owners.Track].
 	RequeueAll bool
-	// OnStart and OnDelete are set before the start.
-	OnStart  []func(context.Context)
+	// OnDelete is set before the start.
 	OnDelete []func(*Owner)
 
 	empty client.Object
@@ -79,9 +78,6 @@ func (o *Owners) Start(ctx context.Context, queue Queue) error {
 	o.mutex.Lock()
 	o.queue = queue
 	o.mutex.Unlock()
-	for _, start := range o.OnStart {
-		start(ctx)
-	}
 	go func() {
 		// The owners' own CRD may not be installed yet. The controller's source for it logs that.
 		var owners toolscache.ResourceEventHandlerRegistration
@@ -170,7 +166,7 @@ func (o *Owners) Started() bool {
 // Requeue requeues a tracked owner. Without a name it requeues those in the namespace, and without either, all.
 func (o *Owners) Requeue(key client.ObjectKey) {
 	var requests []reconcile.Request
-	o.each(key, func(record *Owner) {
+	o.Each(key, func(record *Owner, _ client.Object) {
 		if record.tracked != "" || o.RequeueAll {
 			requests = append(requests, reconcile.Request{NamespacedName: record.Key})
 		}

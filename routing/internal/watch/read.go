@@ -6,10 +6,7 @@ import (
 	"reflect"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -81,12 +78,10 @@ func (k *Kind) Get(ctx context.Context, key client.ObjectKey, into client.Object
 // List returns the cache's own copies of the objects in a namespace, or in all. Some may be stubs.
 func (k *Kind) List(ctx context.Context, namespace string) (objects []client.Object, _ error) {
 	if k.owners.Manager == nil {
-		list := k.emptyList()
-		if err := k.owners.Server.List(ctx, list, client.InNamespace(namespace)); err != nil {
+		if err := k.EachOnServer(ctx, namespace, metav1.ListOptions{}, Whole, func(found client.Object) { objects = append(objects, found) }); err != nil {
 			return nil, k.classify(namespace, err)
 		}
-		items, err := meta.ExtractList(list)
-		return appendObjects(nil, items), err
+		return objects, nil
 	}
 	if err := k.Err(namespace); err != nil {
 		return nil, err
@@ -100,6 +95,9 @@ func (k *Kind) List(ctx context.Context, namespace string) (objects []client.Obj
 		default:
 			items, _ := s.store.ByIndex(toolscache.NamespaceIndex, namespace)
 			objects = appendObjects(objects, items)
+			if err := k.checkCaughtUp(ctx, s, namespace, objects); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return objects, nil
@@ -110,27 +108,6 @@ func appendObjects[T any](objects []client.Object, items []T) []client.Object {
 		objects = append(objects, any(item).(client.Object)) //nolint:forcetypeassert // as the items of a list or a cache are
 	}
 	return objects
-}
-
-// MetadataList returns an empty list for the metadata of the kind's objects.
-func (k *Kind) MetadataList() *metav1.PartialObjectMetadataList {
-	return &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: k.GroupVersion().String(), Kind: k.Kind + "List"}}
-}
-
-func (k *Kind) emptyList() client.ObjectList {
-	kind := k.GroupVersion().WithKind(k.Kind + "List")
-	var list runtime.Object
-	switch k.empty.(type) {
-	case *metav1.PartialObjectMetadata:
-		return k.MetadataList()
-	case *unstructured.Unstructured:
-	default:
-		list, _ = k.owners.Client.Scheme().New(kind)
-	}
-	if typed, ok := list.(client.ObjectList); ok {
-		return typed
-	}
-	return &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": kind.GroupVersion().String(), "kind": kind.Kind}}
 }
 
 // Fill makes an object a shallow copy of another of its type.
