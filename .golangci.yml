@@ -3,9 +3,11 @@ run:
   timeout: 20m
   build-tags:
     - authorino
+    - browser
     - istio
     - kueue
     - node
+    - recipes
 linters:
   default: standard
   enable:

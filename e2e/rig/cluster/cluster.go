@@ -36,6 +36,10 @@ type Options struct {
 	// ForIstiod leaves out Traefik, and has kube-controller-manager write the EndpointSlices that
 	// istiod reads. The cluster then also starts in a network namespace that has only loopback.
 	ForIstiod bool
+	// Isolated lets a cluster with Traefik start in such a namespace.
+	Isolated bool
+	// TraefikFlags are added to Traefik's own.
+	TraefikFlags []string
 	// Issuer is that of ServiceAccount tokens, and so the API server's audience. Default its address.
 	Issuer string
 	// RefuseEncodedSlashes has Traefik answer 400 to a path with %2F, which it would decode in a rewrite.
@@ -159,8 +163,10 @@ func (c *Cluster) startAPIServer(options Options) error {
 	if options.FeatureGates != "" {
 		server.Append("feature-gates", options.FeatureGates)
 	}
-	if options.ForIstiod {
+	if options.ForIstiod || options.Isolated {
 		server.Set("advertise-address", "10.0.0.1") // it would look for a default route; nothing connects to this
+	}
+	if options.ForIstiod {
 		server.Disable("disable-admission-plugins") // a sidecar needs its pod to have a ServiceAccount
 	}
 	if err := c.audit.configure(c.Dir, server); err != nil {

@@ -48,9 +48,12 @@ func (c *Cluster) startGateway(ctx context.Context, options Options) error {
 	if err := c.Create(ctx, strings.NewReader(fmt.Sprintf(GatewayManifests+istioGateway, netip.MustParseAddrPort(address).Port()))); err != nil {
 		return err
 	}
-	traefik, err := c.run("traefik", "--providers.kubernetesgateway=true", "--entrypoints.web.address="+address,
+	flags := []string{
+		"--providers.kubernetesgateway=true", "--entrypoints.web.address=" + address,
 		fmt.Sprint("--entrypoints.web.http.encodedcharacters.allowencodedslash=", !options.RefuseEncodedSlashes),
-		"--providers.providersthrottleduration=100ms", "--global.checknewversion=false", "--global.sendanonymoususage=false")
+		"--providers.providersthrottleduration=100ms", "--global.checknewversion=false", "--global.sendanonymoususage=false",
+	}
+	traefik, err := c.run("traefik", append(flags, options.TraefikFlags...)...)
 	if err != nil {
 		return err
 	}

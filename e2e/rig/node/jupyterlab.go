@@ -8,7 +8,7 @@ import (
 )
 
 // JupyterLab runs a real JupyterLab under the Pod's NB_PREFIX, as Kubeflow's images do.
-func JupyterLab(token string) Program {
+func JupyterLab(token string, flags ...string) Program {
 	return func(ctx context.Context, pod *Pod) (func(), error) {
 		host, port, err := net.SplitHostPort(pod.Address(pod.Ports()[0]))
 		if err != nil {
@@ -27,6 +27,6 @@ func JupyterLab(token string) Program {
 			args = append(args, "--allow-root")
 		}
 		// In the environment, other users of the machine cannot read the token.
-		return runTool(ctx, pod, "jupyter-lab", []string{"JUPYTER_TOKEN=" + token}, args...)
+		return runTool(ctx, pod, "jupyter-lab", []string{"JUPYTER_TOKEN=" + token}, append(args, flags...)...)
 	}
 }
