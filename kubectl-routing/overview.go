@@ -3,11 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/overview"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/read"
@@ -21,12 +18,6 @@ func (p *plugin) overviewCommand() *cobra.Command {
 		Use:   "overview",
 		Short: "Check the controllers, the gateway, the login and every route, and show how far a move to ambient mode has come",
 		Args: func(command *cobra.Command, args []string) error {
-			for i, host := range options.Hosts {
-				options.Hosts[i] = strings.ToLower(strings.TrimSpace(host))
-				if len(validation.IsDNS1123Subdomain(options.Hosts[i])) > 0 {
-					return fmt.Errorf("--host is %q: it takes a host's name without scheme or port, as in kubeflow.example", host)
-				}
-			}
 			return cmp.Or(cobra.NoArgs(command, args), checkMeshFlags(options))
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/net/http/httpguts"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/read"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/trace"
@@ -56,6 +58,7 @@ func (p *plugin) traceCommand() *cobra.Command {
 func addMeshFlags(command *cobra.Command, options *trace.Options) {
 	flags := command.Flags()
 	flags.StringVar(&options.UserHeader, "user-header", "kubeflow-userid", "Header in which the login puts the user")
+	flags.StringSliceVar(&options.CookieDomains, "cookie-domain", nil, "Domain of the login cookie; as in oauth2-proxy's pod if unset")
 	flags.StringVar(&options.TrustDomain, "istio-trust-domain", "", "Trust domain of the mesh; as in its configuration if unset")
 	flags.StringVar(&options.RootNamespace, "istio-root-namespace", "", "Namespace of Istio's mesh-wide policies; as in its configuration if unset")
 }
@@ -63,6 +66,16 @@ func addMeshFlags(command *cobra.Command, options *trace.Options) {
 func checkMeshFlags(options trace.Options) error {
 	if !httpguts.ValidHeaderFieldName(options.UserHeader) {
 		return fmt.Errorf("--user-header is %q: it takes the name of a header, as in kubeflow-userid", options.UserHeader)
+	}
+	return cmp.Or(tidyHosts("--host", options.Hosts), tidyHosts("--cookie-domain", options.CookieDomains))
+}
+
+func tidyHosts(flag string, hosts []string) error {
+	for i, host := range hosts {
+		hosts[i] = strings.Trim(strings.ToLower(strings.TrimSpace(host)), ".")
+		if len(validation.IsDNS1123Subdomain(hosts[i])) > 0 {
+			return fmt.Errorf("%s is %q: it takes a DNS name without scheme or port, as in kubeflow.example", flag, host)
+		}
 	}
 	return nil
 }

@@ -10,11 +10,14 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/cluster"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/process"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
 const (
@@ -102,6 +105,13 @@ func TestFaultsOfAnyonesRoutes(t *testing.T) {
 			longer := strings.NewReplacer("name: app", "name: a-app")
 			t.create(longer.Replace(appPod), longer.Replace(appService), route("first", appPath, longer.Replace(toApp), onGateway))
 			t.hasCause("httproute/first", "competing NameCollision", "TEAM-a/app")
+			harness.Edit(t, t.name, "first", func(route *gatewayv1.HTTPRoute) {
+				route.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(harness.Await[corev1.Service](t, t.name, "a-app"), corev1.SchemeGroupVersion.WithKind("Service"))}
+				route.Labels = map[string]string{owned.OwnerKindLabel: "service"}
+			})
+			if found, code := t.overview(); code != 1 || !strings.Contains(fmt.Sprint(found.Findings), "NameCollision") {
+				t.Errorf("the overview is %+v, with code %d", found, code)
+			}
 			harness.Eventually(t, func() error {
 				a, b := harness.FetchEcho(t, t.fill(appPath), nil).Pod, harness.FetchEcho(t, other.fill(appPath), nil).Pod
 				return harness.Expect(a == b, "the gateway keeps %s and %s apart", a, b)
@@ -115,6 +125,19 @@ func TestFaultsOfAnyonesRoutes(t *testing.T) {
 			t.awaitTrace("httproute/app", func(chain harness.Chain) bool {
 				return chain.Code == 3 && chain.Verdict == "unknown" && strings.Contains(fmt.Sprint(chain.Chain), t.fill("does not evaluate BackendTLSPolicy TEAM/tls"))
 			})
+		},
+		"a route of another kind has the host": func(t team) {
+			t.create(appPod, appService, route("app", appPath, toApp, onGateway+", hostnames: [TEAM.example]"))
+			t.isHealthy("httproute/app")
+			t.create(`{apiVersion: gateway.networking.k8s.io/v1, kind: GRPCRoute, metadata: {namespace: TEAM, name: calls}, spec: {` + onGateway + `, hostnames: [TEAM.example]}}`)
+			t.awaitTrace("httproute/app", func(chain harness.Chain) bool {
+				return chain.Code == 3 && strings.Contains(fmt.Sprint(chain.Chain), t.fill("does not evaluate GRPCRoute TEAM/calls"))
+			})
+		},
+		"a route redirects to itself": func(t team) {
+			t.create(strings.Replace(route("app", appPath, "", onGateway), "backendRefs: [{}]",
+				"filters: [{type: RequestRedirect, requestRedirect: {path: {type: ReplaceFullPath, replaceFullPath: /TEAM/app/}}}]", 1))
+			t.hasCause("SITE"+appPath, "route RedirectLoop", "TEAM/app")
 		},
 		"a tenant calls its own policy harmless": func(t team) {
 			t.create(appPod, appService, plain, `{apiVersion: gateway.networking.k8s.io/v1, kind: BackendTLSPolicy,

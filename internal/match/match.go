@@ -3,9 +3,11 @@
 package match
 
 import (
+	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -15,6 +17,17 @@ type Request struct {
 	Method, Host, Path string
 	Query              url.Values
 	Header             http.Header
+}
+
+// With returns the request with more headers, given as names and values in turn.
+func (r Request) With(headers ...string) Request {
+	all := http.Header{}
+	maps.Copy(all, r.Header)
+	for pair := range slices.Chunk(headers, 2) {
+		all.Set(pair[0], pair[1])
+	}
+	r.Header = all
+	return r
 }
 
 // Rule is the rule that takes a request.

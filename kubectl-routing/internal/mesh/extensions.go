@@ -30,6 +30,8 @@ const (
 	OnTargets
 	// OnNetwork is that of a network plugin's own policies.
 	OnNetwork
+	// OnHosts is that of other kinds of route.
+	OnHosts
 )
 
 // knownIstioResources are evaluated, or have no bearing on a request.
@@ -55,14 +57,17 @@ func EffectOf(crd metav1.Object) Effect {
 		return OnTargets
 	case strings.HasSuffix(resource, "networkpolicies"):
 		return OnNetwork
+	case resource == "grpcroutes" || resource == "ingressroutes":
+		return OnHosts
 	}
 	return None
 }
 
 // Extension is an object that may change an answer, and that the plugin does not evaluate.
 type Extension struct {
-	Name string
+	Kind, Name string
 	authz.Scope
+	Hosts []string
 }
 
 // ExtensionOf returns false for a Sidecar that limits only egress.
@@ -84,7 +89,8 @@ func ExtensionOf(object *unstructured.Unstructured) (Extension, bool) {
 			scope.Targets = append(scope.Targets, &typeapi.PolicyTargetReference{Kind: kind, Name: name})
 		}
 	}
-	return Extension{object.GetKind() + " " + strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/"), scope}, true
+	hosts, _, _ := unstructured.NestedStringSlice(spec, "hostnames")
+	return Extension{object.GetKind(), strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/"), scope, hosts}, true
 }
 
 // MayTarget reports whether a policy of the Gateway API's sort may apply to an object beside it. One that has no

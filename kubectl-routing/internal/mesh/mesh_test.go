@@ -113,7 +113,7 @@ func TestAKindOfIstiosMattersUnlessItIsKnown(t *testing.T) {
 	for name, want := range map[string]mesh.Effect{
 		"envoyfilters.networking.istio.io": mesh.OnProxies, "futures.extensions.istio.io": mesh.OnProxies, "telemetries.telemetry.istio.io": mesh.None,
 		"securitypolicies.gateway.envoyproxy.io": mesh.OnTargets, "ciliumclusterwidenetworkpolicies.cilium.io": mesh.OnNetwork,
-		"clusterpolicies.kyverno.io": mesh.None, "notebooks.kubeflow.org": mesh.None,
+		"ingressroutes.traefik.io": mesh.OnHosts, "clusterpolicies.kyverno.io": mesh.None, "notebooks.kubeflow.org": mesh.None,
 	} {
 		if got := mesh.EffectOf(&metav1.ObjectMeta{Name: name}); got != want {
 			t.Errorf("%s: got %v", name, got)

@@ -110,10 +110,10 @@ func (s *survey) stateOf(ctx context.Context, route routes.Route) routes.Complai
 
 // countAll also counts the owners without a route, since a controller that fails closed removes it.
 func (s *survey) countAll(ctx context.Context, all []routes.Route, routeProblems map[ownerKey]routes.Complaint, isComplete bool) {
-	states, routed, explained := make([]routes.Complaint, len(all)), map[ownerKey]bool{}, map[ownerKey]bool{}
+	states, routed, explained := make([]routes.Complaint, len(all)), map[ownerKey][]routes.Route{}, map[ownerKey]bool{}
 	for i, route := range all {
 		key := ownerKey{route.OwnerKind, route.Owner}
-		states[i], routed[key] = s.stateOf(ctx, route), true
+		states[i], routed[key] = s.stateOf(ctx, route), append(routed[key], route)
 		explained[key] = explained[key] || states[i].State != publish.Ready
 	}
 	for i, route := range all {
@@ -124,11 +124,11 @@ func (s *survey) countAll(ctx context.Context, all []routes.Route, routeProblems
 		}
 		s.count(key, route.Kind, states[i])
 		if states[i].State == publish.Ready {
-			s.record(s.checks.Route(ctx, route), Server{key.kind, key.Namespace, key.Name})
+			s.record(s.checks.Route(ctx, route, routed[key]), Server{key.kind, key.Namespace, key.Name})
 		}
 	}
 	for key, complaint := range routeProblems {
-		if !routed[key] && (isComplete || complaint.State != "") {
+		if routed[key] == nil && (isComplete || complaint.State != "") {
 			s.count(key, noBackend, complaint)
 		}
 	}

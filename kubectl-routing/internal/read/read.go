@@ -17,6 +17,7 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/podenv"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
 )
 
@@ -129,6 +130,18 @@ func (c *Cluster) RequireNamespace(ctx context.Context, name string) error {
 		return err
 	}
 	return nil
+}
+
+// ConfigMaps takes a missing ConfigMap as empty only if a pod would.
+func (c *Cluster) ConfigMaps(ctx context.Context, namespace string) podenv.ConfigMaps {
+	return func(name string, optional bool) (map[string]string, error) {
+		found := &corev1.ConfigMap{}
+		err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, found)
+		if optional && Absent(err) {
+			return nil, nil
+		}
+		return found.Data, err
+	}
 }
 
 func (c *Cluster) once(asked cacheKey, into runtime.Object, ask func() error) error {

@@ -72,9 +72,11 @@ func fromHTTPRoute(httpRoute *gatewayv1.HTTPRoute) Route {
 func (r *Rule) addFilter(filter gatewayv1.HTTPRouteFilter) {
 	switch filter.Type {
 	case gatewayv1.HTTPRouteFilterRequestRedirect:
-		r.Answer = "redirects"
-		if to := filter.RequestRedirect; to != nil && to.Hostname == nil && to.Path != nil {
-			r.RedirectPath = ptr.Deref(to.Path.ReplaceFullPath, "")
+		to := ptr.Deref(filter.RequestRedirect, gatewayv1.HTTPRequestRedirectFilter{})
+		path := ptr.Deref(to.Path, gatewayv1.HTTPPathModifier{})
+		r.redirectTo(ptr.Deref(to.Scheme, ""), string(ptr.Deref(to.Hostname, "")), ptr.Deref(to.Port, 0), ptr.Deref(path.ReplaceFullPath, ""))
+		if path.ReplacePrefixMatch != nil {
+			r.Redirect = Redirect{} // the trace does not follow it
 		}
 	case gatewayv1.HTTPRouteFilterRequestHeaderModifier:
 		changes := ptr.Deref(filter.RequestHeaderModifier, gatewayv1.HTTPHeaderFilter{})

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -52,10 +53,21 @@ type Rule struct {
 	Headers authz.Request
 	// Unevaluated names the fields that may change the answer, and that the plugin does not evaluate.
 	Unevaluated []string
-	// RedirectPath is set for a redirect to another path of the same host.
-	RedirectPath string
+	Redirect    Redirect
 	// Examples are requests that it matches, without a host. A regular expression gives none.
 	Examples []match.Request
+}
+
+// Redirect has only the parts of the URL that a rule changes.
+type Redirect struct {
+	Scheme, Host, Path string
+	Port               int32
+}
+
+// redirectTo takes a host with or without its port.
+func (r *Rule) redirectTo(scheme, host string, port int32, path string) {
+	host, _, _ = strings.Cut(strings.ToLower(host), ":")
+	r.Redirect, r.Answer = Redirect{scheme, host, path, port}, strings.TrimSuffix("redirects to "+host+path, " to ")
 }
 
 // Backend is a Service, unless Other describes something else.
@@ -118,6 +130,19 @@ func (r Route) IsPublished() bool {
 
 // IsServers reports whether the route belongs to one of Kubeflow's servers.
 func (r Route) IsServers() bool { return IsKubeflows(r.OwnerKind) }
+
+// ProfileHost returns the host that a server's route has to itself and its profile, or "" on a shared one.
+func (r Route) ProfileHost() string {
+	if !r.IsServers() {
+		return ""
+	}
+	return r.GetAnnotations()["routing.kubeflow.org/profile-host"]
+}
+
+// Forwards reports whether any rule has a back end.
+func (r Route) Forwards() bool {
+	return slices.ContainsFunc(r.Rules, func(rule Rule) bool { return len(rule.Backends) > 0 })
+}
 
 // ClaimsOwner reports whether an object names the route's owner as its own.
 func (r Route) ClaimsOwner(object client.Object) bool {

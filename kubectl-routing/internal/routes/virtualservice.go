@@ -39,9 +39,8 @@ func fromVirtualService(service *istiov1.VirtualService) Route {
 		}
 		switch redirect, delegate := stored.GetRedirect(), stored.GetDelegate(); {
 		case redirect != nil:
-			if rule.Answer = "redirects"; redirect.GetAuthority() == "" {
-				rule.RedirectPath = redirect.GetUri()
-			}
+			rule.redirectTo(redirect.GetScheme(), redirect.GetAuthority(), int32(redirect.GetPort()), redirect.GetUri())
+			rule.Unevaluated = append(rule.Unevaluated, mesh.OtherFields(redirect, "scheme", "authority", "port", "derivePort", "uri", "redirectCode")...)
 		case stored.GetDirectResponse() != nil:
 			rule.Status = int(stored.GetDirectResponse().GetStatus())
 			rule.Answer = fmt.Sprintf("answers %d itself", rule.Status)

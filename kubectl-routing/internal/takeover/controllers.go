@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/kubeflowrouting/kubeflow-routing/internal/podenv"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/read"
 )
 
@@ -70,7 +69,7 @@ func readLiveControllers(ctx context.Context, cluster *read.Cluster, all manifes
 		case managerOf(p.live) == nil:
 			err = fmt.Errorf("it has no container called %s, so an apply would add ours beside it: rename its container first", managerName)
 		default:
-			p.settings, err = settingsOf(managerOf(p.live), liveConfigMaps(ctx, cluster, ours.Namespace))
+			p.settings, err = settingsOf(managerOf(p.live), cluster.ConfigMaps(ctx, ours.Namespace))
 			p.pinBackends(c)
 		}
 		if err != nil {
@@ -82,18 +81,6 @@ func readLiveControllers(ctx context.Context, cluster *read.Cluster, all manifes
 		return nil, errors.New("this cluster has none of the controllers' Deployments: check --context, or see docs/guides/install.md for a first installation")
 	}
 	return pairs, nil
-}
-
-// liveConfigMaps takes a missing ConfigMap as empty only if the pod would.
-func liveConfigMaps(ctx context.Context, cluster *read.Cluster, namespace string) podenv.ConfigMaps {
-	return func(name string, optional bool) (map[string]string, error) {
-		found := &corev1.ConfigMap{}
-		err := cluster.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, found)
-		if optional && read.Absent(err) {
-			return nil, nil
-		}
-		return found.Data, err
-	}
 }
 
 // managerOf returns nil if the Deployment has no container of the usual name.

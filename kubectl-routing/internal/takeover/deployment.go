@@ -47,7 +47,7 @@ func (c *checker) checkController(ctx context.Context, p pair) error {
 }
 
 func (c *checker) plannedSettings(ctx context.Context, p pair) (settings, error) {
-	return settingsOf(managerOf(p.ours), c.site.configMaps(liveConfigMaps(ctx, c.cluster, p.ours.Namespace)))
+	return settingsOf(managerOf(p.ours), c.site.configMaps(c.cluster.ConfigMaps(ctx, p.ours.Namespace)))
 }
 
 func (c *checker) checkFlags(p pair, planned settings) {

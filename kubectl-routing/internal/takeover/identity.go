@@ -28,7 +28,7 @@ func (c *checker) identityHeaders(ctx context.Context) (headers []string) {
 		for _, deployment := range deployments.Items {
 			for _, container := range deployment.Spec.Template.Spec.Containers {
 				// With any other error, the container cannot start.
-				found, err := podenv.Resolve(&container, liveConfigMaps(ctx, c.cluster, namespace), nil)
+				found, err := podenv.Resolve(&container, c.cluster.ConfigMaps(ctx, namespace), nil)
 				if apierrors.IsForbidden(err) {
 					unread(namespace, err)
 				}

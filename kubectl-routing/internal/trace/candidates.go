@@ -120,31 +120,19 @@ func (t *tracer) closestRoute(ctx context.Context, request match.Request) (candi
 	}), true
 }
 
-// choose picks the object's route that has the best chance, and follows its redirect of a bare path.
+// choose picks the object's route that has the best chance.
 func (w *walk) choose(ctx context.Context, own []routes.Route) (found bool) {
-	if w.request.Path == "" {
+	all := matching(w.candidates(ctx, own, w.request))
+	if w.request.Path == "" || len(all) == 0 {
 		return false
 	}
-	const mostRedirects = 3
-	for range mostRedirects {
-		all := matching(w.candidates(ctx, own, w.request))
-		if len(all) == 0 {
-			break
-		}
-		if w.request.Host == "" {
-			takesAny := max(0, slices.IndexFunc(all, func(c candidate) bool { return c.host != "" }))
-			w.request.Host = w.exampleHosts(ctx, all[takesAny].route)[0]
-			all = matching(w.candidates(ctx, own, w.request))
-		}
-		w.chosen, found = slices.MinFunc(all, func(a, b candidate) int {
-			return cmp.Or(trueFirst(a.serves(), b.serves()), precedence(a, b))
-		}), true
-		next := w.chosen.action().RedirectPath
-		if next == "" {
-			break
-		}
-		w.note("%s redirects %s to %s.", w.chosen.route, w.request.Path, next)
-		w.request.Path = next
+	if w.request.Host == "" {
+		takesAny := max(0, slices.IndexFunc(all, func(c candidate) bool { return c.host != "" }))
+		w.request.Host = w.exampleHosts(ctx, all[takesAny].route)[0]
+		all = matching(w.candidates(ctx, own, w.request))
 	}
-	return found
+	if len(all) > 0 {
+		w.chosen = slices.MinFunc(all, func(a, b candidate) int { return cmp.Or(trueFirst(a.serves(), b.serves()), precedence(a, b)) })
+	}
+	return len(all) > 0
 }

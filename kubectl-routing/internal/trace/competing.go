@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/match"
+	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/mesh"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/routes"
 )
 
@@ -16,6 +18,10 @@ func (w *walk) checkCompeting(ctx context.Context) {
 		r.include(w.once("hosts"+w.gateway.name+" "+w.request.Host+" "+w.chosen.host, func(r *Report) {
 			w.checkIngresses(ctx, r)
 			w.checkOtherHosts(ctx, r)
+			w.checkExtensions(ctx, r, stepCompeting, "On the same host", mesh.OnHosts, []string{""}, func(route mesh.Extension) bool {
+				_, namesHost := match.Host(route.Hosts, w.request.Host)
+				return namesHost || route.Kind == "IngressRoute" && w.gateway.vendor == traefikVendor
+			})
 		}))
 		w.checkTraefikNames(ctx, r)
 		r.unread(stepCompeting, w.hidden)
@@ -87,6 +93,6 @@ func doTheSame(a, b candidate) bool {
 		}
 		return x == y
 	}
-	return len(x.Backends) > 0 && slices.EqualFunc(x.Backends, y.Backends, sameBackend) && a.rule.Path == b.rule.Path && a.rule.Host == b.rule.Host &&
-		maps.Equal(x.Headers, y.Headers) && slices.Equal(x.Unevaluated, y.Unevaluated)
+	return (len(x.Backends) > 0 || x.Redirect != routes.Redirect{}) && x.Redirect == y.Redirect && slices.EqualFunc(x.Backends, y.Backends, sameBackend) &&
+		a.rule.Path == b.rule.Path && a.rule.Host == b.rule.Host && maps.Equal(x.Headers, y.Headers) && slices.Equal(x.Unevaluated, y.Unevaluated)
 }

@@ -75,7 +75,7 @@ func (t *tracer) checkExtensions(ctx context.Context, r *Report, step, subject s
 		r.unread(step, found.err)
 		for _, extension := range found.items {
 			if applies(extension) {
-				names = append(names, extension.Name)
+				names = append(names, extension.Kind+" "+extension.Name)
 			}
 		}
 	}

@@ -197,7 +197,7 @@ func (w *walk) checkGateway(ctx context.Context) {
 
 func (w *walk) checkRunningGateway(ctx context.Context, r *Report) string {
 	e := w.gateway
-	r.include(w.once(fmt.Sprint("gateway", e.name, w.request.Host, w.chosen.Ports), func(r *Report) {
+	r.include(w.once(fmt.Sprint("gateway", e.name, w.request.Host, w.chosen.Ports, w.address), func(r *Report) {
 		w.checkListeners(ctx, r)
 		if w.chosen.route.Kind == routes.HTTPRoute {
 			w.checkTargeted(ctx, r, stepGateway, "Gateway", w.chosen.Gateway)

@@ -32,21 +32,26 @@ func (t *tracer) namedHosts(ctx context.Context, route routes.Route) []string {
 }
 
 // siteHosts returns the dashboard's hosts, as far as anything shows them. The dashboard links to servers by their
-// paths, so a host that a server's route names is one too.
+// paths, so a host that a server's route names is one too. A profile's host sends the login there.
 func (t *tracer) siteHosts(ctx context.Context) []string {
 	return remember(t, "site", func() []string {
-		if len(t.Hosts) > 0 {
-			return t.Hosts
+		var ofDashboard, ofServer []string
+		for _, route := range t.all {
+			switch {
+			case ofDashboard == nil && isDashboard(route):
+				ofDashboard = t.namedHosts(ctx, route)
+			case ofServer != nil || !route.IsServers():
+			case route.ProfileHost() == "":
+				ofServer = t.namedHosts(ctx, route)
+			default:
+				if rule, matches := route.Match(match.Request{Path: "/oauth2/"}); matches && route.Rules[rule.Index].Redirect.Host != "" {
+					ofServer = []string{route.Rules[rule.Index].Redirect.Host}
+				}
+			}
 		}
-		isServer := func(route routes.Route) bool { return route.IsServers() }
-		for _, isWitness := range []func(routes.Route) bool{isDashboard, isServer} {
-			for _, route := range t.all {
-				if !isWitness(route) {
-					continue
-				}
-				if hosts := t.namedHosts(ctx, route); len(hosts) > 0 {
-					return hosts
-				}
+		for _, hosts := range [][]string{t.Hosts, ofDashboard, ofServer} {
+			if len(hosts) > 0 {
+				return hosts
 			}
 		}
 		return nil
@@ -56,7 +61,7 @@ func (t *tracer) siteHosts(ctx context.Context) []string {
 // exampleHosts returns the hosts to try a route on. That is only "" if neither it nor the site names any.
 func (t *tracer) exampleHosts(ctx context.Context, route routes.Route) (hosts []string) {
 	named := t.namedHosts(ctx, route)
-	if len(named) == 0 || len(t.Hosts) > 0 && (isDashboard(route) || route.IsServers()) {
+	if len(named) == 0 || len(t.Hosts) > 0 && (isDashboard(route) || route.IsServers() && route.ProfileHost() == "") {
 		named = t.siteHosts(ctx)
 	}
 	for _, host := range named {

@@ -177,7 +177,7 @@ func (w *walk) checkIstioListeners(ctx context.Context, r *Report, chosen []list
 	}
 }
 
-// checkSecret asks only for metadata, so no key leaves the API server.
+// checkSecret asks only for metadata.
 func (w *walk) checkSecret(ctx context.Context, r *Report, l listener, key client.ObjectKey) {
 	if strings.Contains(key.Name, "/") {
 		r.unevaluated(stepGateway, "In "+l.gateway, []string{"the credential " + key.Name})

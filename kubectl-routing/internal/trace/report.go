@@ -21,13 +21,14 @@ const (
 	Unknown  State = "unknown"
 )
 
-// The steps of a request. Login, network and transport are shown only where something takes part in them.
+// The steps of a request. Login, origins, network and transport are shown only where something takes part in them.
 const (
 	stepObject    = "object"
 	stepGateway   = "gateway"
 	stepLogin     = "login"
 	stepRoute     = "route"
 	stepCompeting = "competing"
+	stepOrigins   = "origins"
 	stepWaypoint  = "waypoint"
 	stepNetwork   = "network"
 	stepTransport = "transport"

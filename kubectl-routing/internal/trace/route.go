@@ -15,7 +15,8 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
 
-func (w *walk) checkRoute(ctx context.Context) {
+// checkRoute is told whether the trace follows the rule's redirect.
+func (w *walk) checkRoute(ctx context.Context, follows bool) {
 	c := w.chosen
 	action, why := c.action(), c.Outcome.Reason
 	switch {
@@ -33,7 +34,7 @@ func (w *walk) checkRoute(ctx context.Context) {
 		w.broken(stepRoute, "NotExported", http.StatusNotFound, "Add the gateway pods' namespace to its exportTo.", "%s is not exported to namespace %s", c.route, w.gateway.pod().Namespace)
 	case len(action.Backends) == 0 && (action.Answer == "" || action.Status >= http.StatusBadRequest):
 		w.broken(stepRoute, "NoBackend", cmp.Or(action.Status, http.StatusInternalServerError), "Give the rule a back end.", "Rule %d of %s has no back end", c.rule.Index+1, c.route)
-	case len(action.Backends) == 0:
+	case len(action.Backends) == 0 && !follows:
 		w.unknown(stepRoute, "%s %s, so the trace ends here", c.route, action.Answer)
 	default:
 		w.step(stepRoute, func(r *Report) string { return w.checkRule(ctx, r) })

@@ -29,19 +29,15 @@ func NewSurvey(cluster *read.Cluster, all []routes.Route, hidden error, options 
 	return Survey{t}
 }
 
-// Route follows a request for each rule, and leaves out the state of the pods.
-func (s Survey) Route(ctx context.Context, route routes.Route) []Link {
-	return s.follow(ctx, route, func(w *walk) {
-		w.checkEntry(ctx)
-		w.checkBackends(ctx)
-	})
-}
-
-func (s Survey) follow(ctx context.Context, route routes.Route, check func(*walk)) []Link {
-	own, found := []routes.Route{route}, &Report{}
-	for _, request := range s.examples(ctx, own) {
-		if w := (&walk{tracer: s.tracer, Report: found, request: request, surveying: true}); w.choose(ctx, own) {
-			check(w)
+// Route follows a request for each rule, and leaves out the state of the pods. own has all routes of its owner.
+func (s Survey) Route(ctx context.Context, route routes.Route, own []routes.Route) []Link {
+	found := &Report{}
+	for _, request := range s.examples(ctx, []routes.Route{route}) {
+		w := &walk{tracer: s.tracer, Report: found, request: request, surveying: true}
+		if route.Forwards() {
+			w.travel(ctx, []routes.Route{route})
+		} else {
+			w.travel(ctx, slices.DeleteFunc(slices.Clone(own), func(other routes.Route) bool { return other.Kind != route.Kind }))
 		}
 	}
 	return objections(found)
@@ -57,12 +53,12 @@ func (s Survey) Platform(ctx context.Context) []Link {
 	s.checkControllers(ctx, r)
 	s.checkWebhooks(ctx, r)
 	s.checkTenantsIngresses(ctx, r)
+	s.checkCookie(ctx, r, "")
 	for _, route := range s.all {
-		if isDashboard(route) {
-			r.include(&Report{Chain: s.follow(ctx, route, func(w *walk) {
-				w.checkEntry(ctx)
-				w.checkPoliciesAtGateway(ctx)
-			})})
+		if own := []routes.Route{route}; isDashboard(route) {
+			for _, request := range s.examples(ctx, own) {
+				(&walk{tracer: s.tracer, Report: r, request: request, surveying: true}).enter(ctx, own)
+			}
 		}
 	}
 	return objections(r)

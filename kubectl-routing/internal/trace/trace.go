@@ -30,12 +30,15 @@ type Options struct {
 	TrustDomain, RootNamespace string
 	// Hosts are those of the dashboard, if the user knows them.
 	Hosts []string
+	// CookieDomains override what the plugin reads from oauth2-proxy's pod.
+	CookieDomains []string
 }
 
 // tracer is one run of the command.
 type tracer struct {
 	Options
-	address
+	// start is the URL's address.
+	start   address
 	cluster *read.Cluster
 	all     []routes.Route
 	// hidden is set if all lacks some routes.
@@ -76,6 +79,7 @@ func (t *tracer) once(key string, check func(found *Report)) *Report {
 type walk struct {
 	*tracer
 	*Report
+	address
 	request match.Request
 	// owner has no object if there is none, or it may not be read.
 	owner routes.Owner
@@ -90,7 +94,7 @@ type walk struct {
 func Run(ctx context.Context, cluster *read.Cluster, target Target, options Options) (*Report, error) {
 	t := newTracer(cluster, options)
 	if target.request != nil {
-		t.address = target.address
+		t.start = target.address
 		return t.traceURL(ctx, *target.request), nil
 	}
 	object, err := t.resolve(target.resource, client.ObjectKey{Namespace: options.Namespace, Name: target.name})
@@ -179,7 +183,7 @@ func (t *tracer) routesOf(object reference) []routes.Route {
 	return own
 }
 
-// examples returns one request for each rule that forwards, the shortest path first.
+// examples returns one request for each rule that forwards, or that leads a server's visitors to another host, the shortest path first.
 func (t *tracer) examples(ctx context.Context, own []routes.Route) (requests []match.Request) {
 	seen := map[string]bool{}
 	for _, route := range own {
@@ -188,7 +192,7 @@ func (t *tracer) examples(ctx context.Context, own []routes.Route) (requests []m
 				for _, request.Host = range t.exampleHosts(ctx, route) {
 					request = t.complete(request)
 					key := fmt.Sprint(request)
-					if _, matches := route.Match(request); matches && len(rule.Backends) > 0 && !seen[key] {
+					if _, matches := route.Match(request); matches && (len(rule.Backends) > 0 || route.IsServers() && !route.Forwards()) && !seen[key] {
 						seen[key], requests = true, append(requests, request)
 					}
 				}
@@ -200,55 +204,41 @@ func (t *tracer) examples(ctx context.Context, own []routes.Route) (requests []m
 }
 
 func (t *tracer) complete(request match.Request) match.Request {
-	request.Method, request.Header = cmp.Or(t.Method, request.Method, http.MethodGet), request.Header.Clone()
+	request.Method = cmp.Or(t.Method, request.Method, http.MethodGet)
 	if t.User != "" {
-		request.Header.Set(t.UserHeader, t.User)
+		return request.With(t.UserHeader, t.User)
 	}
 	return request
 }
 
 // follow takes a request that is meant for one of the routes. Without a path, it only says why there is none.
 func (t *tracer) follow(ctx context.Context, object *reference, own []routes.Route, request match.Request) *Report {
-	w := &walk{tracer: t, Report: &Report{User: t.User}, request: request}
+	w := &walk{tracer: t, Report: &Report{User: t.User}, address: t.start, request: request}
 	if request.Path != "" {
 		w.Request = request.Method + " " + request.Host + request.Path // a query may hold a token
+	}
+	page := stoppedPage(own, request)
+	if page != "" {
+		w.note("Until the next pod is ready, a browser that opens the URL is sent to %s. Open tabs and API calls get 503.", page)
 	}
 	if object != nil && !w.checkObject(ctx, *object) {
 		return w.conclude()
 	}
-	if !w.choose(ctx, own) {
+	if !w.travel(ctx, own) {
 		w.explainNoRoute(ctx, own)
-		return w.conclude()
+	} else if page != "" && w.first(Broken) < 0 {
+		w.broken(stepRoute, routes.NotReconciled, http.StatusFound, remedy(routes.NotReconciled), "The server runs, but its route still sends browsers to %s", page)
 	}
-	w.checkEntry(ctx)
-	w.checkBackends(ctx)
 	return w.conclude()
 }
 
-// checkEntry takes the request as far as its route.
-func (w *walk) checkEntry(ctx context.Context) {
-	w.gateway = w.runningGatewayOf(ctx, w.chosen)
-	w.checkGateway(ctx)
-	w.checkLogin(ctx)
-	w.checkRoute(ctx)
-	if w.chosen.serves() {
-		w.checkCompeting(ctx)
+// travel takes the request all the way, and reports whether a rule matches it.
+func (w *walk) travel(ctx context.Context, own []routes.Route) bool {
+	passed, found := w.enter(ctx, own)
+	if found {
+		for _, backend := range w.chosen.action().Backends {
+			w.checkBackend(ctx, backend, passed)
+		}
 	}
-}
-
-// checkPoliciesAtGateway returns no hop if the gateway's pod is not known.
-func (w *walk) checkPoliciesAtGateway(ctx context.Context) []hop {
-	if w.gateway.pod() == nil {
-		return nil
-	}
-	h := w.gatewayHop(ctx)
-	w.checkPolicies(ctx, h)
-	return []hop{h}
-}
-
-func (w *walk) checkBackends(ctx context.Context) {
-	passed := w.checkPoliciesAtGateway(ctx)
-	for _, backend := range w.chosen.action().Backends {
-		w.checkBackend(ctx, backend, passed)
-	}
+	return found
 }
