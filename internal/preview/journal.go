@@ -3,10 +3,14 @@ package preview
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/fielddiff"
 )
 
 const (
@@ -67,12 +71,12 @@ func (j *journal) net(namespace string) (changes []change, status []string) {
 		c := change{verb: verbChange, kind: object.GetKind(), name: relativeName(namespace, object.GetNamespace(), object.GetName()), pods: effectOnPods(e.before, e.after)}
 		switch {
 		case e.before == nil:
-			c.verb, c.diff = verbCreate, compare("", map[string]any{"metadata": map[string]any{}, "spec": map[string]any{}}, content(e.after, "ownerReferences"))
+			c.verb, c.diff = verbCreate, compare(map[string]any{"metadata": map[string]any{}, "spec": map[string]any{}}, content(e.after, "ownerReferences"))
 			c.diff = slices.DeleteFunc(c.diff, func(d difference) bool { return d.after == nil })
 		case e.after == nil:
 			c.verb = verbDelete
 		default:
-			c.diff = compare("", content(e.before), content(e.after))
+			c.diff = compare(content(e.before), content(e.after))
 		}
 		if c.verb != verbChange || len(c.diff) > 0 {
 			changes = append(changes, c)
@@ -104,7 +108,19 @@ func content(object *unstructured.Unstructured, moreMetadata ...string) map[stri
 }
 
 func changedMembers(before, after any) []string {
-	old, _ := before.(map[string]any)
-	written, _ := after.(map[string]any)
-	return slices.DeleteFunc(keysOf(old, written), func(key string) bool { return len(compare(key, old[key], written[key])) == 0 })
+	old, _ := before.(members)
+	written, _ := after.(members)
+	return slices.DeleteFunc(sets.List(sets.KeySet(old).Union(sets.KeySet(written))), func(key string) bool { return reflect.DeepEqual(old[key], written[key]) })
+}
+
+// difference is one field that differs. A side that lacks the field is nil.
+type difference struct {
+	path          string
+	before, after any
+}
+
+// compare returns the differences between two decoded JSON values, sorted by key.
+func compare(before, after any) (found []difference) {
+	fielddiff.Walk("", before, after, func(path string, before, after any) { found = append(found, difference{path, before, after}) })
+	return found
 }

@@ -9,9 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
@@ -43,7 +42,7 @@ type owner struct {
 
 func (o owner) String() string { return o.kind + " " + path.Join(o.namespace, o.name) }
 
-func (r *Run) reconcileAll(ctx context.Context, mgr manager.Manager, loop Loop, workers int) ([]owner, error) {
+func reconcileAll(ctx context.Context, mgr manager.Manager, loop Loop, workers int) ([]owner, error) {
 	kind, err := mgr.GetClient().GroupVersionKindFor(loop.Empty)
 	if err != nil {
 		return nil, err
@@ -57,19 +56,11 @@ func (r *Run) reconcileAll(ctx context.Context, mgr manager.Manager, loop Loop, 
 		return nil, fmt.Errorf("list the objects of kind %s: %w", kind.Kind, err)
 	}
 
-	owners, next := make([]owner, meta.LenList(list)), 0
-	var working errgroup.Group
-	working.SetLimit(workers)
-	err = meta.EachListItem(list, func(item runtime.Object) error {
-		slot := &owners[next]
-		next++
-		working.Go(func() error {
-			*slot = reconcileOwner(ctx, mgr.GetAPIReader(), loop, kind.Kind, item.(client.Object)) //nolint:forcetypeassert // an item of that list
-			return nil
-		})
-		return ctx.Err()
+	items, err := meta.ExtractList(list)
+	owners := make([]owner, len(items))
+	workqueue.ParallelizeUntil(ctx, workers, len(items), func(i int) {
+		owners[i] = reconcileOwner(ctx, mgr.GetAPIReader(), loop, kind.Kind, items[i].(client.Object)) //nolint:forcetypeassert // an item of that list
 	})
-	err = cmp.Or(working.Wait(), err)
 	slices.SortFunc(owners, func(a, b owner) int {
 		return cmp.Or(strings.Compare(a.namespace, b.namespace), strings.Compare(a.name, b.name))
 	})

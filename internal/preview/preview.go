@@ -5,6 +5,7 @@
 package preview
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,14 +90,12 @@ func (r *Run) Execute(ctx context.Context, mgr manager.Manager, workers int) (Re
 	for _, loop := range r.loops {
 		if err == nil {
 			var owners []owner
-			owners, err = r.reconcileAll(ctx, mgr, loop, workers)
+			owners, err = reconcileAll(ctx, mgr, loop, workers)
 			result.owners = append(result.owners, owners...)
 		}
 	}
-	for _, cause := range []error{context.Cause(r.failed), context.Cause(ctx), err} {
-		if cause != nil {
-			return Result{}, cause
-		}
+	if err := cmp.Or(context.Cause(r.failed), context.Cause(ctx), err); err != nil {
+		return Result{}, err
 	}
 	return result, nil
 }

@@ -67,7 +67,7 @@ func TestOnlyAPodThatMayExistIsAffected(t *testing.T) {
 func TestAnInsertedItemIsOneDifference(t *testing.T) {
 	before := statefulSet(t, 1, "", "volumes: [{name: a}, {name: c}]")
 	after := statefulSet(t, 1, "", "volumes: [{name: a}, {name: b}, {name: c}]")
-	if got := fmt.Sprint(compare("", content(before), content(after))); got != `[{spec.template.spec.volumes[name="b"] <nil> map[name:b]}]` {
+	if got := fmt.Sprint(compare(content(before), content(after))); got != `[{spec.template.spec.volumes[name="b"] <nil> map[name:b]}]` {
 		t.Error(got)
 	}
 }

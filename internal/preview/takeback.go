@@ -66,7 +66,7 @@ func (t *TakeBack) Template(live, theirs *corev1.PodTemplateSpec) {
 	dropDefaults("", before)
 	dropDefaults("", after)
 	var fields []string
-	for _, d := range compare("", before, after) {
+	for _, d := range compare(before, after) {
 		fields = append(fields, d.path)
 	}
 	if len(fields) > 0 {

@@ -140,8 +140,8 @@ func (c *cluster) requiredBy(requirement Requirement) string {
 func (c *cluster) authConfigsOf(ctx context.Context, owner client.Object) (_ *authConfigs, version string, _ error) {
 	for _, version := range authConfigVersions {
 		set := c.authConfigs[version]
-		configs := set.Of(owner, func(owner client.Object, found *unstructured.Unstructured, _ bool) (string, bool) {
-			return recognizeAuthConfig(owner, found, set.Name)
+		configs := set.Of(owner, func(owner, found client.Object, _ bool) (string, bool) {
+			return recognizeAuthConfig(owner, found.(*unstructured.Unstructured), set.Name) //nolint:forcetypeassert // as the set's are
 		})
 		if _, err := configs.List(ctx); !fault.NotServed(err) {
 			return configs, version, err

@@ -46,7 +46,9 @@ func TestAManagersFieldOwnerOwnsTheFields(t *testing.T) {
 		plain, err := client.New(server, options)
 		return client.WithFieldOwner(plain, "importer"), err
 	}})
-	testbed.Must(t, testbed.Equal("field manager", f.apply(child("a")).ManagedFields[0].Manager, "importer"))
+	stored := f.apply(child("a"))
+	testbed.Must(t, f.client.Get(t.Context(), client.ObjectKeyFromObject(stored), stored))
+	testbed.Must(t, testbed.Equal("field manager", stored.ManagedFields[0].Manager, "importer"))
 }
 
 func TestAManagerThatIsLimitedToSomeNamespacesNeedsRightsOnlyThere(t *testing.T) {

@@ -34,8 +34,6 @@ var (
 	ErrContested = childset.ErrContested
 )
 
-type recognizer = childset.Recognizer[client.Object]
-
 // Options are the optional parts of a [Set].
 type Options struct {
 	// Name tells apart several sets with the same kinds of owner and child. Default none.
@@ -91,7 +89,7 @@ type Applied[T client.Object] struct {
 type Set[T client.Object] struct {
 	owners    *watch.Owners
 	set       *childset.Set[T]
-	recognize recognizer
+	recognize childset.Recognizer
 }
 
 // NewSet returns the set for two empty objects, which give the kinds of owner and child.
@@ -106,46 +104,37 @@ func NewSet[T client.Object](mgr manager.Manager, owner client.Object, child T, 
 	return &Set[T]{owners, set, options.Recognize}, err
 }
 
-func (s *Set[T]) of(owner client.Object, recognize recognizer) *childset.Children[T] {
-	if recognize == nil {
-		recognize = s.recognize
-	}
-	if recognize == nil {
-		return s.set.Of(owner, nil)
-	}
-	return s.set.Of(owner, func(owner client.Object, found T, controlled bool) (string, bool) {
-		return recognize(owner, found, controlled)
-	})
-}
-
 // Apply creates the child, or patches it if it differs.
 func (s *Set[T]) Apply(ctx context.Context, owner client.Object, child Child[T]) (Applied[T], error) {
-	applied, err := s.of(owner, child.Recognize).Apply(ctx, childset.Child[T]{
+	if child.Recognize == nil {
+		child.Recognize = s.recognize
+	}
+	applied, err := s.set.Of(owner, child.Recognize).Apply(ctx, childset.Child[T]{
 		Desired: child.Desired, Copy: child.Copy, Is: child.Is, ExactName: child.ExactName, Fallback: child.Fallback,
 	})
-	return Applied[T]{applied.Object, applied.Created, applied.Notice}, err
+	return Applied[T](applied), err
 }
 
 // List returns the owner's children, oldest first, with those that have yet to be adopted. It shows the set's
 // own writes at once, however far the cache lags. Do not change them, since they share memory with the cache.
 func (s *Set[T]) List(ctx context.Context, owner client.Object) ([]T, error) {
-	return s.of(owner, nil).List(ctx)
+	return s.set.Of(owner, s.recognize).List(ctx)
 }
 
 // Update patches a child that [Set.List] returned, if change reports that it changed it or if it has yet to be adopted.
 func (s *Set[T]) Update(ctx context.Context, owner client.Object, live T, change func(target T) bool) (Applied[T], error) {
-	applied, err := s.of(owner, nil).Update(ctx, live, change)
-	return Applied[T]{applied.Object, applied.Created, applied.Notice}, err
+	applied, err := s.set.Of(owner, s.recognize).Update(ctx, live, change)
+	return Applied[T](applied), err
 }
 
 // Delete removes a child that [Set.List] returned, unless it has been replaced.
 func (s *Set[T]) Delete(ctx context.Context, owner client.Object, child T) error {
-	return s.of(owner, nil).Delete(ctx, child)
+	return s.set.Of(owner, s.recognize).Delete(ctx, child)
 }
 
 // Prune removes all of the owner's children.
 func (s *Set[T]) Prune(ctx context.Context, owner client.Object) error {
-	return s.of(owner, nil).Prune(ctx)
+	return s.set.Of(owner, s.recognize).Prune(ctx)
 }
 
 // FallbackName is the name that a child gets if its preferred name is invalid or taken.

@@ -67,7 +67,7 @@ func isOnHosts(found, route routing.Route, sharedHosts []string) bool {
 }
 
 // recognizer returns nil if the call has nothing to go by.
-func (c *call) recognizer() childset.Recognizer[client.Object] {
+func (c *call) recognizer() childset.Recognizer {
 	recognize := c.takeover.Recognize
 	if recognize == nil && len(c.routes) == 0 {
 		return nil

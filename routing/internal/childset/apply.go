@@ -39,7 +39,6 @@ func (c Child[T]) is(found T) bool { return c.Is == nil || c.Is(found) }
 
 // Applied is owned.Applied.
 type Applied[T client.Object] struct {
-	Exists  bool
 	Object  T
 	Created bool
 	Notice  string
@@ -111,7 +110,7 @@ func (c *Children[T]) create(ctx context.Context, child Child[T], key client.Obj
 			c.backoff.count(repair, "")
 		}
 		c.requeueIfChanged(child, created)
-		return Applied[T]{Exists: true, Object: created, Created: true}, nil
+		return Applied[T]{Object: created, Created: true}, nil
 	}
 	c.beginWrite(key, false)
 	if !apierrors.IsAlreadyExists(err) {
@@ -122,7 +121,14 @@ func (c *Children[T]) create(ctx context.Context, child Child[T], key client.Obj
 	if client.IgnoreNotFound(err) != nil {
 		return Applied[T]{}, err
 	}
-	if adopter := c.recognizingName(key.Name); err == nil && adopter.isChild(found) && child.is(found) {
+	adopter := *c
+	if c.recognize == nil {
+		// Such a caller takes over an object of its child's name that the owner controls, or that is marked.
+		adopter.recognize = func(_, found client.Object, controlled bool) (string, bool) {
+			return key.Name, controlled || IsMarked(found)
+		}
+	}
+	if err == nil && adopter.isChild(found) && child.is(found) {
 		return adopter.update(ctx, child, found)
 	}
 	ref := metav1.GetControllerOfNoCopy(found)
@@ -145,31 +151,17 @@ func (c *Children[T]) requeueIfChanged(child Child[T], created T) {
 	}
 }
 
-// recognizingName lets a caller without a recognizer take over an object of its child's name that the owner
-// controls, or that is marked.
-func (c Children[T]) recognizingName(name string) *Children[T] {
-	if c.recognize == nil {
-		c.recognize = func(_ client.Object, found T, controlled bool) (string, bool) {
-			return name, controlled || IsMarked(found)
-		}
-	}
-	return &c
-}
-
-// confirmOwnerExists asks the API server, since a deleted owner may still be cached.
-func (c *Children[T]) confirmOwnerExists(ctx context.Context) error {
-	current, err := c.readOwner(ctx, c.record.Key)
-	if client.IgnoreNotFound(err) != nil {
-		return err
-	}
-	if current.UID != c.owner.GetUID() || current.DeletionTimestamp != nil {
-		return ErrBeingDeleted
-	}
-	return nil
-}
-
-func (s *Set[T]) readOwner(ctx context.Context, key client.ObjectKey) (*metav1.PartialObjectMetadata, error) {
+// ownerOnServer has no UID if there is no such owner. The cache may still have a deleted one.
+func (s *Set[T]) ownerOnServer(ctx context.Context, key client.ObjectKey) (*metav1.PartialObjectMetadata, error) {
 	owner := &metav1.PartialObjectMetadata{}
 	owner.SetGroupVersionKind(s.owners.Kind)
-	return owner, s.owners.Server.Get(ctx, key, owner)
+	return owner, client.IgnoreNotFound(s.owners.Server.Get(ctx, key, owner))
+}
+
+func (c *Children[T]) confirmOwnerExists(ctx context.Context) error {
+	current, err := c.ownerOnServer(ctx, c.record.Key)
+	if err == nil && (current.UID != c.owner.GetUID() || current.DeletionTimestamp != nil) {
+		return ErrBeingDeleted
+	}
+	return err
 }

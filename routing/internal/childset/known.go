@@ -105,6 +105,7 @@ func (c *Children[T]) beginWrite(key client.ObjectKey, creates bool) {
 }
 
 func (c *Children[T]) endWrite(stored T) {
+	stored.SetManagedFields(nil) // as in the cache
 	key := client.ObjectKeyFromObject(stored)
 	c.editChild(key, func(r *record) {
 		// A client's dry run stores nothing, and returns no version.

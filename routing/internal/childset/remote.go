@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/ptr"
@@ -38,25 +37,21 @@ func (s *Set[T]) addCollector() error {
 }
 
 func (s *Set[T]) queueOrphans(owner *watch.Owner) {
-	var children []client.ObjectKey
-	for _, found := range s.kind.Indexed(owner.Key.String()) {
-		children = append(children, client.ObjectKeyFromObject(found))
-	}
 	watch.Edit(owner, s, func(k *known) {
+		for _, found := range s.kind.Indexed(owner.Key.String()) {
+			k.add(client.ObjectKeyFromObject(found), found.GetResourceVersion())
+		}
 		for _, r := range k.children {
-			children = append(children, r.key)
+			if owner.Key.Namespace != "" && r.key.Namespace != owner.Key.Namespace {
+				s.orphans.Add(orphan{owner.Key, r.key})
+			}
 		}
 	})
-	for _, child := range children {
-		if owner.Key.Namespace != "" && child.Namespace != owner.Key.Namespace {
-			s.orphans.Add(orphan{owner.Key, child})
-		}
-	}
 }
 
 // collect asks the API server, since an owner also leaves the cache by losing a label.
 func (s *Set[T]) collect(ctx context.Context, lost orphan) (reconcile.Result, error) {
-	if _, err := s.readOwner(ctx, lost.owner); !apierrors.IsNotFound(err) {
+	if owner, err := s.ownerOnServer(ctx, lost.owner); err != nil || owner.UID != "" {
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{}, s.deleteRemote(ctx, lost.child, func(found T) bool {

@@ -76,14 +76,14 @@ func New[T client.Object](owners *watch.Owners, empty T, options Options) (_ *Se
 
 // Recognizer returns the name that the found object would have if it were the owner's child, and whether
 // it has that child's shape. Without one, a set finds only the children that it has labelled.
-type Recognizer[T any] func(owner client.Object, found T, controlled bool) (name string, hasShape bool)
+type Recognizer = func(owner, found client.Object, controlled bool) (name string, hasShape bool)
 
 // Children are one owner's, for one reconcile.
 type Children[T client.Object] struct {
 	*Set[T]
 	owner     client.Object
 	record    *watch.Owner
-	recognize Recognizer[T]
+	recognize Recognizer
 	// remote are the other namespaces in which this owner's children count.
 	remote []string
 	// listed is nil until List has run, and again after each write.
@@ -91,7 +91,7 @@ type Children[T client.Object] struct {
 }
 
 // Of returns an owner's children, and requeues that owner from now on when one changes.
-func (s *Set[T]) Of(owner client.Object, recognize Recognizer[T]) *Children[T] {
+func (s *Set[T]) Of(owner client.Object, recognize Recognizer) *Children[T] {
 	return &Children[T]{Set: s, owner: owner, record: s.owners.Track(owner), recognize: recognize, remote: slices.Clip(s.Namespaces)}
 }
 

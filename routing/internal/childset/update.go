@@ -47,7 +47,7 @@ func (c *Children[T]) update(ctx context.Context, child Child[T], live T) (Appli
 	if !isChild {
 		return Applied[T]{}, err
 	}
-	return Applied[T]{Exists: true, Object: live}, err
+	return Applied[T]{Object: live}, err
 }
 
 // patch sends only the difference. An update would also erase the fields of a newer API server

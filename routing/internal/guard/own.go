@@ -18,7 +18,7 @@ type ownPolicies = childset.Children[*unstructured.Unstructured]
 // policiesOf also finds an owner's restored policies: those with our label that are named after one of
 // the given Services, or after one that is the owner's.
 func (g *Guard) policiesOf(ctx context.Context, owner client.Object, services ...string) *ownPolicies {
-	return g.own.Of(owner, func(_ client.Object, found *unstructured.Unstructured, controlled bool) (name string, hasShape bool) {
+	return g.own.Of(owner, func(_, found client.Object, controlled bool) (name string, hasShape bool) {
 		service := serviceOf(found.GetName())
 		named := found.GetName() == g.withRole(service+waypointSuffix) || found.GetName() == g.withRole(service+podsSuffix)
 		hasShape = named && childset.IsLabelled(found)

@@ -127,7 +127,7 @@ func (g *Guard) carryOut(ctx context.Context, own *ownPolicies, wish planned, ve
 			break
 		}
 		applied, err := g.apply(ctx, own, desired)
-		outdated := applied.Exists && admitsMore(applied.Object, desired)
+		outdated := applied.Object != nil && admitsMore(applied.Object, desired)
 		if outdated && err == nil {
 			err = fmt.Errorf("%s admits more than it should, since the API server did not keep our change to it", policy{applied.Object})
 		}
@@ -139,14 +139,14 @@ func (g *Guard) carryOut(ctx context.Context, own *ownPolicies, wish planned, ve
 		if outdated && !found.Lasting {
 			found.Reason = reason.PolicyOutdated
 		}
-		if outdated || !applied.Exists && found.Lasting {
+		if outdated || applied.Object == nil && found.Lasting {
 			verdict.object(Withdraw, &problem{found.Reason, err.Error()})
 			trusted = false
 			break
 		}
 		// The users whom the stored policy allows are still authorized, so the route stays.
 		verdict.object(Hold, &problem{found.Reason, err.Error()})
-		if stored = applied.Exists; !stored {
+		if stored = applied.Object != nil; !stored {
 			break
 		}
 	}

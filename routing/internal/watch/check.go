@@ -29,9 +29,8 @@ var (
 // UnavailableError says that a kind is known to be out of reach.
 type UnavailableError struct {
 	Kind schema.GroupVersionKind
-	// forbidden is true if the kind is served but may not be listed or watched.
+	// forbidden is true if the kind is served but may not be listed or watched in the namespace.
 	forbidden bool
-
 	namespace string
 }
 
