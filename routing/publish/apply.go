@@ -126,7 +126,7 @@ func (b *backend) followMove(ctx context.Context, one desired, old client.Object
 		return
 	}
 	one.route.Namespace = old.GetNamespace()
-	wanted, err := b.build(ctx, one.route)
+	wanted, err := b.build(b.call, ctx, one.route)
 	if err == nil {
 		_, err = b.allow(ctx, one.route, old.GetNamespace())
 	}

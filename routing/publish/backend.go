@@ -56,13 +56,14 @@ type routeKind struct {
 	on   bool
 	// central, if set, is the namespace that the settings give to every object.
 	central string
+	build   func(*call, context.Context, routing.Route) (client.Object, error)
 	set     *childset.Set[client.Object]
 }
 
-func (p *Publisher) watchRoutes(kind string, empty client.Object, on bool, central string) error {
-	options := childset.Options{Name: p.name, Remote: true, Namespaces: p.namespaces, NameLabel: p.takeover.NameLabel, HomeOf: homeOf, Unwanted: !on}
-	if central != "" {
-		options.Namespaces = append(slices.Clone(p.namespaces), central)
+func (p *Publisher) watchRoutes(empty client.Object, kind routeKind) (err error) {
+	options := childset.Options{Name: p.name, Remote: true, Namespaces: p.namespaces, NameLabel: p.takeover.NameLabel, HomeOf: homeOf, Unwanted: !kind.on}
+	if kind.central != "" {
+		options.Namespaces = append(slices.Clone(p.namespaces), kind.central)
 	}
 	if recognize := p.takeover.Recognize; recognize != nil {
 		options.Restores = true
@@ -71,8 +72,8 @@ func (p *Publisher) watchRoutes(kind string, empty client.Object, on bool, centr
 			return name == found
 		}
 	}
-	set, err := childset.New(p.owners, empty, options)
-	p.kinds = append(p.kinds, routeKind{kind, on, central, set})
+	kind.set, err = childset.New(p.owners, empty, options)
+	p.kinds = append(p.kinds, kind)
 	return err
 }
 

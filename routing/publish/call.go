@@ -72,9 +72,11 @@ func (c *call) publish(ctx context.Context) Outcome {
 		}
 	}
 	var outcomes []Outcome
-	for _, b := range c.backends {
+	states := make([]State, len(c.backends))
+	for i, b := range c.backends {
 		if b.on {
-			outcomes = append(outcomes, b.publish(ctx))
+			published := b.publish(ctx)
+			outcomes, states[i] = append(outcomes, published), published.State
 		}
 	}
 	c.stored = !slices.ContainsFunc(c.backends, func(b *backend) bool { return b.on && !b.settled })
@@ -82,11 +84,10 @@ func (c *call) publish(ctx context.Context) Outcome {
 		outcomes = []Outcome{{State: Ready, Reason: reason.RoutingOff, Message: "No routing back end is on"}}
 	}
 	outcome := worstOf(outcomes)
-	states, wasReady := routeStates{outcomes[0].State, outcomes[len(outcomes)-1].State}, outcome.State == Ready
+	wasReady := outcome.State == Ready
 	for _, b := range c.backends {
 		if !b.on {
 			b.retire(ctx, &outcome)
-			states = routeStates{outcome.State, outcome.State}
 		}
 		if b.kind == httpRouteKind {
 			c.releaseGrants(ctx, b.settled, &outcome)
@@ -95,6 +96,8 @@ func (c *call) publish(ctx context.Context) Outcome {
 	c.count(states)
 	if !wasReady {
 		outcome.Served = c.served(ctx)
+	} else if outcome.State != Ready { // as retiring has found
+		c.countAll(outcome.State)
 	}
 	if outcome.State != Ready {
 		outcome.Warnings = nil
@@ -120,21 +123,19 @@ func (c *call) served(ctx context.Context) metav1.ConditionStatus {
 
 // withdraw removes the routes, and then their policies.
 func (c *call) withdraw(ctx context.Context) error {
-	c.count(routeStates{})
+	c.count(nil)
 	for _, b := range c.backends {
 		b.withdraw(ctx)
 	}
 	return errors.Join(c.err, c.guard.Revoke(ctx, c.owner))
 }
 
-// routeStates is a publisher's note on an owner, for the gauge of routes: its state on each back end, if it has one.
-type routeStates [2]State
-
-func (c *call) count(states routeStates) {
-	watch.Edit(c.record, c.owners, func(noted *routeStates) { *noted = states })
+// count notes the state of the owner's routes on each back end, for the gauge of routes.
+func (c *call) count(states []State) {
+	watch.Edit(c.record, c.owners, func(noted *[]State) { *noted = states })
 }
 
-func (c *call) countAll(state State) { c.count(routeStates{state, state}) }
+func (c *call) countAll(state State) { c.count(slices.Repeat([]State{state}, len(c.backends))) }
 
 func (p *Publisher) countRoutes(add meters.Add) {
 	for i, kind := range p.kinds {
@@ -143,9 +144,11 @@ func (p *Publisher) countRoutes(add meters.Add) {
 		}
 		counts := map[State]float64{}
 		p.owners.Each(client.ObjectKey{}, func(record *watch.Owner, cached client.Object) {
-			if cached != nil {
-				watch.Edit(record, p.owners, func(states *routeStates) { counts[states[i]]++ })
-			}
+			watch.Edit(record, p.owners, func(states *[]State) {
+				if cached != nil && *states != nil {
+					counts[(*states)[i]]++
+				}
+			})
 		})
 		for _, state := range []State{Ready, Pending, Refused} {
 			add(counts[state], p.owners.Kind.Kind, kind.kind, strings.ToLower(string(state)))

@@ -21,22 +21,19 @@ type desired struct {
 	stored client.Object
 }
 
-func (b *backend) build(ctx context.Context, route routing.Route) (client.Object, error) {
-	if b.kind == httpRouteKind {
-		return b.buildHTTPRoute(ctx, route)
-	}
-	settings := b.settings
+func (c *call) buildVirtualService(_ context.Context, route routing.Route) (client.Object, error) {
+	settings := c.settings
 	if len(settings.IstioGateways) == 0 {
 		// The back end is off. A VirtualService that has to stay is still built, and then given its own gateways.
 		settings.IstioGateways = []string{"mesh"}
 	}
-	return routing.BuildVirtualService(b.owner.GetNamespace(), route, settings)
+	return routing.BuildVirtualService(c.owner.GetNamespace(), route, settings)
 }
 
 // buildAll returns the routes that this back end can have, and what is wrong with the others.
 func (b *backend) buildAll(ctx context.Context, existing []client.Object) (all []desired, invalid error) {
 	for i, route := range b.routes {
-		object, err := b.build(ctx, route)
+		object, err := b.build(b.call, ctx, route)
 		switch err = cmp.Or(err, siblings.CheckName(route, b.routes[:i])); {
 		case err != nil:
 		case object.GetNamespace() == "":

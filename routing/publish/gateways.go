@@ -88,7 +88,7 @@ func (c *call) cachedGateways() gatewaySource {
 
 // buildHTTPRoute does without the features that the class of one of the route's Gateways does not support. What
 // the operator has set for a feature takes precedence.
-func (c *call) buildHTTPRoute(ctx context.Context, route routing.Route) (*gatewayv1.HTTPRoute, error) {
+func (c *call) buildHTTPRoute(ctx context.Context, route routing.Route) (client.Object, error) {
 	settings, parents := c.settings, route.Gateways
 	if len(parents) == 0 {
 		parents = []string{settings.GatewayNamespace + "/" + settings.GatewayName}

@@ -91,8 +91,8 @@ func newPublisher(owners *watch.Owners, settings routing.Settings, with []Option
 	p.guard, guardErr = guard.New(owners, p.name, settings, guard.Options(p.ambient))
 	p.gateways, gatewaysErr = newGatewayReader(owners, settings)
 	err := errors.Join(guardErr, gatewaysErr, p.watchGrants(),
-		p.watchRoutes(virtualServiceKind, &istiov1.VirtualService{}, settings.UseIstio, ""),
-		p.watchRoutes(httpRouteKind, &gatewayv1.HTTPRoute{}, settings.UseGatewayAPI, settings.HTTPRouteNamespace),
+		p.watchRoutes(&istiov1.VirtualService{}, routeKind{kind: virtualServiceKind, on: settings.UseIstio, build: (*call).buildVirtualService}),
+		p.watchRoutes(&gatewayv1.HTTPRoute{}, routeKind{kind: httpRouteKind, on: settings.UseGatewayAPI, build: (*call).buildHTTPRoute, central: settings.HTTPRouteNamespace}),
 	)
 	if err != nil {
 		return nil, fmt.Errorf("set up routing (is routing.AddToScheme called?): %w", err)
