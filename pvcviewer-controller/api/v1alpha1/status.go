@@ -10,7 +10,7 @@ import (
 type PVCViewerStatus struct {
 	// Conditions are the Deployment's, followed by the controller's own, one of each type.
 	Conditions []PVCViewerCondition `json:"conditions,omitempty"`
-	// Ready is true while a pod is ready.
+	// Ready is true while a pod is ready and, with networking, a route serves it.
 	// +kubebuilder:default=false
 	Ready bool `json:"ready"`
 	// URL is the viewer's path on the gateway, if it has one.

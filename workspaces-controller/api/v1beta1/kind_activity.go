@@ -19,7 +19,7 @@ type ActivityProbe struct {
 	MinProbeIntervalSeconds int32 `json:"minProbeIntervalSeconds,omitempty"`
 	// PodExec runs a script in the container.
 	PodExec *PodExecProbe `json:"podExec,omitempty"`
-	// Jupyter asks a Jupyter server's api/status.
+	// Jupyter asks a Jupyter server's api/status and api/kernels.
 	Jupyter *JupyterProbe `json:"jupyter,omitempty"`
 }
 
@@ -36,7 +36,7 @@ type PodExecProbe struct {
 	TimeoutSeconds int32 `json:"timeoutSeconds,omitempty"`
 }
 
-// JupyterProbe asks a Jupyter server's api/status, without credentials.
+// JupyterProbe asks a Jupyter server's api/status and api/kernels, without credentials.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.lastActivity) && self.lastActivity",message="'lastActivity' must be true"
 type JupyterProbe struct {
@@ -61,7 +61,7 @@ type ActivityConfig struct {
 	// SecondsSinceActive is how long probes must have found no activity.
 	// +kubebuilder:validation:Minimum=16
 	SecondsSinceActive int32 `json:"secondsSinceActive"`
-	// MinRunningSeconds counts from the pod's start.
+	// MinRunningSeconds counts from when the pod became ready.
 	// +kubebuilder:default=0
 	// +kubebuilder:validation:Minimum=0
 	MinRunningSeconds int32 `json:"minRunningSeconds,omitempty"`

@@ -66,7 +66,8 @@ spec:
                       properties:
                         minRunningSeconds:
                           default: 0
-                          description: MinRunningSeconds counts from the pod's start.
+                          description: MinRunningSeconds counts from when the pod
+                            became ready.
                           format: int32
                           minimum: 0
                           type: integer
@@ -456,7 +457,8 @@ spec:
                       use.
                     properties:
                       jupyter:
-                        description: Jupyter asks a Jupyter server's api/status.
+                        description: Jupyter asks a Jupyter server's api/status and
+                          api/kernels.
                         properties:
                           lastActivity:
                             description: LastActivity must be true.
