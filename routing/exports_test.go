@@ -12,7 +12,7 @@ import (
 )
 
 // Each name is something that an importer has to read past, and may come to rely on.
-const maxExportedNames = 223
+const maxExportedNames = 224
 
 func TestTheLibraryExportsFewNames(t *testing.T) {
 	byPackage := map[string][]string{}

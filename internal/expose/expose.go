@@ -46,6 +46,7 @@ type Exposer struct {
 	kind      children.Kind
 	publisher *publish.Publisher
 	settings  routing.Settings
+	options   Options
 }
 
 // Exposed is the result of [Exposer.Expose].
@@ -55,6 +56,8 @@ type Exposed struct {
 	Route   publish.Outcome
 	// BehindWaypoint means that the pods accept requests only through the Service, and not at their own IP.
 	BehindWaypoint bool
+	// HostChangePending means that the server stays on another host than the settings give it until its next start.
+	HostChangePending bool
 }
 
 // Workloads are the StatefulSets or Deployments that an [Exposer]'s Services lead to.
@@ -64,14 +67,14 @@ type Workloads interface {
 }
 
 // New returns the exposer for owners of the same kind as the empty object owner.
-func New(mgr manager.Manager, owner client.Object, kind children.Kind, workloads Workloads, settings routing.Settings) (*Exposer, error) {
+func New(mgr manager.Manager, owner client.Object, kind children.Kind, workloads Workloads, settings routing.Settings, options Options) (*Exposer, error) {
 	services, servicesErr := owned.NewSet(mgr, owner, &corev1.Service{}, owned.Options{
 		Recognize: kind.Service, NameLabel: kind.NameLabel,
 		ValidName: func(name string) bool { return len(validation.IsDNS1035Label(name)) == 0 },
 	})
 	takeover := publish.Takeover{NameLabel: kind.NameLabel, Recognize: kind.RouteTo(services, isAmong(services))}
 	publisher, publisherErr := publish.New(mgr, owner, settings, publish.WithAmbient(ambientReaders(mgr, services, workloads)), publish.WithTakeover(takeover))
-	return &Exposer{Services: services, kind: kind, publisher: publisher, settings: settings}, errors.Join(servicesErr, publisherErr)
+	return &Exposer{Services: services, kind: kind, publisher: publisher, settings: settings, options: options}, errors.Join(options.validate(settings), servicesErr, publisherErr)
 }
 
 // Sources requeue an owner when its Service or route changes.
@@ -79,7 +82,8 @@ func (e *Exposer) Sources() []source.Source { return []source.Source{e.Services,
 
 // Expose applies the Service, and then publishes the route with each rule pointed at it, whatever
 // name it got.
-func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Service, route routing.Route, report *reconciler.Report) Exposed {
+func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Service, route routing.Route, phase Phase, report *reconciler.Report) Exposed {
+	defer e.enforceHost(ctx, owner, report)
 	applied, err := e.Services.Apply(ctx, owner, owned.Child[*corev1.Service]{
 		Desired: service.build(), Copy: copyService, Recognize: e.kind.ServiceOf(service.workloadSelector),
 	})
@@ -100,11 +104,23 @@ func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Servi
 		rules[i] = rule
 	}
 	route.Rules = rules
-	route = ClosePathsOpenToAnyone(route, e.settings)
+	existing, err := e.publisher.Existing(ctx, owner)
+	if err != nil {
+		kept := e.Keep(ctx, owner, report, service.Probes...)
+		kept.Route = publish.Outcome{State: publish.Pending, Reason: reason.Retrying, Message: err.Error()}
+		report.Route(kept.Route, err)
+		return kept
+	}
+	stored, prefixes := recordOf(existing), len(rules)
+	if phase != Stopped && applied.Object.Spec.PublishNotReadyAddresses {
+		prefixes = 1 // the other ports work while the pod is unready
+	}
+	at := e.options.addressOf(owner, stored, phase, prefixes)
 	exposed, err := e.withWaypointLabels(ctx, owner, applied.Object, report, func() (publish.Outcome, error) {
-		return e.publisher.Publish(ctx, owner, route, probesFor(applied.Object, service.Probes)...)
+		return e.publishAt(ctx, owner, at, stored, route, probesFor(applied.Object, service.Probes))
 	})
 	report.Route(exposed.Route, err)
+	e.reportAddress(owner, at, &exposed, report)
 	return exposed
 }
 
@@ -112,6 +128,7 @@ func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Servi
 // they are, but its policies are still updated: a user who is removed from the namespace must lose
 // access here too. The result has no outcome for the route.
 func (e *Exposer) Keep(ctx context.Context, owner client.Object, report *reconciler.Report, probes ...ambient.Probe) Exposed {
+	defer e.enforceHost(ctx, owner, report)
 	services := e.adoptServices(ctx, owner, report)
 	if len(services) == 0 {
 		return Exposed{}

@@ -13,5 +13,18 @@ func (e *Exposer) TakeBack(ctx context.Context, owner client.Object, service, ro
 	if live := preview.Child(ctx, check, e.Services, owner); live != nil {
 		check.Name("Service", live.Name, service)
 	}
-	check.RouteName(route)
+	if e.TakeBackHost(ctx, owner, check) {
+		check.RouteName(route)
+	}
+}
+
+// TakeBackHost checks that the owner is on the shared hosts, and reports whether it is.
+func (e *Exposer) TakeBackHost(ctx context.Context, owner client.Object, check *preview.TakeBack) bool {
+	routes, err := e.publisher.Existing(ctx, owner)
+	check.Fail(err)
+	moved := recordOf(routes).servesBesides("")
+	if moved {
+		check.Obstacle("it is on its profile's host, which Kubeflow's controller does not know")
+	}
+	return !moved
 }

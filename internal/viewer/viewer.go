@@ -50,9 +50,9 @@ type Children struct {
 }
 
 // NewChildren needs a manager that caches the pods with podLabel, which holds their owner's name.
-func NewChildren(mgr manager.Manager, owner client.Object, kind children.Kind, podLabel string, settings routing.Settings) (Children, error) {
+func NewChildren(mgr manager.Manager, owner client.Object, kind children.Kind, podLabel string, settings routing.Settings, options expose.Options) (Children, error) {
 	deployments, deploymentsErr := apply.NewDeployments(mgr, owner, kind, podLabel)
-	exposer, exposerErr := expose.New(mgr, owner, kind, deployments, settings)
+	exposer, exposerErr := expose.New(mgr, owner, kind, deployments, settings, options)
 	return Children{deployments, exposer}, errors.Join(deploymentsErr, exposerErr)
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -90,6 +91,9 @@ func (b *backend) apply(ctx context.Context, one desired) (Outcome, client.Objec
 	}
 	stored := view(applied.Object)
 	outcome := stored.verdict(one.route, stored.attach(ctx, b.cachedGateways()))
+	if len(b.routes) > 1 && b.onlyRedirects(applied.Object) {
+		outcome.Served = metav1.ConditionFalse
+	}
 	b.addObject(&outcome, applied.Object, false)
 	if applied.Notice != "" {
 		outcome.Notices = []string{applied.Notice}

@@ -114,11 +114,16 @@ func (c *call) served(ctx context.Context) metav1.ConditionStatus {
 		if err != nil {
 			served = eitherServes(served, metav1.ConditionUnknown)
 		}
-		for _, object := range existing {
+		for _, object := range slices.DeleteFunc(existing, c.onlyRedirects) {
 			served = eitherServes(served, servedByAny(view(object).attach(ctx, c.cachedGateways())))
 		}
 	}
 	return served
+}
+
+// onlyRedirects is true of an object without a back end beside a route that has one. Requests do not arrive just because it is served.
+func (c *call) onlyRedirects(object client.Object) bool {
+	return len(describe(object).Rules) == 0 && servicesOf(c.routes...).Len() > 0
 }
 
 // withdraw removes the routes, and then their policies.

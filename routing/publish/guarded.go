@@ -82,6 +82,7 @@ func leadsNowhereNew(wanted, stored []routing.Rule) bool {
 		service string
 		port    int32
 	}
+	wanted = slices.DeleteFunc(slices.Clone(wanted), isRedirect)
 	reached := map[destination]bool{}
 	for _, rule := range wanted {
 		if slices.ContainsFunc(withPrefixOf(rule, stored), func(old routing.Rule) bool { return old.Service == rule.Service }) {
@@ -105,6 +106,8 @@ func servicesToProtect(owner client.Object, routes []routing.Route) (services []
 	}
 	return services, err
 }
+
+func isRedirect(rule routing.Rule) bool { return rule.RedirectHost != "" || rule.RedirectPath != "" }
 
 func isService(backend routing.Backend) bool { return backend.Group == "" && backend.Kind == "Service" }
 

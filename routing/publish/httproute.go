@@ -9,6 +9,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/feature"
 )
 
@@ -48,6 +49,9 @@ func (h httpRoute) rules() (rules []routing.Rule, namespaces []string) {
 
 func (h httpRoute) restrictions() (found []string) {
 	for _, rule := range h.Spec.Rules {
+		if len(rule.Filters) == 1 && rule.Filters[0].RequestRedirect != nil && childset.IsMarked(h) {
+			continue // a publisher wrote it, for a state that may have ended since the backup
+		}
 		for _, filter := range rule.Filters {
 			switch filter.Type {
 			case gatewayv1.HTTPRouteFilterURLRewrite, gatewayv1.HTTPRouteFilterRequestHeaderModifier, gatewayv1.HTTPRouteFilterRequestRedirect:

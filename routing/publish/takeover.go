@@ -154,6 +154,7 @@ func lostRemovals(found []routing.Rule, routes []routing.Route) (lost []string) 
 	for _, route := range routes {
 		all = append(all, route.Rules...)
 	}
+	all = slices.DeleteFunc(all, isRedirect)
 	for _, old := range found {
 		successors := withPrefixOf(old, all)
 		if len(successors) == 0 {

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
 )
 
 type virtualService struct{ *istiov1.VirtualService }
@@ -52,6 +53,9 @@ func (v virtualService) rules() (rules []routing.Rule, namespaces []string) {
 func (v virtualService) restrictions() []string {
 	found := fieldsBesides(&v.Spec, "hosts", "gateways", "http", "exportTo")
 	for _, rule := range v.Spec.GetHttp() {
+		if rule.GetRedirect() != nil && childset.IsMarked(v) {
+			continue // a publisher wrote it, for a state that may have ended since the backup
+		}
 		found = append(found, fieldsBesides(rule, "name", "match", "route", "redirect", "rewrite", "timeout", "retries", "headers")...)
 		found = append(found, fieldsBesides(rule.GetHeaders(), "request", "response")...)
 		if rule.GetHeaders().GetResponse() != nil {

@@ -24,6 +24,7 @@ configMapGenerator:
       - ENABLE_CULLING=false
       - CULL_IDLE_TIME=1440
       - IDLENESS_CHECK_PERIOD=1
+      - STOPPED_PAGE=/jupyter/notebook/details/{namespace}/{name}
 patches:
   - path: env.yaml
   - target: {kind: Deployment}

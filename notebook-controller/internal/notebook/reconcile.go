@@ -52,7 +52,8 @@ func (c *controller) reconcile(ctx context.Context, notebook *v1beta1.Notebook, 
 		service := desiredService(notebook, &running.StatefulSet.Spec.Template).OfStatefulSet(running.StatefulSet)
 		service, route = withExtraPorts(notebook, service, route, c.options.extraPorts, c.settings, report.Warn)
 		service.Probes = c.grants.AtWaypoint(ctx, notebook.Namespace, probe)
-		exposed = c.exposer.Expose(ctx, notebook, service, route, report)
+		exposed = c.exposer.Expose(ctx, notebook, service, route, expose.PhaseOfServer(running), report)
+		running.Held = running.Held || exposed.HostChangePending
 	} else {
 		c.exposer.Keep(ctx, notebook, report)
 	}
@@ -63,7 +64,7 @@ func (c *controller) reconcile(ctx context.Context, notebook *v1beta1.Notebook, 
 	}
 	activity := c.culler.Check(ctx, notebook, server, report)
 
-	if notebook.Status.Conditions == nil && report.AwaitsGateway() {
+	if report.AwaitsGateway() {
 		return
 	}
 	problem, _ := report.Summary()

@@ -38,6 +38,7 @@ type Options struct {
 	addFSGroup bool
 	extraPorts portList
 	culling    culling.Options
+	exposure   expose.Options
 }
 
 // DefaultOptions returns Kubeflow's defaults.
@@ -50,6 +51,8 @@ func (o *Options) BindFlags(flags *flag.FlagSet) error {
 		envflag.Var(flags, &o.extraPorts, parseAllowedPorts, "allowed-extra-ports",
 			"Ports that a Notebook may have routed besides its server's, comma-separated; none if unset.", "ALLOWED_EXTRA_PORTS"),
 		o.culling.BindFlags(flags),
+		o.exposure.BindFlags(flags),
+		o.exposure.BindStoppedPage(flags),
 	)
 }
 
@@ -58,7 +61,7 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1beta1.Notebook{}
 	writer := events.NewWriter(mgr, Component, v1.GroupVersion.WithKind("Notebook"))
 	servers, serversErr := apply.NewStatefulSets(mgr, owner, childrenOfNotebooks, selectorLabel)
-	exposer, exposerErr := expose.New(mgr, owner, childrenOfNotebooks, servers, settings)
+	exposer, exposerErr := expose.New(mgr, owner, childrenOfNotebooks, servers, settings, o.exposure)
 	counters, countersErr := registerMetrics(mgr)
 	leases, leasesErr := host.Leases(mgr)
 	grants, grantsErr := grant.New(mgr, owner, o.culling.Grants(settings.TrustDomain))

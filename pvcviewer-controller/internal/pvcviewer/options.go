@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/lists"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/urlpath"
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
@@ -16,6 +17,7 @@ type Options struct {
 	// basePrefixes have no final slash, except "/" itself.
 	basePrefixes []string
 	podSpecPath  string
+	exposure     expose.Options
 }
 
 // DefaultOptions allows the prefixes of Kubeflow's web app and of its sample.
@@ -28,6 +30,7 @@ func (o *Options) BindFlags(flags *flag.FlagSet) error {
 			"Values that spec.networking.basePrefix may have, comma-separated.", "ALLOWED_BASE_PREFIXES"),
 		envflag.Var(flags, &o.podSpecPath, checkPodSpecFile, "default-pod-spec-path",
 			"YAML or JSON file with the pod spec of a PVCViewer that has none; File Browser if unset.", "DEFAULT_POD_SPEC_PATH"),
+		o.exposure.BindFlags(flags),
 	)
 }
 

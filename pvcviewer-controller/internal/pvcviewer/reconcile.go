@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	shared "github.com/kubeflowrouting/kubeflow-routing/internal/viewer"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
@@ -55,7 +56,7 @@ func (c *controller) Route(ctx context.Context, viewer *v1alpha1.PVCViewer, depl
 		return c.Exposer.Keep(ctx, viewer, report).Route
 	}
 	service := desiredService(viewer, network).OfDeployment(deployed.Deployment)
-	return c.Exposer.Expose(ctx, viewer, service, desiredRoute(viewer, network), report).Route
+	return c.Exposer.Expose(ctx, viewer, service, desiredRoute(viewer, network), expose.PhaseOfViewer(deployed), report).Route
 }
 
 func (*controller) Stored(viewer *v1alpha1.PVCViewer) (hasStatus, ready bool) {

@@ -28,7 +28,7 @@ const Component = "pvcviewer-controller"
 // Setup adds the controller to the manager.
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1alpha1.PVCViewer{}
-	children, err := viewer.NewChildren(mgr, owner, childrenOfViewers, nameLabel, settings)
+	children, err := viewer.NewChildren(mgr, owner, childrenOfViewers, nameLabel, settings, o.exposure)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/lenient"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/lists"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/envflag"
@@ -23,6 +24,7 @@ type Options struct {
 	rwoScheduling             bool
 	requests, limits          quantities
 	serviceAccount, envSecret string
+	exposure                  expose.Options
 }
 
 // DefaultOptions returns Kubeflow's defaults.
@@ -39,6 +41,7 @@ func (o *Options) BindFlags(flags *flag.FlagSet) error {
 			"ServiceAccount of the pods; the namespace's default if unset.", "TENSORBOARD_SERVICE_ACCOUNT"),
 		envflag.Var(flags, &o.envSecret, parseObjectName, "tensorboard-env-secret",
 			"Secret in a Tensorboard's namespace whose keys become variables when the logs are at a URL.", "TENSORBOARD_ENV_SECRET"),
+		o.exposure.BindFlags(flags),
 	)
 }
 

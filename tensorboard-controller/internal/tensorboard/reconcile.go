@@ -6,6 +6,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/expose"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/reconciler"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/viewer"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/workload"
@@ -36,7 +37,8 @@ func (c *controller) Route(ctx context.Context, board *v1alpha1.Tensorboard, dep
 		return publish.Outcome{}
 	}
 	reportMissingFolder(board.Spec.LogsPath, deployed.Pods, report)
-	return c.Exposer.Expose(ctx, board, desiredService(board, deployed).OfDeployment(deployed.Deployment), desiredRoute(board), report).Route
+	service := desiredService(board, deployed).OfDeployment(deployed.Deployment)
+	return c.Exposer.Expose(ctx, board, service, desiredRoute(board), expose.PhaseOfViewer(deployed), report).Route
 }
 
 func (*controller) Stored(board *v1alpha1.Tensorboard) (hasStatus, ready bool) {

@@ -29,7 +29,7 @@ const Component = "tensorboard-controller"
 // Setup adds the controller to the manager.
 func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1alpha1.Tensorboard{}
-	children, err := viewer.NewChildren(mgr, owner, childrenOfTensorboards, NameLabel, settings)
+	children, err := viewer.NewChildren(mgr, owner, childrenOfTensorboards, NameLabel, settings, o.exposure)
 	if err = errors.Join(o.validate(), err); err != nil {
 		return err
 	}

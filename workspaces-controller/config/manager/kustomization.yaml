@@ -17,6 +17,8 @@ images:
     newName: workspaces-controller
 configMapGenerator:
   - name: config
+    literals:
+      - STOPPED_PAGE=/workspaces/
 patches:
   - path: pod.yaml
   - target: {kind: Deployment}

@@ -61,6 +61,7 @@ func (c *controller) reconcile(ctx context.Context, workspace *v1beta1.Workspace
 	running := c.run(ctx, plan, account, report)
 	plan, running = c.fitToPod(ctx, plan, running, report)
 	exposed := c.expose(ctx, plan, running, report)
+	running.Held = running.Held || exposed.HostChangePending
 	c.grants.AtSidecar(ctx, workspace, exposed.Service, running.Pod, c.prober.Request(plan.Choice), report)
 	if running.Unknown {
 		c.culler.Pause(client.ObjectKeyFromObject(workspace))

@@ -59,7 +59,7 @@ func (c *controller) expose(ctx context.Context, p plan, running workload.Runnin
 		if running.StatefulSet.Name == c.servers.FallbackName(workspace, name) {
 			service = service.OfStatefulSet(running.StatefulSet)
 		}
-		return c.exposer.Expose(ctx, workspace, service, routing.Route{Name: name, Labels: labels, Rules: rules}, report)
+		return c.exposer.Expose(ctx, workspace, service, routing.Route{Name: name, Labels: labels, Rules: rules}, expose.PhaseOfServer(running), report)
 	}
 	// The kind no longer describes the pod, whose user must still reach it.
 	return c.exposer.Keep(ctx, workspace, report, probes...)

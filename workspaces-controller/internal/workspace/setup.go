@@ -51,6 +51,7 @@ const Component = "workspaces-controller"
 type Options struct {
 	prober       probe.Prober
 	probeAccount grant.Account
+	exposure     expose.Options
 }
 
 // BindFlags reads the environment and defines the flags.
@@ -60,6 +61,8 @@ func (o *Options) BindFlags(flags *flag.FlagSet) error {
 		envflag.Var(flags, &o.prober.ViaService, envflag.Bool, "probe-via-service",
 			"Send the Jupyter probe to the Service's DNS name, not to the pod's IP.", "PROBE_VIA_SERVICE"),
 		o.probeAccount.BindFlags(flags),
+		o.exposure.BindFlags(flags),
+		o.exposure.BindStoppedPage(flags),
 		activity.BindKernelsAndTerminalsOnly(flags, &o.prober.KernelsAndTerminalsOnly),
 	)
 }
@@ -69,7 +72,7 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	owner := &v1beta1.Workspace{}
 	writer := events.NewWriter(mgr, Component)
 	servers, serversErr := apply.NewStatefulSets(mgr, owner, childrenOfWorkspaces, v1beta1.WorkspaceNameLabel)
-	exposer, exposerErr := expose.New(mgr, owner, childrenOfWorkspaces, servers, settings)
+	exposer, exposerErr := expose.New(mgr, owner, childrenOfWorkspaces, servers, settings, o.exposure)
 	accounts, accountsErr := owned.NewSet(mgr, owner, &corev1.ServiceAccount{}, owned.Options{Recognize: recognizeAccount, NameLabel: v1beta1.WorkspaceNameLabel})
 	bindings, bindingsErr := owned.NewSet(mgr, owner, &rbacv1.RoleBinding{}, owned.Options{Recognize: recognizeBinding, NameLabel: v1beta1.WorkspaceNameLabel})
 	grants, grantsErr := grant.New(mgr, owner, grant.Options{Account: o.probeAccount, TrustDomain: settings.TrustDomain})

@@ -4,3 +4,9 @@ resources:
   - ../../base
 components:
   - ../../../../config/components/modes/standalone
+configMapGenerator:
+  # There is no web app.
+  - name: config
+    behavior: merge
+    literals:
+      - STOPPED_PAGE=
