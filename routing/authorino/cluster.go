@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -111,19 +112,24 @@ func (c *cluster) requirement(ctx context.Context) (Requirement, error) {
 	return Detect, nil
 }
 
+// protectedAnnotation is on a route that was published behind an AuthConfig. It tells the next process so,
+// if the AuthConfig or its CRD is deleted while none runs.
+const protectedAnnotation = "routing.kubeflow.org/behind-authorino"
+
 // wasProtected reports whether the owner has an AuthConfig, or has lost one that we did not remove.
-func (c *cluster) wasProtected(ctx context.Context, owner client.Object, configs *authConfigs) (protected bool) {
+func (p *Publisher) wasProtected(ctx context.Context, owner client.Object, configs *authConfigs) (protected bool, _ error) {
 	var existing []*unstructured.Unstructured
 	if configs != nil {
 		existing, _ = configs.List(ctx) // authConfigsOf has returned the error
 	}
-	c.remember(owner, func(m *memory) {
-		if len(existing) > 0 {
+	routes, err := p.routes.Existing(ctx, owner)
+	p.cluster.remember(owner, func(m *memory) {
+		if len(existing) > 0 || slices.ContainsFunc(routes, func(route metav1.Object) bool { return route.GetAnnotations()[protectedAnnotation] != "" }) {
 			m.protected = owner.GetUID()
 		}
 		protected = m.protected == owner.GetUID()
 	})
-	return protected
+	return protected, err
 }
 
 func (c *cluster) requiredBy(requirement Requirement) string {

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/discovery"
@@ -125,13 +127,17 @@ func (p *Publisher) PublishAll(ctx context.Context, owner client.Object, routes 
 	if err == nil && requirement == Detect && configsErr != nil && !fault.Of(configsErr, "").Lasting {
 		err = configsErr // the owner may have an AuthConfig
 	}
+	var protected bool
+	if err == nil && requirement == Detect {
+		protected, err = p.wasProtected(ctx, owner, configs)
+	}
 	if err != nil {
 		p.logOnce("Cannot tell whether Authorino is required, so routes are left as they are")
 		outcome, retry := failure(err)
 		return c.keep(ctx, outcome, retry)
 	}
 	p.logOnce(describe(requirement == Always, configsErr))
-	if requirement == Never || requirement == Detect && !p.cluster.wasProtected(ctx, owner, configs) {
+	if requirement == Never || requirement == Detect && !protected {
 		outcome, err := c.publish(ctx)
 		return outcome, errors.Join(err, p.cluster.removeAuthConfigs(ctx, owner))
 	}
@@ -234,6 +240,10 @@ func (c call) publishIfEnforced(ctx context.Context, config *unstructured.Unstru
 	case asks == unknown && !c.settings.AssumeEnforced:
 		return c.keep(ctx, publish.Outcome{State: publish.Pending, Reason: reason.EnforcementUnknown, Message: "Cannot tell whether a proxy asks Authorino: " +
 			doubts + ". If one does, set AUTHORINO_ASSUME_ENFORCED. Until then, no route is created or changed"}, nil)
+	}
+	c.wanted = slices.Clone(c.wanted)
+	for i := range c.wanted {
+		c.wanted[i].Annotations = labels.Merge(c.wanted[i].Annotations, labels.Set{protectedAnnotation: "true"})
 	}
 	return c.publish(ctx)
 }

@@ -52,6 +52,22 @@ func TestOneProcessFollowsTheRequirementAndAuthorinoAsTheyComeAndGo(t *testing.T
 	follows("kserve's removal", published, "")
 }
 
+func TestARouteWhoseAuthConfigWentWhileNothingRanIsNotLeftOpen(t *testing.T) {
+	m, crd := newModel(t), authConfigCRD("v1beta3")
+	testbed.Install(t, crd)
+	m.require = authorino.Always
+	m.start(t, nil)
+	m.await(t, awaiting, "")
+	m.link(t, "v1beta3", firstHost)
+	m.await(t, published, "")
+	m.Stop()
+
+	testbed.Uninstall(t, crd)
+	m.require = authorino.Detect
+	m.start(t, nil)
+	m.await(t, "Refused/KindNotServed", "has had an AuthConfig")
+}
+
 func TestTheSettingCanRequireAuthorinoWithoutOpenDataHub(t *testing.T) {
 	m := newModel(t)
 	m.require = authorino.Always
