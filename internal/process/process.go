@@ -39,7 +39,7 @@ const (
 	// A reconcile only talks to the API server, so one that takes this long is stuck.
 	reconcileTimeout = time.Minute
 	// The heap is mostly caches that live as long as the process, and Go's default would double it.
-	gcPercent = 50
+	gcPercent = 35
 	// The leader renews the Lease this often. A standby tries to acquire it as often, plus a jitter of up to 120%.
 	// The default is twice as long.
 	leaseRetryPeriod = time.Second

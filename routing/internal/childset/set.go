@@ -67,6 +67,8 @@ func New[T client.Object](owners *watch.Owners, empty T, options Options) (_ *Se
 	s.kind, err = owners.Watch(empty, watch.Options{
 		Selector: OwnerKindLabel + "=" + s.label, AlsoIn: options.Namespaces, Unwanted: options.Unwanted, Quiet: options.Quiet,
 		Index: s.claimOf, SizeLimit: s.sizeLimit, OnChange: s.observe,
+		// Each owner in a namespace reads those that claim no owner.
+		Pack: func(found client.Object) bool { return parseClaim(s.claimOf(found)).Name != "" },
 	})
 	if err == nil && options.Remote && owners.Manager != nil {
 		err = s.addCollector()

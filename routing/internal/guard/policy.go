@@ -5,12 +5,14 @@ import (
 	"slices"
 	"strconv"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/untyped"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/watch"
 )
 
 var policyKind = schema.GroupVersionKind{Group: "security.istio.io", Version: "v1", Kind: "AuthorizationPolicy"}
@@ -105,7 +107,7 @@ func hasNoSource(rule any) bool { return len(untyped.Field[[]any](rule, "from"))
 // mayMatter is also true of a policy that is too large to be cached.
 func mayMatter(cached client.Object) bool {
 	whole, isWhole := cached.(*unstructured.Unstructured)
-	return !isWhole || policy{whole}.matters()
+	return watch.IsStub(cached) || isWhole && policy{whole}.matters()
 }
 
 // trimPolicy is a cache transform. It keeps only what a plan reads, since tenants write policies too.
@@ -114,13 +116,14 @@ func trimPolicy(object any) (any, error) {
 	if !ok {
 		return object, nil
 	}
-	p, trimmed := policy{full}, untyped.Empty(policyKind)
+	p := policy{full}
+	if !p.matters() {
+		return &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: p.GetNamespace(), Name: p.GetName(), ResourceVersion: p.GetResourceVersion()}}, nil
+	}
+	trimmed := untyped.Empty(policyKind)
 	trimmed.SetNamespace(full.GetNamespace())
 	trimmed.SetName(full.GetName())
 	trimmed.SetResourceVersion(full.GetResourceVersion())
-	if !p.matters() {
-		return trimmed, nil
-	}
 	annotations := full.GetAnnotations()
 	maps.DeleteFunc(annotations, func(key, _ string) bool { return key != "user" && key != "role" && key != dryRunAnnotation })
 	trimmed.SetAnnotations(annotations)

@@ -97,16 +97,24 @@ func onChange(notify func(before, after client.Object, initial bool)) toolscache
 	}
 }
 
-// Stub is all that is cached of an object past its size limit: its namespace, name and version.
+// Stub is all that is cached of an object past its size limit: its namespace, name and version. The stub of
+// a packed object also has its encoding, and no read returns it.
 type Stub struct {
 	metav1.PartialObjectMetadata
-	index string
+	index  string
+	packed []byte
 }
 
 // IsStub reports whether a cached object is a [*Stub].
 func IsStub(object client.Object) bool {
 	_, is := object.(*Stub)
 	return is
+}
+
+func (k *Kind) stubOf(object client.Object, packed []byte) *Stub {
+	stub := &Stub{index: k.IndexOf(object), packed: packed}
+	stub.Namespace, stub.Name, stub.ResourceVersion = object.GetNamespace(), object.GetName(), object.GetResourceVersion()
+	return stub
 }
 
 // IndexOf returns what [Options.Index] says of a cached object, or said before it became a stub.
@@ -121,19 +129,23 @@ func (k *Kind) IndexOf(object client.Object) string {
 }
 
 func (k *Kind) transform(item any) (_ any, err error) {
-	if object, ok := item.(client.Object); ok && !IsStub(object) {
-		object.SetManagedFields(nil)
-		if k.options.Transform != nil {
-			item, err = k.options.Transform(item)
-		}
-	}
 	object, ok := item.(client.Object)
-	if err != nil || !ok || IsStub(object) || k.options.SizeLimit == nil || sizeOf(reflect.ValueOf(object)) < k.options.SizeLimit(object) {
-		return item, err
+	if !ok || IsStub(object) {
+		return item, nil
 	}
-	stub := &Stub{index: k.IndexOf(object)}
-	stub.Namespace, stub.Name, stub.ResourceVersion = object.GetNamespace(), object.GetName(), object.GetResourceVersion()
-	return stub, nil
+	object.SetManagedFields(nil)
+	if k.options.Transform != nil {
+		item, err = k.options.Transform(item)
+	}
+	object, ok = item.(client.Object)
+	switch {
+	case err != nil || !ok:
+	case k.options.SizeLimit != nil && sizeOf(reflect.ValueOf(object)) >= k.options.SizeLimit(object):
+		return k.stubOf(object, nil), nil
+	case k.options.Pack != nil && k.options.Pack(object):
+		return k.pack(object), nil
+	}
+	return item, err
 }
 
 // sizeOf estimates the memory that a value holds. Encoding it would take longer, and says less: an empty

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/discovery"
 	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/meters"
@@ -36,6 +37,8 @@ type Options struct {
 	Transform toolscache.TransformFunc
 	// SizeLimit says from which size, in bytes, an object is cached only as a [Stub].
 	SizeLimit func(client.Object) int
+	// Pack picks the objects to keep encoded. Reads decode them, but OnChange gets a [Stub].
+	Pack func(client.Object) bool
 	// Index gives the value by which [Kind.Indexed] finds an object, or "".
 	Index func(client.Object) string
 	// OnChange is told of each object that comes, changes or goes. One of the two may be nil.
@@ -57,6 +60,7 @@ type Kind struct {
 	options   Options
 	client    client.WithWatch
 	discovery *discovery.DiscoveryClient
+	unpacked  *lru.Cache
 	// asked is set once anyone has read the state.
 	asked atomic.Bool
 
@@ -83,7 +87,7 @@ func (o *Owners) Watch(empty client.Object, options Options) (*Kind, error) {
 		return nil, fmt.Errorf("watch %T: %w", empty, err)
 	}
 	options.Quiet = options.Quiet || options.Unwanted
-	k := &Kind{GroupVersionKind: kind, owners: o, empty: empty, options: options}
+	k := &Kind{GroupVersionKind: kind, owners: o, empty: empty, options: options, unpacked: lru.New(recentlyUnpacked)}
 	k.states = map[string]state{metav1.NamespaceAll: {err: fmt.Errorf("watch %s: %w", kind.Kind, errUnchecked)}}
 	o.kinds = append(o.kinds, k)
 	if mgr := o.Manager; mgr != nil {

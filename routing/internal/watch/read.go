@@ -36,8 +36,7 @@ func (k *Kind) Cached(key client.ObjectKey) client.Object {
 	for _, s := range k.statesFor(key.Namespace) {
 		if s.store != nil {
 			item, _, _ := s.store.GetByKey(toolscache.NamespacedNameAsObjectName(key).String())
-			object, _ := item.(client.Object)
-			return object
+			return k.unpack(item)
 		}
 	}
 	return nil
@@ -48,7 +47,7 @@ func (k *Kind) Indexed(value string) (objects []client.Object) {
 	for _, s := range k.statesFor(metav1.NamespaceAll) {
 		if s.store != nil {
 			items, _ := s.store.ByIndex(ownIndex, value) // which fails only for an unknown index
-			objects = appendObjects(objects, items)
+			objects = k.appendObjects(objects, items)
 		}
 	}
 	return objects
@@ -91,10 +90,10 @@ func (k *Kind) List(ctx context.Context, namespace string) (objects []client.Obj
 		case s.err != nil:
 			return nil, s.err
 		case namespace == metav1.NamespaceAll:
-			objects = appendObjects(objects, s.store.List())
+			objects = k.appendObjects(objects, s.store.List())
 		default:
 			items, _ := s.store.ByIndex(toolscache.NamespaceIndex, namespace)
-			objects = appendObjects(objects, items)
+			objects = k.appendObjects(objects, items)
 			if err := k.checkCaughtUp(ctx, s, namespace, objects); err != nil {
 				return nil, err
 			}
@@ -103,9 +102,9 @@ func (k *Kind) List(ctx context.Context, namespace string) (objects []client.Obj
 	return objects, nil
 }
 
-func appendObjects[T any](objects []client.Object, items []T) []client.Object {
+func (k *Kind) appendObjects(objects []client.Object, items []any) []client.Object {
 	for _, item := range items {
-		objects = append(objects, any(item).(client.Object)) //nolint:forcetypeassert // as the items of a list or a cache are
+		objects = append(objects, k.unpack(item))
 	}
 	return objects
 }
