@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // managedKeysAnnotation lists the labels and annotations that this library set on an object, sorted
@@ -28,13 +29,13 @@ func CopyMetadata(desired, target metav1.Object) bool {
 // along with another change, but does not cause an update by itself.
 func copyMetadata(desired, target metav1.Object, changed bool) bool {
 	oldList, hadList := target.GetAnnotations()[managedKeysAnnotation]
-	oldEntries := strings.Split(oldList, ",")
+	oldEntries := sets.New(strings.Split(oldList, ",")...)
 	var entries []string
 
 	merge := func(kind string, wanted, present map[string]string) map[string]string {
 		merged := make(map[string]string, len(present)+len(wanted))
 		for key, value := range present {
-			if !slices.Contains(oldEntries, kind+key) {
+			if !oldEntries.Has(kind + key) {
 				merged[key] = value
 			}
 		}

@@ -206,5 +206,12 @@ func runDuration(run *corev1.ContainerStateTerminated) time.Duration {
 }
 
 func statusOf(pod *corev1.Pod, container string) corev1.ContainerStatus {
-	return first(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(c corev1.ContainerStatus) bool { return c.Name == container })
+	for _, statuses := range [][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
+		for i := range statuses {
+			if statuses[i].Name == container {
+				return statuses[i]
+			}
+		}
+	}
+	return corev1.ContainerStatus{}
 }

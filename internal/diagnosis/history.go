@@ -72,6 +72,8 @@ func (h *History) with(pod *corev1.Pod, now time.Time) (_ unusedPod, unused bool
 	ready, wasReady := condition(pod, corev1.PodReady), known.ready.Status == corev1.ConditionTrue
 	sinceTransition := ready.LastTransitionTime.Sub(known.ready.LastTransitionTime.Time)
 	switch {
+	case len(pod.Spec.Containers) == 0: // the cache keeps none of an outsize pod, so nothing shows that it is unused
+		return unusedPod{}, false
 	case ready.Status == corev1.ConditionTrue && wasReady:
 		return known, sinceTransition < shortRun
 	case ready.Status == corev1.ConditionTrue:

@@ -3,10 +3,21 @@ package workload
 import (
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/diagnosis"
 )
+
+// Anyone can give a pod the label by which it is cached. What is kept of a real one has a few KiB, to which its
+// owner can add 128 of labels and annotations. A container takes memory even if it is empty.
+const maxPodSize, containerSize = 256 << 10, 400
+
+var identifyingLabels = []string{
+	appsv1.ControllerRevisionHashLabelKey, appsv1.StatefulSetPodNameLabel, OwnKeyPrefix + "tensorboard",
+	"app", "app.kubernetes.io/name", "app.kubernetes.io/instance", "app.kubernetes.io/part-of",
+}
 
 // TrimPod is a cache transform. Of a pod's spec it keeps the node, the use of the host's network,
 // the containers' names and ports, and what a diagnosis reads. Of their statuses it keeps the states.
@@ -51,7 +62,30 @@ func TrimPod(object any) (any, error) {
 		NodeName: pod.Spec.NodeName, HostNetwork: pod.Spec.HostNetwork, SchedulingGates: pod.Spec.SchedulingGates,
 		Containers: containers, InitContainers: initContainers, Volumes: scratch, Resources: pod.Spec.Resources,
 	}
+	if pod.Size()+containerSize*(len(containers)+len(initContainers)) > maxPodSize {
+		cutToIdentity(pod)
+	}
 	return pod, nil
+}
+
+// cutToIdentity keeps whose the pod is, which Services select it, and its conditions. Without containers it
+// counts as holding work. Nothing shows any more that the mesh checks its requests, so in a profile it loses its route.
+func cutToIdentity(pod *corev1.Pod) {
+	kept := metav1.ObjectMeta{
+		Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, ResourceVersion: pod.ResourceVersion,
+		CreationTimestamp: pod.CreationTimestamp, DeletionTimestamp: pod.DeletionTimestamp,
+	}
+	for _, key := range slices.Concat(selectorLabels, identifyingLabels) {
+		if value, found := pod.Labels[key]; found {
+			metav1.SetMetaDataLabel(&kept, key, value)
+		}
+	}
+	if controller := metav1.GetControllerOf(pod); controller != nil {
+		kept.OwnerReferences = []metav1.OwnerReference{*controller}
+	}
+	pod.ObjectMeta = kept
+	pod.Spec = corev1.PodSpec{NodeName: pod.Spec.NodeName, HostNetwork: pod.Spec.HostNetwork}
+	pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses, pod.Status.EphemeralContainerStatuses = nil, nil, nil
 }
 
 // IsReady reports whether the pod is ready now.

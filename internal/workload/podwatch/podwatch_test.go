@@ -34,6 +34,9 @@ func TestAPodHoldsWorkUnlessItsStatusProvesOtherwise(t *testing.T) {
 		if err := yaml.UnmarshalStrict([]byte(text), &pod); err != nil {
 			t.Fatal(err)
 		}
+		if pod != nil {
+			pod.Spec.Containers = []corev1.Container{{Name: "server"}}
+		}
 		if got := (&Watch{}).HoldsNoWork(pod); got != want {
 			t.Errorf("%s holds no work: %t", text, got)
 		}

@@ -2,6 +2,7 @@ package podtemplate_test
 
 import (
 	_ "embed"
+	"fmt"
 	"math/rand/v2"
 	"reflect"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/diff"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/kubeflowrouting/kubeflow-routing/internal/growth"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/api/v1beta1"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/fixture"
 	"github.com/kubeflowrouting/kubeflow-routing/workspaces-controller/internal/options"
@@ -108,4 +110,20 @@ func TestAClaimThatIsNamedTwiceIsOneVolumeAndNoMountBecomesWritable(t *testing.T
 	if volumes := template.Spec.Volumes; len(volumes) != 1 || volumes[0].PersistentVolumeClaim.ReadOnly || !equality.Semantic.DeepEqual(template.Spec.Containers[0].VolumeMounts, want) {
 		t.Errorf("it has the volumes %v and the mounts %v", volumes, template.Spec.Containers[0].VolumeMounts)
 	}
+}
+
+func TestTheCostOfATemplateIsLinearInItsVolumes(t *testing.T) {
+	growth.CheckLinear(t, 3000, func(count int) func() {
+		choice := givenChoice(t)
+		volumes := &choice.Workspace.Spec.PodTemplate.Volumes
+		for i := range count {
+			// Each claim is mounted twice.
+			volumes.Data = append(volumes.Data, v1beta1.DataVolume{PVCName: v1beta1.ObjectName(fmt.Sprint("claim", i/2)), MountPath: v1beta1.MountPath(fmt.Sprint("/", i))})
+		}
+		return func() {
+			if _, err := podtemplate.Build(choice, "ws-lab"); err != nil {
+				t.Error(err)
+			}
+		}
+	})
 }

@@ -3,7 +3,6 @@ package podtemplate
 import (
 	"fmt"
 	"regexp"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -49,25 +48,29 @@ func storageFor(own v1beta1.Volumes, kind *v1beta1.KindPodTemplate) storage {
 // A mount of a read-only volume stays read-only.
 func (s *storage) mergeClaims() {
 	var merged []corev1.Volume
+	placeOf := map[string]int{} // by claim
+	// becomes has the name and the mode for the mounts of each volume that shares its claim.
+	becomes := map[string]corev1.VolumeMount{}
 	for _, volume := range s.volumes {
 		source := volume.PersistentVolumeClaim
-		at := slices.IndexFunc(merged, func(other corev1.Volume) bool {
-			return source != nil && other.PersistentVolumeClaim != nil && other.PersistentVolumeClaim.ClaimName == source.ClaimName
-		})
-		if at < 0 {
+		if source == nil {
 			merged = append(merged, volume)
 			continue
 		}
-		first := merged[at].PersistentVolumeClaim
-		for i := range s.mounts {
-			switch mount := &s.mounts[i]; mount.Name {
-			case merged[at].Name:
-				mount.ReadOnly = mount.ReadOnly || first.ReadOnly
-			case volume.Name:
-				mount.Name, mount.ReadOnly = merged[at].Name, mount.ReadOnly || source.ReadOnly
-			}
+		at, seen := placeOf[source.ClaimName]
+		if !seen {
+			placeOf[source.ClaimName], merged = len(merged), append(merged, volume)
+			continue
 		}
-		merged[at].VolumeSource = claim(v1beta1.ObjectName(source.ClaimName), first.ReadOnly && source.ReadOnly)
+		name, readOnly := merged[at].Name, merged[at].PersistentVolumeClaim.ReadOnly
+		becomes[name] = corev1.VolumeMount{Name: name, ReadOnly: becomes[name].ReadOnly || readOnly}
+		becomes[volume.Name] = corev1.VolumeMount{Name: name, ReadOnly: source.ReadOnly}
+		merged[at].VolumeSource = claim(v1beta1.ObjectName(source.ClaimName), readOnly && source.ReadOnly)
+	}
+	for i, mount := range s.mounts {
+		if to, shares := becomes[mount.Name]; shares {
+			s.mounts[i].Name, s.mounts[i].ReadOnly = to.Name, mount.ReadOnly || to.ReadOnly
+		}
 	}
 	s.volumes = merged
 }
