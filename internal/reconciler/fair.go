@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/singleflight"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
@@ -29,42 +30,33 @@ const (
 // one more for each stalled reconcile. If the API server is slow for everyone, no reconcile counts as stalled,
 // since more workers would only make it slower.
 func Fair[T comparable](server client.Reader, workers int, namespaceOf func(T) string) controller.TypedOptions[T] {
-	serverIsPrompt := func() bool {
-		ctx, cancel := context.WithTimeout(context.Background(), stalledAfter)
-		defer cancel()
-		return client.IgnoreNotFound(server.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: "latency-check"}, &corev1.Event{})) == nil
-	}
 	return controller.TypedOptions[T]{
 		MaxConcurrentReconciles: 2*workers + stalledNamespaces,
 		NewQueue: func(name string, limiter workqueue.TypedRateLimiter[T]) workqueue.TypedRateLimitingInterface[T] {
-			q := &fairQueue[T]{
+			return &fairQueue[T]{
 				PriorityQueue: priorityqueue.New(name, func(o *priorityqueue.Opts[T]) { o.RateLimiter = limiter }),
-				workers:       workers, namespaceOf: namespaceOf, turns: make(chan struct{}, workers+1),
-				running: map[T]*turn{}, waiting: map[string][]T{}, priorities: map[T]int{},
+				server:        server, workers: workers, namespaceOf: namespaceOf, turns: make(chan struct{}, workers+1),
+				running: map[T]chan struct{}{}, waiting: map[string][]T{}, priorities: map[T]int{},
 			}
-			go q.replaceStalledWorkers(serverIsPrompt)
-			return q
 		},
 	}
 }
 
 type fairQueue[T comparable] struct {
 	priorityqueue.PriorityQueue[T]
+	server      client.Reader
 	workers     int
 	namespaceOf func(T) string
 	// turns is a semaphore, with a token for each worker that is getting an item, or has one and is not stalled.
-	turns chan struct{}
+	turns  chan struct{}
+	checks singleflight.Group
 
-	mutex   sync.Mutex
-	running map[T]*turn
+	mutex sync.Mutex
+	// running has a channel for each item, which is closed when it is done.
+	running map[T]chan struct{}
 	// waiting has each namespace's items that found no worker, highest priority first.
 	waiting    map[string][]T
 	priorities map[T]int
-}
-
-type turn struct {
-	began   time.Time
-	stalled bool
 }
 
 func (q *fairQueue[T]) Get() (item T, shutdown bool) {
@@ -101,7 +93,8 @@ func (q *fairQueue[T]) start(item T, priority int) bool {
 		q.stopWaiting(namespace, slices.Index(q.waiting[namespace], item))
 	}
 	if starts {
-		q.running[item] = &turn{began: time.Now()}
+		q.running[item] = make(chan struct{})
+		go q.holdTurn(q.running[item])
 		return true
 	}
 	line := q.waiting[namespace]
@@ -115,9 +108,7 @@ func (q *fairQueue[T]) Done(item T) {
 	defer q.PriorityQueue.Done(item)
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	if !q.running[item].stalled {
-		<-q.turns
-	}
+	close(q.running[item])
 	delete(q.running, item)
 	free := q.workers - len(q.running)
 	if own := q.namespaceOf(item); len(q.waiting[own]) > 0 && !q.hasWorker(own) {
@@ -159,31 +150,30 @@ func (q *fairQueue[T]) stopWaiting(namespace string, place int) {
 	}
 }
 
-// replaceStalledWorkers passes the tokens of stalled workers on, once they hold more than half of them.
-func (q *fairQueue[T]) replaceStalledWorkers(serverIsPrompt func() bool) {
-	for ; !q.ShuttingDown(); time.Sleep(stalledAfter / 2) {
-		cutoff, late := time.Now().Add(-stalledAfter), 0
-		q.eachBegunBefore(cutoff, func(*turn) { late++ })
-		if late <= q.workers/2 {
-			continue
+// holdTurn passes a worker's token on once it is done or stalled.
+func (q *fairQueue[T]) holdTurn(done <-chan struct{}) {
+	defer func() { <-q.turns }()
+	var checked <-chan singleflight.Result
+	for late := time.After(stalledAfter); ; checked = q.checks.DoChan("", q.checkServer) {
+		select {
+		case <-done:
+			return
+		case <-late:
+		case check := <-checked:
+			if check.Err == nil {
+				return
+			}
 		}
-		if !serverIsPrompt() {
-			time.Sleep(slowServerPause)
-			continue
-		}
-		q.eachBegunBefore(cutoff, func(t *turn) {
-			t.stalled = true
-			<-q.turns
-		})
 	}
 }
 
-func (q *fairQueue[T]) eachBegunBefore(cutoff time.Time, do func(*turn)) {
-	q.mutex.Lock()
-	defer q.mutex.Unlock()
-	for _, t := range q.running {
-		if !t.stalled && !t.began.After(cutoff) {
-			do(t)
-		}
+// checkServer fails unless the API server answers a read promptly.
+func (q *fairQueue[T]) checkServer() (any, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), stalledAfter)
+	defer cancel()
+	err := client.IgnoreNotFound(q.server.Get(ctx, client.ObjectKey{Namespace: metav1.NamespaceDefault, Name: "latency-check"}, &corev1.Event{}))
+	if err != nil {
+		time.Sleep(slowServerPause)
 	}
+	return nil, err
 }

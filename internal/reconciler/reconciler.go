@@ -5,6 +5,7 @@ package reconciler
 import (
 	"context"
 	"errors"
+	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,7 +19,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -61,7 +61,7 @@ type Loop[T client.Object] struct {
 type runningLoop[T client.Object] struct {
 	Loop[T]
 	cache, server client.Reader
-	listKind      schema.GroupVersionKind
+	kind          schema.GroupVersionKind
 	queue         leaderQueue
 	// mayBeStale is set while the cache, filled before the election, has not been compared with the API server.
 	mayBeStale atomic.Bool
@@ -88,22 +88,18 @@ func Add[T client.Object](mgr manager.Manager, loop Loop[T]) error {
 	if err != nil {
 		return err
 	}
-	l := &runningLoop[T]{Loop: loop, cache: mgr.GetClient(), server: mgr.GetAPIReader(), listKind: kind.GroupVersion().WithKind(kind.Kind + "List")}
+	l := &runningLoop[T]{Loop: loop, cache: mgr.GetClient(), server: mgr.GetAPIReader(), kind: kind, queue: leaderQueue{mgr: mgr}}
 	l.mayBeStale.Store(host.ElectsLeader(mgr))
 	options := Fair(l.server, mgr.GetControllerOptions().MaxConcurrentReconciles, func(request reconcile.Request) string { return request.Namespace })
 	options.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, slowestRetry)
 	options.EnableWarmup = new(true)
 	newFairQueue := options.NewQueue
 	options.NewQueue = func(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) queue {
-		l.queue = leaderQueue{newFairQueue(name, limiter).(priorityqueue.PriorityQueue[reconcile.Request]), mgr} //nolint:forcetypeassert // as Fair's is
+		l.queue.PriorityQueue = newFairQueue(name, limiter).(priorityqueue.PriorityQueue[reconcile.Request]) //nolint:forcetypeassert // as Fair's is
 		return l.queue
 	}
-	notIgnored := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		return loop.Ignore == nil || !loop.Ignore(e.ObjectOld.(T), e.ObjectNew.(T)) //nolint:forcetypeassert // the watch is of Empty's type
-	}}
 	build := builder.ControllerManagedBy(mgr).WithOptions(options).
-		For(loop.Empty, builder.WithPredicates(notOnlyStatus(), notIgnored)).
-		Watches(loop.Empty, handler.Funcs{UpdateFunc: l.requeueIfOvertaken}, builder.WithPredicates(notIgnored)).
+		For(loop.Empty, builder.WithPredicates(predicate.Funcs{UpdateFunc: l.needsReconcile})).
 		WatchesRawSource(source.Func(func(ctx context.Context, _ queue) error {
 			go l.takeOver(ctx, mgr)
 			return nil
@@ -137,8 +133,8 @@ func (l *runningLoop[T]) Reconcile(ctx context.Context, request reconcile.Reques
 	}
 	l.Step(ctx, object, report)
 	l.last.Store(key, lastReconcile{version: object.GetResourceVersion(), warnings: report.announce(ctx, l.Events, object)})
-	// requeueIfOvertaken has ignored the updates during the reconcile.
-	if cached := l.empty(); l.cache.Get(ctx, key, cached, client.UnsafeDisableDeepCopy) == nil && isNewer(cached.GetResourceVersion(), object.GetResourceVersion()) {
+	// needsReconcile has ignored the status updates during the reconcile.
+	if isNewer(l.cachedVersion(ctx, key), object.GetResourceVersion()) {
 		report.RecheckIn(overtakenRecheck)
 	}
 	if len(report.errs) == 0 {
@@ -167,31 +163,33 @@ func (l *runningLoop[T]) empty() T {
 	return l.Empty.DeepCopyObject().(T) //nolint:forcetypeassert // a copy has its original's type
 }
 
-// requeueIfOvertaken handles a version that the last reconcile did not know. That happens if a status write
-// reported failure but was stored, arrived late, or came from a controller that has since been killed. The status
-// would otherwise stay wrong, since [notOnlyStatus] drops the update.
-func (l *runningLoop[T]) requeueIfOvertaken(_ context.Context, e event.UpdateEvent, q queue) {
-	key := client.ObjectKeyFromObject(e.ObjectNew)
-	stored, _ := l.last.Load(key)
-	if last, _ := stored.(lastReconcile); isNewer(e.ObjectNew.GetResourceVersion(), last.version) {
-		q.AddAfter(reconcile.Request{NamespacedName: key}, overtakenRecheck)
+// cachedVersion is empty if the cache lacks the object.
+func (l *runningLoop[T]) cachedVersion(ctx context.Context, key client.ObjectKey) string {
+	cached := l.empty()
+	_ = l.cache.Get(ctx, key, cached, client.UnsafeDisableDeepCopy)
+	return cached.GetResourceVersion()
+}
+
+// needsReconcile is false for a change of only the status, since our own writes would bypass the backoff of an
+// object that keeps failing. It requeues the object with a delay if the last reconcile did not know that version:
+// the write reported failure but was stored, arrived late, or came from a controller that has since been killed.
+func (l *runningLoop[T]) needsReconcile(e event.UpdateEvent) bool {
+	before, after := e.ObjectOld.(T), e.ObjectNew.(T) //nolint:forcetypeassert // the watch is of Empty's type
+	if l.Ignore != nil && l.Ignore(before, after) {
+		return false
 	}
+	key := client.ObjectKeyFromObject(after)
+	stored, _ := l.last.Load(key)
+	if last, _ := stored.(lastReconcile); isNewer(after.GetResourceVersion(), last.version) {
+		l.queue.AddAfter(reconcile.Request{NamespacedName: key}, overtakenRecheck)
+	}
+	resync := before.GetResourceVersion() == after.GetResourceVersion()
+	return resync || before.GetUID() != after.GetUID() || before.GetGeneration() != after.GetGeneration() ||
+		!maps.Equal(before.GetLabels(), after.GetLabels()) || !maps.Equal(before.GetAnnotations(), after.GetAnnotations())
 }
 
 // isNewer is false if either version is empty.
 func isNewer(version, than string) bool {
 	order, err := resourceversion.CompareResourceVersion(version, than)
 	return err == nil && order > 0
-}
-
-// notOnlyStatus drops the watch events of our own status writes, which would bypass the backoff of an object
-// that keeps failing.
-func notOnlyStatus() predicate.Predicate {
-	return predicate.Or[client.Object](
-		predicate.GenerationChangedPredicate{}, predicate.LabelChangedPredicate{}, predicate.AnnotationChangedPredicate{},
-		predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-			resync := e.ObjectOld.GetResourceVersion() == e.ObjectNew.GetResourceVersion()
-			return resync || e.ObjectOld.GetUID() != e.ObjectNew.GetUID()
-		}},
-	)
 }

@@ -4,15 +4,15 @@ import (
 	"context"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/host"
 )
@@ -43,46 +43,36 @@ func (l *runningLoop[T]) takeOver(ctx context.Context, mgr manager.Manager) {
 	case <-mgr.Elected():
 	case <-ctx.Done():
 	}
-	for _, step := range []func(context.Context, manager.Manager) error{l.queueAll, l.findStale} {
-		// The controller's own watch logs why the kind cannot be read.
-		_ = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) { return step(ctx, mgr) == nil, nil })
-	}
+	// An informer tells a new handler of every object. Start fails only for a nil argument.
+	_ = source.Kind(mgr.GetCache(), l.Empty, handler.TypedFuncs[T, reconcile.Request]{CreateFunc: l.queueExisting}).Start(ctx, l.queue)
+	// The controller's own watch logs why the kind cannot be read.
+	_ = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
+		_, err := mgr.GetCache().GetInformer(ctx, l.Empty)
+		return err == nil && l.findStale(ctx) == nil, nil
+	})
 }
 
-//nolint:forcetypeassert // the list and its items are of Empty's kind
-func (l *runningLoop[T]) queueAll(ctx context.Context, mgr manager.Manager) error {
-	if _, err := mgr.GetCache().GetInformer(ctx, l.Empty); err != nil {
-		return err
+func (l *runningLoop[T]) queueExisting(_ context.Context, e event.TypedCreateEvent[T], _ queue) {
+	priority := handler.LowPriority
+	if l.Urgent != nil && l.Urgent(e.Object) {
+		priority = 0
 	}
-	list, err := mgr.GetScheme().New(l.listKind)
-	if err != nil {
-		return err
+	if e.IsInInitialList {
+		l.queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(e.Object)})
 	}
-	if err := l.cache.List(ctx, list.(client.ObjectList), client.UnsafeDisableDeepCopy); err != nil {
-		return err
-	}
-	return meta.EachListItem(list, func(item runtime.Object) error {
-		priority := handler.LowPriority
-		if l.Urgent != nil && l.Urgent(item.(T)) {
-			priority = 0
-		}
-		l.queue.AddWithOpts(priorityqueue.AddOpts{Priority: &priority}, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(item.(T))})
-		return nil
-	})
 }
 
 // findStale records the objects of which the last leader may have seen a newer version than our cache has.
 // Acting on the older one could stop or restart a pod.
-func (l *runningLoop[T]) findStale(ctx context.Context, _ manager.Manager) error {
+func (l *runningLoop[T]) findStale(ctx context.Context) error {
 	for next := ""; l.mayBeStale.Load(); {
 		page := &metav1.PartialObjectMetadataList{}
-		page.SetGroupVersionKind(l.listKind)
+		page.SetGroupVersionKind(l.kind)
 		if err := l.server.List(ctx, page, client.Limit(pageSize), client.Continue(next)); err != nil {
 			return err
 		}
 		for _, stored := range page.Items {
-			key, cached := client.ObjectKeyFromObject(&stored), l.empty()
-			if l.cache.Get(ctx, key, cached, client.UnsafeDisableDeepCopy) == nil && isNewer(stored.ResourceVersion, cached.GetResourceVersion()) {
+			if key := client.ObjectKeyFromObject(&stored); isNewer(stored.ResourceVersion, l.cachedVersion(ctx, key)) {
 				l.last.LoadOrStore(key, lastReconcile{version: stored.ResourceVersion})
 			}
 		}

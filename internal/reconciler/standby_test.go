@@ -30,7 +30,7 @@ func TestANewLeaderWhoseReadFailsDoesNotFallBackOnItsStaleCache(t *testing.T) {
 		},
 	})
 	var reconciled []string
-	l := &runningLoop[*corev1.ConfigMap]{cache: holding("1"), server: server, listKind: corev1.SchemeGroupVersion.WithKind("ConfigMapList")}
+	l := &runningLoop[*corev1.ConfigMap]{cache: holding("1"), server: server, kind: corev1.SchemeGroupVersion.WithKind("ConfigMap")}
 	l.Empty = &corev1.ConfigMap{}
 	l.Step = func(_ context.Context, object *corev1.ConfigMap, _ *Report) {
 		reconciled = append(reconciled, object.ResourceVersion)
@@ -41,7 +41,7 @@ func TestANewLeaderWhoseReadFailsDoesNotFallBackOnItsStaleCache(t *testing.T) {
 		t.Fatalf("the first reconcile gave %v", err)
 	}
 	failure = nil
-	if err := l.findStale(t.Context(), nil); err != nil {
+	if err := l.findStale(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := l.Reconcile(t.Context(), reconcile.Request{NamespacedName: key}); err != nil || !slices.Equal(reconciled, []string{"2"}) {
