@@ -20,6 +20,7 @@ const (
 	MaxReplySize = 1 << 20
 
 	maxReplyHeaderSize = 64 << 10
+	bufferSize         = 1 << 10
 	maxRedirects       = 3
 	httpTimeout        = 10 * time.Second
 )
@@ -67,7 +68,11 @@ type connection struct {
 
 // connect returns a connection that the caller must close. It uses no proxy, so a tenant cannot send the controller elsewhere.
 func (s Server) connect() *connection {
-	transport := &http.Transport{DisableCompression: true, MaxResponseHeaderBytes: maxReplyHeaderSize}
+	// The connection is too short-lived to need keep-alive packets or large buffers.
+	transport := &http.Transport{
+		DisableCompression: true, MaxResponseHeaderBytes: maxReplyHeaderSize,
+		DialContext: (&net.Dialer{KeepAlive: -1}).DialContext, ReadBufferSize: bufferSize, WriteBufferSize: bufferSize,
+	}
 	return &connection{server: s, client: http.Client{Transport: transport, CheckRedirect: s.checkRedirect}}
 }
 
