@@ -26,7 +26,7 @@ var (
 	against  = flag.String("against", "111e7fd", "Commit whose controllers take turns with today's; none if empty.")
 	runs     = flag.Int("runs", 3, "Runs of each measurement, of which the median is printed.")
 	size     = flag.Int("size", 1000, "Objects that wait for the controller.")
-	large    = flag.Int("large", 10000, "Objects in the case tools/large.")
+	large    = flag.Int("large", 10000, "Objects in the cases tools/large and restart/large.")
 	running  = flag.Int("running", 2000, "Running Notebooks in the working day.")
 	padding  = flag.Int("padding", 0, "Bytes to add to each Notebook's spec, in a variable, such as 100000.")
 	crowd    = flag.Int("crowd", 0, "Pods of other people, with two Events each, among which a cold start runs.")
@@ -60,6 +60,7 @@ var modes = map[string][]string{
 const (
 	workingDay = "day"
 	tools      = "tools"
+	restart    = "restart"
 )
 
 var baseline = scenario{"notebook", "sidecar"}
@@ -95,6 +96,9 @@ func run(ctx context.Context) error {
 		builds = []build{{*against, checkout}, today}
 	}
 	compared, timed := &table{compares: true}, &table{}
+	for _, b := range builds {
+		compared.columns = append(compared.columns, b.name)
+	}
 	var days [][]figure
 	var dayModes []string
 	// What has been measured is printed even if a later case fails.
@@ -112,6 +116,8 @@ func run(ctx context.Context) error {
 			}
 		case tools:
 			err = measureTools(ctx, map[string]int{"small": 100, "large": *large}[s.mode], timed)
+		case restart:
+			err = compareLargeRestarts(ctx, builds, compared)
 		default:
 			err = compareBuilds(ctx, s, builds, compared)
 		}
@@ -132,7 +138,7 @@ func chosen() ([]scenario, error) {
 		all = append(all, scenario{kind, "sidecar"}, scenario{kind, "ambient"})
 	}
 	all = append(all, scenario{"notebook", "waypoint"}, scenario{"pvcviewer", "placed"},
-		scenario{tools, "small"}, scenario{tools, "large"}, scenario{workingDay, "sidecar"}, scenario{workingDay, "waypoint"})
+		scenario{restart, "large"}, scenario{tools, "small"}, scenario{tools, "large"}, scenario{workingDay, "sidecar"}, scenario{workingDay, "waypoint"})
 	matching := slices.DeleteFunc(slices.Clone(all), func(s scenario) bool { return !pattern.MatchString(s.String()) })
 	if len(matching) == 0 || *runs < 1 || min(*size, *large) < 4**runs || *running < 2*serversPerProfile {
 		return nil, fmt.Errorf("nothing to measure: -runs takes at least 1, -size and -large four times that, -running at least %d, and -only must match one of %s", 2*serversPerProfile, all)

@@ -34,6 +34,50 @@ func (s *site) runPods(ctx context.Context) error {
 	return err
 }
 
+// runMany routes the Notebooks and runs their pods. It makes their Services itself, without an address.
+func (s *site) runMany(ctx context.Context) error {
+	err := inParallel(ctx, len(s.owners), func(i int) error {
+		owner := s.owners[i]
+		return s.Create(ctx, manifest("service", owner.GetNamespace(), owner.GetName(), "UID", string(owner.GetUID())))
+	})
+	if err != nil {
+		return err
+	}
+	progress("Routing %d Notebooks", len(s.owners))
+	if _, err := s.run(ctx, s.of, len(s.owners), nil); err != nil {
+		return err
+	}
+	return s.runPods(ctx)
+}
+
+// compareLargeRestarts gives the builds one server, since filling it takes minutes. So they do not take turns.
+func compareLargeRestarts(ctx context.Context, builds []build, results *table) (err error) {
+	s, err := newSite(ctx, baseline, today, *large)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.Stop()) }()
+	if err := s.runMany(ctx); err != nil {
+		return err
+	}
+	for _, b := range slices.Backward(builds) {
+		if b != s.build {
+			// It first rewrites the routes and statuses in its own way.
+			s.build, s.Checkout = b, b.checkout
+			if _, err := s.run(ctx, s.of, len(s.owners), nil); err != nil {
+				return err
+			}
+		}
+		for range *runs {
+			add := func(row string, sample float64) { results.add(fmt.Sprint(*large, " Notebooks: ", row), b.name, sample) }
+			if err := s.restart(ctx, false, add); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // restart starts a leader for the running Notebooks, of which one was stopped while no controller ran. It then
 // hands over to a standby.
 func (s *site) restart(ctx context.Context, culls bool, add func(row string, sample float64)) (err error) {

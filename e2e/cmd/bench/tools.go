@@ -29,18 +29,7 @@ func measureTools(ctx context.Context, count int, results *table) (err error) {
 	defer func() { err = errors.Join(err, s.Stop()) }()
 	add := func(row string, sample float64) { results.add(row, fmt.Sprint(count, " objects"), sample) }
 
-	err = inParallel(ctx, count, func(i int) error {
-		owner := s.owners[i]
-		return s.Create(ctx, manifest("service", owner.GetNamespace(), owner.GetName(), "UID", string(owner.GetUID())))
-	})
-	if err != nil {
-		return err
-	}
-	progress("Routing %d Notebooks", count)
-	if _, err := s.run(ctx, baseline, count, nil); err != nil {
-		return err
-	}
-	if err := errors.Join(s.runPods(ctx), s.Create(ctx, manifest("kubeflow", "", ""))); err != nil {
+	if err := errors.Join(s.runMany(ctx), s.Create(ctx, manifest("kubeflow", "", ""))); err != nil {
 		return err
 	}
 	for range *runs {
@@ -80,7 +69,8 @@ func (s *site) timeCommands(ctx context.Context, add func(string, float64)) erro
 			return fmt.Errorf("%s: %w\n%.2000s", timed.name, err, output)
 		}
 		add(timed.name+", s", time.Since(started).Seconds())
-		progress("It took %s of CPU time, and ended with %s", command.ProcessState.UserTime()+command.ProcessState.SystemTime(), command.ProcessState)
+		add(timed.name+", CPU s", (command.ProcessState.UserTime() + command.ProcessState.SystemTime()).Seconds())
+		progress("It ended with %s", command.ProcessState)
 	}
 	return nil
 }
