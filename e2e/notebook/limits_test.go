@@ -15,6 +15,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -137,6 +138,13 @@ func TestPodEventsAreRepeatedAfterALateCRD(t *testing.T) {
 		if harness.Cluster.Client.Get(context.Background(), client.ObjectKey{Name: name}, crd.DeepCopy()) != nil {
 			install()
 		}
+	})
+	// Discovery lists the kind for a while after its CRD has gone.
+	harness.Eventually(t, func() error {
+		fresh, err := client.New(harness.Cluster.Config, client.Options{})
+		harness.Must(t, err)
+		_, err = fresh.RESTMapper().RESTMapping(v1.GroupVersion.WithKind("Notebook").GroupKind())
+		return harness.Expect(meta.IsNoMatchError(err), "discovery gives %v", err)
 	})
 	controller := harness.Start(t, binary, harness.Sidecar)
 	harness.Eventually(t, func() error {
