@@ -205,3 +205,34 @@ func TestOverviewIsAHealthCheck(t *testing.T) {
 		finds(t, "competing HostTaken", 1, own[:2]...)
 	})
 }
+
+func TestTraceOnAProfilesHost(t *testing.T) {
+	s := newSite(t, false)
+	s.extra = []string{"PROFILE_HOST={namespace}.nb.kubeflow.example", "ROUTE_SHARED_HOSTS=kubeflow.example"}
+	s.use("sidecar")
+	team := newProfile(t, withSidecars, "notebook.yaml")
+	p := newPlanter(t, team)
+	eventually(t, browser(team.owner(), "http://"+string(team)+".nb.kubeflow.example"+team.pathOf(notebook)).reaches(team.pod(t, notebook)))
+
+	// The dashboard answers on the host of a profile that has no server.
+	empty := browser(team.owner(), "http://empty.nb.kubeflow.example/")
+	eventually(t, empty.hasNoRoute())
+	p.awaitSaying("origins HostNotIsolated")
+	p.add("VirtualService kubeflow/profile-hosts", `spec: {gateways: [kubeflow/kubeflow-gateway], hosts: ["*.nb.kubeflow.example"], http: [{directResponse: {status: 404}}]}`)
+	eventually(t, empty.gets("be unknown", func(answer xds.Answer) bool { return answer.Status == http.StatusNotFound }))
+	p.awaitSaying("")
+
+	for _, f := range []fault{
+		{"a stranger gets in", "policies OpenToStrangers", policy("TEAM", "rules: [{}]")},
+		{"the redirect is hidden", "competing HostTaken", rival("kubeflow.example", "http: [{match: [{uri: {prefix: /x/}}], "+toDashboard+"}]")},
+		{"a web app has the profile's host", "origins HostNotIsolated", rival("TEAM.nb.kubeflow.example", "http: [{match: [{uri: {prefix: /x/}}], "+toDashboard+"}]")},
+		{"the Gateway names both domains", "origins HostNotIsolated", servers(`{port: {number: 80, name: http, protocol: HTTP}, hosts: [kubeflow.example, "*.nb.kubeflow.example"]}`)},
+	} {
+		t.Run(f.name, func(t *testing.T) {
+			p := newPlanter(t, team)
+			f.plant(p)
+			p.awaitSaying(f.says)
+		})
+	}
+	p.awaitSaying("")
+}

@@ -126,6 +126,16 @@ func TestFaultsOfAnyonesRoutes(t *testing.T) {
 				return chain.Code == 3 && chain.Verdict == "unknown" && strings.Contains(fmt.Sprint(chain.Chain), t.fill("does not evaluate BackendTLSPolicy TEAM/tls"))
 			})
 		},
+		"a route of another Gateway has part of the path": func(t team) {
+			other := strings.NewReplacer("name: app", "name: other", "app: app", "app: other")
+			t.create(appPod, appService, route("app", appPath, toApp, onGateway), other.Replace(appPod), other.Replace(appService),
+				strings.Replace(gateway("traefik"), "protocol:", "allowedRoutes: {namespaces: {from: All}}, protocol:", 1), route("thief", appPath+"/api", other.Replace(toApp), onOwnGateway))
+			t.awaitTrace("SITE"+appPath+"/api", func(chain harness.Chain) bool { return strings.Contains(fmt.Sprint(chain.Chain), "It wins over") })
+			harness.Eventually(t, func() error {
+				pod := harness.FetchEcho(t, t.fill(appPath+"/api"), nil).Pod
+				return harness.Expect(pod == "other", "the gateway sends it to %s", pod)
+			})
+		},
 		"a route of another kind has the host": func(t team) {
 			t.create(appPod, appService, route("app", appPath, toApp, onGateway+", hostnames: [TEAM.example]"))
 			t.isHealthy("httproute/app")

@@ -37,6 +37,10 @@ func (c candidate) hasBadBackend() bool {
 
 func (c candidate) action() routes.Rule { return c.route.Rules[c.rule.Index] }
 
+func (c candidate) sharesPort(other *candidate) bool {
+	return len(c.Ports) == 0 || slices.ContainsFunc(other.Ports, func(port int) bool { return slices.Contains(c.Ports, port) })
+}
+
 func (c candidate) exportTo() []string {
 	if service, isIstio := c.route.Object.(*istiov1.VirtualService); isIstio {
 		return service.Spec.GetExportTo()

@@ -31,10 +31,7 @@ func (w *walk) checkCompeting(ctx context.Context) {
 
 func (w *walk) checkRivals(ctx context.Context, r *Report) string {
 	ours := w.chosen
-	isRival := func(c *candidate) bool {
-		sharesPort := len(ours.Ports) == 0 || slices.ContainsFunc(c.Ports, func(port int) bool { return slices.Contains(ours.Ports, port) })
-		return sharesPort && c.route.GetUID() != ours.route.GetUID()
-	}
+	isRival := func(c *candidate) bool { return ours.sharesPort(c) && c.route.GetUID() != ours.route.GetUID() }
 	var rivals []candidate
 	var hider *candidate
 	for _, table := range w.tablesBeside(ctx, w.gateway) {

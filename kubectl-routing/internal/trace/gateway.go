@@ -36,9 +36,9 @@ const (
 type runningGateway struct {
 	name string
 	// vendor is the domain in the name of its controller.
-	vendor    string
-	isIstio   bool
-	listeners []listener
+	vendor, class string
+	isIstio       bool
+	listeners     []listener
 	// selector is empty if the gateway does not say which pods those are.
 	selector map[string]string
 	ready    []*corev1.Pod
@@ -58,8 +58,10 @@ func (e runningGateway) pod() *corev1.Pod {
 	return e.ready[0]
 }
 
+// is reports whether the same proxies run both. One Traefik runs all Gateways of its class.
 func (e runningGateway) is(other runningGateway) bool {
-	return e.name == other.name || e.pod() != nil && slices.ContainsFunc(other.ready, func(pod *corev1.Pod) bool { return pod.UID == e.pod().UID })
+	return e.name == other.name || e.vendor == traefikVendor && e.class == other.class ||
+		e.pod() != nil && slices.ContainsFunc(other.ready, func(pod *corev1.Pod) bool { return pod.UID == e.pod().UID })
 }
 
 func readyOf(pods []corev1.Pod) (ready []*corev1.Pod) {
@@ -131,7 +133,7 @@ func (t *tracer) readGateway(ctx context.Context, key client.ObjectKey) runningG
 	class := &gatewayv1.GatewayClass{}
 	e.unread = client.IgnoreNotFound(t.cluster.Get(ctx, client.ObjectKey{Name: string(gateway.Spec.GatewayClassName)}, class))
 	e.vendor, e.listeners = vendorOf(string(class.Spec.ControllerName)), listenersOf(gateway)
-	e.isIstio = e.vendor == istioVendor
+	e.class, e.isIstio = class.Name, e.vendor == istioVendor
 	if !e.isIstio {
 		return e
 	}

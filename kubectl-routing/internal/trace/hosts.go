@@ -31,38 +31,43 @@ func (t *tracer) namedHosts(ctx context.Context, route routes.Route) []string {
 	return nil
 }
 
-// siteHosts returns the dashboard's hosts, as far as anything shows them. The dashboard links to servers by their
-// paths, so a host that a server's route names is one too. A profile's host sends the login there.
+// linkedHosts returns those at which a link from the dashboard reaches a route. On a profile's host, the rule for the login names one.
+func (t *tracer) linkedHosts(ctx context.Context, route routes.Route) []string {
+	if route.ProfileHost() == "" {
+		return t.namedHosts(ctx, route)
+	}
+	if rule, matches := route.Match(match.Request{Path: "/oauth2/"}); matches && route.Rules[rule.Index].Redirect.Host != "" {
+		return []string{route.Rules[rule.Index].Redirect.Host}
+	}
+	return nil
+}
+
+// siteHosts returns the dashboard's hosts, as far as anything shows them.
 func (t *tracer) siteHosts(ctx context.Context) []string {
 	return remember(t, "site", func() []string {
-		var ofDashboard, ofServer []string
+		hosts := t.Hosts
 		for _, route := range t.all {
-			switch {
-			case ofDashboard == nil && isDashboard(route):
-				ofDashboard = t.namedHosts(ctx, route)
-			case ofServer != nil || !route.IsServers():
-			case route.ProfileHost() == "":
-				ofServer = t.namedHosts(ctx, route)
-			default:
-				if rule, matches := route.Match(match.Request{Path: "/oauth2/"}); matches && route.Rules[rule.Index].Redirect.Host != "" {
-					ofServer = []string{route.Rules[rule.Index].Redirect.Host}
-				}
+			if hosts == nil && isDashboard(route) {
+				hosts = t.namedHosts(ctx, route)
 			}
 		}
-		for _, hosts := range [][]string{t.Hosts, ofDashboard, ofServer} {
-			if len(hosts) > 0 {
-				return hosts
+		for _, route := range t.all {
+			if hosts == nil && route.IsServers() {
+				hosts = t.linkedHosts(ctx, route)
 			}
 		}
-		return nil
+		return hosts
 	})
 }
 
 // exampleHosts returns the hosts to try a route on. That is only "" if neither it nor the site names any.
 func (t *tracer) exampleHosts(ctx context.Context, route routes.Route) (hosts []string) {
-	named := t.namedHosts(ctx, route)
-	if len(named) == 0 || len(t.Hosts) > 0 && (isDashboard(route) || route.IsServers() && route.ProfileHost() == "") {
+	named := t.linkedHosts(ctx, route)
+	if len(named) == 0 || len(t.Hosts) > 0 && (isDashboard(route) || route.IsServers()) {
 		named = t.siteHosts(ctx)
+	}
+	if route.ProfileHost() != "" {
+		named = append(slices.Clip(named), route.ProfileHost())
 	}
 	for _, host := range named {
 		hosts = append(hosts, strings.Replace(host, "*", "any", 1))

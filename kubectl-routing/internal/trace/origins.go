@@ -25,7 +25,7 @@ func (w *walk) checkOrigins(ctx context.Context) {
 		// A tenant's open page also gets what answers there once the profile has no route.
 		_, domain, _ := strings.Cut(host, ".")
 		for _, tried := range []string{"*." + domain, host} {
-			r.include(w.once("neighbours"+w.gateway.name+tried, func(r *Report) { w.checkNeighbours(ctx, r, tried) }))
+			r.include(w.once(fmt.Sprint("neighbours", w.gateway.name, tried, w.chosen.Ports), func(r *Report) { w.checkNeighbours(ctx, r, tried) }))
 		}
 		checkOriginRule(r, w.chosen, w.request, cmp.Or(w.scheme, "https")+"://"+host)
 		r.include(w.once("cookie"+domain, func(r *Report) { w.checkCookie(ctx, r, "*."+domain) }))
@@ -52,7 +52,11 @@ func (w *walk) checkNeighbours(ctx context.Context, r *Report, host string) {
 	var narrowest int
 	for _, table := range w.tablesBeside(ctx, w.gateway) {
 		for _, pattern := range table.hostsFor(host) {
-			serving, narrowest = append(serving, table.byHost[pattern]...), max(narrowest, candidate{host: pattern}.specificity())
+			for _, c := range table.byHost[pattern] {
+				if w.chosen.sharesPort(c) {
+					serving, narrowest = append(serving, c), max(narrowest, c.specificity())
+				}
+			}
 		}
 	}
 	var names []string

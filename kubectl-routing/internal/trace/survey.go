@@ -29,16 +29,14 @@ func NewSurvey(cluster *read.Cluster, all []routes.Route, hidden error, options 
 	return Survey{t}
 }
 
-// Route follows a request for each rule, and leaves out the state of the pods. own has all routes of its owner.
+// Route follows a request for each rule, and leaves out the state of the pods. Of its owner's routes, those that only redirect take part.
 func (s Survey) Route(ctx context.Context, route routes.Route, own []routes.Route) []Link {
+	own = slices.DeleteFunc(slices.Clone(own), func(other routes.Route) bool {
+		return other.GetUID() != route.GetUID() && (other.Kind != route.Kind || other.Forwards())
+	})
 	found := &Report{}
 	for _, request := range s.examples(ctx, []routes.Route{route}) {
-		w := &walk{tracer: s.tracer, Report: found, request: request, surveying: true}
-		if route.Forwards() {
-			w.travel(ctx, []routes.Route{route})
-		} else {
-			w.travel(ctx, slices.DeleteFunc(slices.Clone(own), func(other routes.Route) bool { return other.Kind != route.Kind }))
-		}
+		(&walk{tracer: s.tracer, Report: found, request: request, surveying: true}).travel(ctx, own)
 	}
 	return objections(found)
 }

@@ -183,7 +183,7 @@ func (t *tracer) routesOf(object reference) []routes.Route {
 	return own
 }
 
-// examples returns one request for each rule that forwards, or that leads a server's visitors to another host, the shortest path first.
+// examples returns one request for each rule that forwards, the shortest path first.
 func (t *tracer) examples(ctx context.Context, own []routes.Route) (requests []match.Request) {
 	seen := map[string]bool{}
 	for _, route := range own {
@@ -192,7 +192,7 @@ func (t *tracer) examples(ctx context.Context, own []routes.Route) (requests []m
 				for _, request.Host = range t.exampleHosts(ctx, route) {
 					request = t.complete(request)
 					key := fmt.Sprint(request)
-					if _, matches := route.Match(request); matches && (len(rule.Backends) > 0 || route.IsServers() && !route.Forwards()) && !seen[key] {
+					if _, matches := route.Match(request); matches && len(rule.Backends) > 0 && !seen[key] {
 						seen[key], requests = true, append(requests, request)
 					}
 				}
