@@ -62,6 +62,7 @@ func TestAProfilesHostServesOnlyItsOwnServersAndOrigin(t *testing.T) {
 			t.Cleanup(func() { s.shell("kubectl delete --ignore-not-found -n kubeflow virtualservice/profile-hosts") })
 			s.use(mode.overlay)
 			p := newProfile(t, mode.labels, "notebook.yaml", "servers.yaml")
+			t.Cleanup(func() { s.removeServers(p) })
 			host, user := string(p)+".nb.example", p.owner()
 			own := "http://" + host
 			link := []string{"Sec-Fetch-Site", "same-site", "Sec-Fetch-Mode", "navigate", "Sec-Fetch-Dest", "document"}

@@ -100,6 +100,11 @@ func (s *site) followDeployments() {
 	}
 }
 
+// removeServers is for a profile whose routes would disturb later tests.
+func (s *site) removeServers(p profile) {
+	s.shell("kubectl delete notebooks,tensorboards,pvcviewers,workspaces --all --wait=false -n " + string(p))
+}
+
 func (s *site) settleNotebooks() { s.running["notebook-controller"].Settle(s.t) }
 
 // setHBONE returns once injection follows the setting.

@@ -96,9 +96,7 @@ func TestNoLabelAnnotationOrRouteOptionLetsAStrangerIn(t *testing.T) {
 		t.Run(mode.overlay, func(t *testing.T) {
 			s := install(t, mode.overlay, mode.platform, "ALLOWED_EXTRA_PORTS=4040")
 			p := newProfile(t, mode.labels)
-			t.Cleanup(func() {
-				s.shell("kubectl delete notebooks,tensorboards,pvcviewers,workspaces --all --wait=false -n " + string(p))
-			})
+			t.Cleanup(func() { s.removeServers(p) })
 			create(t, "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {namespace: %s, name: data}, spec: {accessModes: [ReadWriteMany], resources: {requests: {storage: 1Gi}}}}", p)
 			var servers []server
 			for seed := range uint64(randomServers) {

@@ -211,6 +211,7 @@ func TestTraceOnAProfilesHost(t *testing.T) {
 	s.extra = []string{"PROFILE_HOST={namespace}.nb.kubeflow.example", "ROUTE_SHARED_HOSTS=kubeflow.example"}
 	s.use("sidecar")
 	team := newProfile(t, withSidecars, "notebook.yaml")
+	t.Cleanup(func() { s.removeServers(team) })
 	p := newPlanter(t, team)
 	eventually(t, browser(team.owner(), "http://"+string(team)+".nb.kubeflow.example"+team.pathOf(notebook)).reaches(team.pod(t, notebook)))
 
@@ -219,7 +220,7 @@ func TestTraceOnAProfilesHost(t *testing.T) {
 	eventually(t, empty.hasNoRoute())
 	p.awaitSaying("origins HostNotIsolated")
 	p.add("VirtualService kubeflow/profile-hosts", `spec: {gateways: [kubeflow/kubeflow-gateway], hosts: ["*.nb.kubeflow.example"], http: [{directResponse: {status: 404}}]}`)
-	eventually(t, empty.gets("be unknown", func(answer xds.Answer) bool { return answer.Status == http.StatusNotFound }))
+	eventually(t, empty.findsNothing())
 	p.awaitSaying("")
 
 	for _, f := range []fault{
