@@ -238,3 +238,16 @@ func TestRestoredRoutesAreAdoptedWhateverStateTheyRecord(t *testing.T) {
 	harness.FetchEcho(t, p.notebook(), link(dashboard))
 	harness.AwaitGone[gatewayv1.HTTPRoute](t, string(p), name+".redirect")
 }
+
+func TestCentralRoutesServeAProfilesHostAndGoWithTheirOwner(t *testing.T) {
+	central := harness.Namespace(t)
+	start(t, notebooks, harness.Ambient, profileHosts, "HTTPROUTE_NAMESPACE="+central)
+	p := newNotebook(t, harness.EchoImage)
+	awaitRedirect(t, p.notebook(), link(dashboard), p.host()+p.notebook())
+	harness.FetchEcho(t, p.notebook(), link(p.host()))
+	harness.Delete(t, p.awaitReady(t, 1))
+	name := string(p) + ".notebook-" + string(p) + "-lab"
+	harness.AwaitGone[gatewayv1.HTTPRoute](t, central, name)
+	harness.AwaitGone[gatewayv1.HTTPRoute](t, central, name+".redirect")
+	harness.Fetch(t, p.notebook(), link(dashboard), http.StatusNotFound)
+}

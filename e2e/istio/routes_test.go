@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	randomRoutes     = 300
+	randomRoutes     = 350
 	requestsPerRoute = 25
 )
 
