@@ -2,6 +2,8 @@ package plugin_test
 
 import (
 	"bytes"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +13,8 @@ import (
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/cluster"
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
@@ -103,7 +107,7 @@ func TestTakeoverForeseesWhatTheAPIServerRefusesAndCarriesTheSettings(t *testing
 	site := filepath.Join(t.TempDir(), "site")
 	check := func(wantCode int, wantReasons []string, flags ...string) (report takeoverReport) {
 		t.Helper()
-		code := harness.PluginJSON(t, &report, append([]string{"takeover", site, asOperator(t), "--source", process.Root(), "--image-registry=registry.example/", "--image-tag=1.0"}, flags...)...)
+		code := harness.PluginJSON(t, &report, append([]string{"takeover", site, asOperator(t), "--source", process.Root(), "--image-registry=registry.example/", "--image-tag=1.0\r"}, flags...)...)
 		var reasons []string
 		for _, problem := range report.Problems {
 			reasons = append(reasons, problem.Reason)
@@ -132,6 +136,7 @@ func TestTakeoverForeseesWhatTheAPIServerRefusesAndCarriesTheSettings(t *testing
 		!strings.Contains(run.Out, "DEFAULT_POD_SPEC_PATH names /spec/pod.yaml") {
 		t.Errorf("the preview gives %+v", run)
 	}
+	checkPreviewFollowsContext(t, site)
 	part, apply := partOf(t, site), []string{"apply", "--server-side", "--force-conflicts", "--filename=-"}
 	if out, err := kubectl(t, part, apply...); err == nil || !strings.Contains(out, "spec.selector") || !strings.Contains(out, "cannot change roleRef") {
 		t.Fatalf("the API server does not refuse what the plugin foresaw: %v\n%s", err, out)
@@ -183,10 +188,32 @@ func TestTakeoverForeseesWhatTheAPIServerRefusesAndCarriesTheSettings(t *testing
 ---
 {apiVersion: apps/v1, kind: Deployment, metadata: {namespace: kubeflow-workspaces, name: workspaces-controller}, spec: {replicas: 0,
   selector: {matchLabels: {app: workspaces-controller}}, template: {metadata: {labels: {app: workspaces-controller}}, spec: {containers: [{name: manager, image: ours}]}}}}`)
-	check(1, []string{"KindNotServed"}, "--accept-losses", "--overwrite", "--mode=waypoint")
+	check(1, []string{"KindNotServed"}, "--accept-losses", "--overwrite", "--mode=Waypoint")
 	if text, err = os.ReadFile(file); err != nil || !bytes.Contains(text, []byte("overlays/waypoint\n")) || !bytes.Contains(text, []byte("- CULL_UNKNOWN=true\n")) ||
 		bytes.Contains(text, []byte("components/takeover")) || bytes.Contains(text, []byte("USE_ISTIO=")) {
 		t.Errorf("the site should have the new setting, the mode's back ends and no takeover component: %v\n%s", err, text)
+	}
+}
+
+// The current context leads to a server of this test, which the controllers must not ask.
+func checkPreviewFollowsContext(t *testing.T, site string) {
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		t.Errorf("the other cluster got %s", r.URL)
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	defer other.Close()
+	config, err := clientcmd.LoadFromFile(harness.Cluster.Kubeconfig)
+	harness.Must(t, err)
+	wanted := config.CurrentContext
+	config.Clusters["other"], config.Contexts["other"], config.CurrentContext = &clientcmdapi.Cluster{Server: other.URL}, &clientcmdapi.Context{Cluster: "other"}, "other"
+	file := filepath.Join(t.TempDir(), "config")
+	harness.Must(t, clientcmd.WriteToFile(*config, file))
+	run := harness.Plugin(t, "preview", site, "--kubeconfig", file, "--context", wanted)
+	if run.Code == 2 || strings.Count(run.Out, strings.TrimSuffix(harness.Cluster.Config.Host, "/")) != 3 {
+		t.Errorf("the preview gives %+v", run)
+	}
+	if run := harness.Plugin(t, "preview", site, "--as=other"); run.Code != 2 || !strings.Contains(run.Errors, "--as cannot be passed") {
+		t.Errorf("a flag that the controllers would not get gives %+v", run)
 	}
 }
 

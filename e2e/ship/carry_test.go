@@ -1,6 +1,7 @@
 package ship_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -14,7 +15,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
-	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -35,9 +35,14 @@ func takeOver(t *testing.T, site string, flags ...string) (report takeoverReport
 // siteChange is a strategic merge patch. Its mark is in the object's JSON for as long as the change is.
 type siteChange struct {
 	kind, patch, mark string
-	// mayBeLost is for a change that the plugin only has to name.
-	mayBeLost bool
+	// of ends the name of the object to change, if not any of the kind will do.
+	of   string
+	fate fate
 }
+
+type fate string
+
+const carried, noted, blocks fate = "", "noted", "blocks"
 
 func ofPod(text string) string     { return "spec: {template: {spec: {" + text + "}}}" }
 func ofManager(text string) string { return ofPod("containers: [{name: manager, " + text + "}]") }
@@ -59,13 +64,23 @@ var siteChanges = []siteChange{
 	{kind: "Deployment", patch: ofManager("resources: {requests: {cpu: 250m}}"), mark: `"250m"`},
 	{kind: "Deployment", patch: ofManager("env: [{name: HTTPS_PROXY, valueFrom: {secretKeyRef: {name: site-proxy, key: url}}}]"), mark: "site-proxy"},
 	{kind: "Deployment", patch: ofManager("envFrom: [{secretRef: {name: site-secret}}]"), mark: "site-secret"},
-	{kind: "Deployment", patch: ofManager("args: [--site-flag=1]"), mark: "site-flag", mayBeLost: true},
-	{kind: "Deployment", patch: ofManager("livenessProbe: {httpGet: {path: /site-probe, port: 8081}}"), mark: "site-probe", mayBeLost: true},
-	{kind: "Deployment", patch: ofPod("serviceAccountName: site-account"), mark: "site-account", mayBeLost: true},
+	{kind: "Deployment", patch: ofManager("args: [--site-flag=1]"), mark: "site-flag", fate: blocks},
+	{kind: "Deployment", patch: ofManager("livenessProbe: {httpGet: {path: /site-probe, port: 8081}}"), mark: "site-probe", fate: noted},
+	{kind: "Deployment", patch: ofPod("serviceAccountName: site-account"), mark: "site-account", fate: blocks},
+	{kind: "Deployment", patch: ofManager("image: example.test/site-fork:1"), mark: "site-fork", fate: noted},
+	{kind: "Deployment", of: "pvcviewer-controller-manager", patch: ofPod("containers: [{name: kube-rbac-proxy, args: [--allow-paths=/site-path]}]"), mark: "site-path", fate: blocks},
+	{kind: "Deployment", patch: "metadata: {labels: {app.kubernetes.io/instance: site-instance}}", mark: "site-instance"},
+	{kind: "Namespace", patch: "metadata: {labels: {app: site-app}}", mark: "site-app"},
+	{kind: "Namespace", patch: "metadata: {labels: {control-plane: site-plane}}", mark: "site-plane"},
+	{kind: "Namespace", patch: "metadata: {labels: {app.kubernetes.io/managed-by: site-tool}}", mark: "site-tool"},
+	{kind: crdKind, mark: "site-rule", fate: blocks, patch: `spec: {versions: [{name: v1alpha1, served: true, storage: true,
+    schema: {openAPIV3Schema: {type: object, x-kubernetes-validations: [{rule: "self.metadata.name != 'site-rule'"}]}}}]}`},
+	{kind: "ClusterRole", of: "to-kubeflow-workspaces-edit", patch: "rules: [{apiGroups: [kubeflow.org], resources: [workspaces], verbs: [patch]}]",
+		mark: `"rules":[{"apiGroups":["kubeflow.org"],"resources":["workspaces"],"verbs":["patch"]}]`},
 	{kind: "Namespace", patch: "metadata: {labels: {cost: site-cost}}", mark: "site-cost"},
 	{kind: "ServiceAccount", patch: "imagePullSecrets: [{name: site-pull}]", mark: "site-pull"},
 	{kind: "Service", patch: "metadata: {annotations: {example.com/note: site-note}}", mark: "site-note"},
-	{kind: "ClusterRole", patch: "rules: [{apiGroups: [example.com], resources: [site-things], verbs: [use]}]", mark: "site-things"},
+	{kind: "ClusterRole", of: "-role", patch: "rules: [{apiGroups: [example.com], resources: [site-things], verbs: [use]}]", mark: "site-things"},
 	{kind: "ClusterRoleBinding", patch: "subjects: [{kind: Group, name: site-group}]", mark: "site-group"},
 	{kind: "NetworkPolicy", patch: "spec: {ingress: [{from: [{ipBlock: {cidr: 192.0.2.0/24}}]}]}", mark: "192.0.2.0/24"},
 	{kind: "ValidatingWebhookConfiguration", patch: "webhooks: [{name: vworkspace.kb.io, timeoutSeconds: 27}]", mark: `"timeoutSeconds":27`},
@@ -76,7 +91,7 @@ func (c siteChange) applyTo(t *testing.T, object *unstructured.Unstructured) {
 	harness.Must(t, err)
 	before, err := object.MarshalJSON()
 	harness.Must(t, err)
-	empty, err := scheme.Scheme.New(object.GroupVersionKind())
+	empty, err := harness.Cluster.Client.Scheme().New(object.GroupVersionKind())
 	harness.Must(t, err)
 	after, err := strategicpatch.StrategicMergePatch(before, patch, empty)
 	harness.Must(t, err)
@@ -100,39 +115,80 @@ webhooks:
   - {name: vworkspace.kb.io, admissionReviewVersions: [v1], sideEffects: None,
      clientConfig: {service: {name: workspaces-webhook-service, namespace: kubeflow-workspaces, path: /validate-kubeflow-org-v1beta1-workspace}}}`
 
+// A seed deals the changes to two installations, and picks the object of each.
 func TestEachRandomChangeSurvivesTheTakeoverOrIsNamed(t *testing.T) {
-	for seed, applied := range []string{"plain", "server-side"} {
-		t.Run(fmt.Sprint("seed ", seed, ", ", applied), func(t *testing.T) {
-			random := rand.New(rand.NewPCG(uint64(seed), 0)) //nolint:gosec // it has to repeat
-			stock := slices.Concat(kubeflow(t, "controllers", "workspaces").without(crdKind), decode(t, stockWebhook))
-			install(t, stock, applyFlags[applied]...)
-			shipped := byName(overlay(t, "", "takeover"))
-			changed := map[siteChange]*unstructured.Unstructured{}
-			for _, change := range siteChanges {
-				candidates := slices.DeleteFunc(stock.only(change.kind), func(o *unstructured.Unstructured) bool {
-					return shipped[nameOf(o)] == nil || o.Object["aggregationRule"] != nil
-				})
-				changed[change] = candidates[random.IntN(len(candidates))]
-				change.applyTo(t, changed[change])
-			}
-			// The changes are in the site's manifests, so an apply without them removes them.
-			harness.Must(t, stock.apply(applyFlags[applied]...))
+	for seed := range uint64(2) {
+		random := rand.New(rand.NewPCG(seed, 0)) //nolint:gosec // it has to repeat
+		changes := slices.Clone(siteChanges)
+		random.Shuffle(len(changes), func(i, j int) { changes[i], changes[j] = changes[j], changes[i] })
+		cut := 1 + random.IntN(len(changes)-1)
+		t.Run(fmt.Sprint("seed ", seed, ", plain"), func(t *testing.T) { checkFates(t, random, changes[:cut], nil) })
+		t.Run(fmt.Sprint("seed ", seed, ", server-side"), func(t *testing.T) { checkFates(t, random, changes[cut:], applyFlags["server-side"]) })
+	}
+}
 
-			site := filepath.Join(t.TempDir(), "site")
-			report, code := takeOver(t, site)
-			if code != 1 || slices.ContainsFunc(report.Problems, func(f finding) bool { return !strings.Contains(f.Message, "site-") }) {
-				t.Errorf("only the site's changes should be in the way, and the code is %d: %+v", code, report.Problems)
-			}
-			harness.Must(t, build(t, site).without(crdKind).apply(applyFlags[applied]...))
-			for change, object := range changed {
-				isNamed := slices.ContainsFunc(slices.Concat(report.Problems, report.Notes), func(f finding) bool {
-					return strings.HasSuffix(f.Object, object.GetName()) && strings.Contains(f.Message, change.mark)
-				})
-				if survives := change.isIn(t, object); survives == change.mayBeLost || !survives && !isNamed {
-					t.Errorf("%s in %s: survives %t, named %t", change.patch, nameOf(object), survives, isNamed)
-				}
-			}
+func checkFates(t *testing.T, random *rand.Rand, changes []siteChange, flags []string) {
+	stock := slices.Concat(kubeflow(t, "controllers", "workspaces"), decode(t, stockWebhook))
+	install(t, stock, flags...)
+	shipped := byName(overlay(t, "", "takeover"))
+	changed := map[siteChange]*unstructured.Unstructured{}
+	for _, change := range changes {
+		candidates := slices.DeleteFunc(stock.only(change.kind), func(o *unstructured.Unstructured) bool {
+			return shipped[nameOf(o)] == nil || !strings.HasSuffix(o.GetName(), change.of)
 		})
+		changed[change] = candidates[random.IntN(len(candidates))]
+		change.applyTo(t, changed[change])
+	}
+	// The changes are in the site's manifests, so an apply without them removes them.
+	harness.Must(t, stock.apply(flags...))
+
+	site := filepath.Join(t.TempDir(), "site")
+	report, code := takeOver(t, site)
+	if (code == 1) != (len(report.Problems) > 0) || slices.ContainsFunc(report.Problems, func(f finding) bool { return !strings.Contains(f.Message, "site-") }) {
+		t.Errorf("only the site's changes should be in the way, and the code is %d: %+v", code, report.Problems)
+	}
+	harness.Must(t, build(t, site).withFewCRDs().apply(flags...))
+	for change, object := range changed {
+		names := func(f finding) bool {
+			return strings.HasSuffix(f.Object, object.GetName()) && strings.Contains(f.Message, change.mark)
+		}
+		got := fate("lost unnamed")
+		switch {
+		case slices.ContainsFunc(report.Problems, names):
+			got = blocks
+		case change.isIn(t, object):
+			got = carried
+		case slices.ContainsFunc(report.Notes, names):
+			got = noted
+		}
+		if got != change.fate {
+			t.Errorf("%s in %s: %q, not %q", change.patch, nameOf(object), got, change.fate)
+		}
+	}
+}
+
+func TestAControllerGetsTheMemoryThatItsObjectsNeed(t *testing.T) {
+	install(t, kubeflow(t, "controllers"))
+	board := decode(t, "{apiVersion: tensorboard.kubeflow.org/v1alpha1, kind: Tensorboard, metadata: {generateName: board-}, spec: {logspath: s3://logs}}")[0]
+	board.SetNamespace(harness.Namespace(t))
+	t.Cleanup(func() {
+		harness.Must(t, harness.Cluster.Client.DeleteAllOf(context.Background(), board, client.InNamespace(board.GetNamespace())))
+	})
+	slices.Repeat(manifests{board}, 1400).create(t)
+
+	site := filepath.Join(newOperator(t).dir, "site")
+	if report, code := takeOver(t, site); code != 0 {
+		t.Errorf("the code is %d: %+v", code, report)
+	}
+	boards := typed[appsv1.Deployment](t, build(t, site).find(t, "Deployment", "tensorboard-controller-deployment"))
+	if request := managerOf(boards.Spec.Template.Spec).Resources.Requests["memory"]; request.String() != "134Mi" {
+		t.Errorf("the controller asks for %s", &request)
+	}
+	file := filepath.Join(site, "kustomization.yaml")
+	harness.Must(t, os.WriteFile(file, []byte(strings.Replace(read(t, file), "134Mi", "130Mi", 1)), 0o600))
+	report, code := takeOver(t, site, "--accept-losses")
+	if code != 1 || len(report.Problems) != 1 || !regexp.MustCompile(`tensorboard.* TooLittleMemory .*134Mi.*130Mi`).MatchString(fmt.Sprint(report.Problems)) {
+		t.Errorf("the code is %d: %+v", code, report.Problems)
 	}
 }
 

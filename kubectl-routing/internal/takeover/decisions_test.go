@@ -12,6 +12,11 @@ import (
 func TestOnlyListedDifferencesAreHarmless(t *testing.T) {
 	const manager = "{spec: {template: {spec: {containers: [{name: manager, %s}]}}}}"
 	inManager := func(text string) string { return fmt.Sprintf(manager, text) }
+	inProxy := func(text string) string { return strings.Replace(inManager(text), "manager", "kube-rbac-proxy", 1) }
+	inSchema := func(text string) string {
+		return "{spec: {versions: [{name: v1, schema: {openAPIV3Schema: {properties: {" + text + "}}}}]}}"
+	}
+	const crd = "CustomResourceDefinition"
 	for _, test := range []struct{ kind, live, ours, want string }{
 		{"Deployment", "{spec: {fieldOfTomorrow: 1}}", "{}", "spec.fieldOfTomorrow is 1"},
 		{"Deployment", "{spec: {revisionHistoryLimit: 10}}", "{}", ""},
@@ -19,7 +24,16 @@ func TestOnlyListedDifferencesAreHarmless(t *testing.T) {
 		{"Deployment", inManager("resources: {limits: {memory: 128Mi}}"), inManager("resources: {limits: {memory: 512Mi}}"), ""},
 		{"Deployment", inManager("resources: {limits: {memory: 4Gi}}"), inManager("resources: {limits: {memory: 512Mi}}"), `memory is "4Gi"`},
 		{"Deployment", inManager("resources: {}"), inManager("resources: {limits: {memory: 512Mi}}"), "memory is not set"},
-		{"Deployment", inManager("imagePullPolicy: Always, image: old"), inManager("image: new"), `imagePullPolicy is "Always"`},
+		{"Deployment", inManager("imagePullPolicy: Always"), inManager("command: [/ours]"), `imagePullPolicy is "Always"`},
+		{"Deployment", inManager("image: fork"), inManager("image: ours"), `image is "fork"`},
+		{"Deployment", inProxy(`resources: {requests: {cpu: 5m}}, image: a/kube-rbac-proxy:v0.8.0`), inManager("image: ours"), ""},
+		{"Deployment", inProxy("args: [--tls-min-version=VersionTLS13]"), inManager("image: ours"), "VersionTLS13"},
+		{"Namespace", "{metadata: {labels: {app.kubernetes.io/part-of: kubeflow-workspaces}}}", "{}", ""},
+		{"Namespace", "{metadata: {labels: {app.kubernetes.io/part-of: research}}}", "{}", `part-of] is "research"`},
+		{crd, inSchema("a: {type: string, description: old}"), inSchema("a: {type: string}, b: {required: [c]}"), ""},
+		{crd, inSchema("description: {maxLength: 9}"), inSchema("description: {type: string}"), "description.maxLength is 9"},
+		{crd, inSchema("a: {type: string}"), inSchema("a: {type: string, enum: [b]}"), "a.enum is not set"},
+		{crd, inSchema("a: {type: string, pattern: b}"), inSchema("c: {type: string}"), "properties.a is {"},
 		{"Service", `{metadata: {annotations: {note: "a.caBundle=b"}}}`, "{}", "annotations.note"},
 		{"Namespace", "{metadata: {}}", "{metadata: {labels: {istio-injection: enabled}}}", "istio-injection is not set"},
 		{"ClusterRole", `{rules: [{resources: [pods], verbs: [get], resourceNames: [a]}]}`, `{rules: [{resources: [pods], verbs: ["*"]}]}`, ""},
@@ -50,6 +64,12 @@ func TestASummaryIsShortWhateverTheNumberOfObjects(t *testing.T) {
 	lines := shortened(run.Summary)
 	if err != nil || !run.Disruptive || len(lines) != 14 || !slices.Contains(lines, "  and 790 more, which --details lists") || strings.Count(run.Details, "change Service") != 800 {
 		t.Errorf("the summary is %q (%v)", lines, err)
+	}
+	const quiet = "Dry run\n\nKubeflow's controller could take everything back.\n\nNo pod would restart.\n"
+	for report, want := range map[string]bool{quiet: false, quiet + "\nObjects that would lose their route:\n  Notebook a/b\n": true} {
+		if run, err := splitReport(report); err != nil || run.Disruptive != want {
+			t.Errorf("%q gives %+v (%v)", report, run, err)
+		}
 	}
 	if _, err := splitReport("Dry run\n"); err == nil {
 		t.Error("a report that was cut off passes")

@@ -55,9 +55,9 @@ func (d difference) String() string {
 	case d.live == nil:
 		return fmt.Sprintf("%s is not set, and the site sets it to %s", d.path, compact(d.ours))
 	case d.ours == nil:
-		return fmt.Sprintf("%s is %s, and the site does not set it", d.path, compact(d.live))
+		return fmt.Sprintf("%s is %.400s, and the site does not set it", d.path, compact(d.live))
 	}
-	return fmt.Sprintf("%s is %s, and the site sets it to %s", d.path, compact(d.live), compact(d.ours))
+	return fmt.Sprintf("%s is %.400s, and the site sets it to %.400s", d.path, compact(d.live), compact(d.ours))
 }
 
 func compact(value any) string {
@@ -65,9 +65,10 @@ func compact(value any) string {
 	return string(text)
 }
 
-// mergeKeys are those of Kubernetes' strategic merge patches, by the list's field.
+// mergeKeys are those of Kubernetes' strategic merge patches, and those of a CRD, by the list's field.
 var mergeKeys = map[string]string{
 	"containers": "name", "initContainers": "name", "volumes": "name", "env": "name", "webhooks": "name", "volumeMounts": "mountPath",
+	"versions": "name", "additionalPrinterColumns": "name",
 }
 
 // comparison finds what one live object would lose.
@@ -89,6 +90,11 @@ func (c comparison) values(path fieldPath, live, ours any) []difference {
 	switch {
 	case isObject && len(liveFields) == 0 && ours == nil:
 		// It can have a meaning, as emptyDir has. The harmless ones are listed.
+	case len(path) > 1 && path[len(path)-2].field == "properties" && (live == nil || ours == nil):
+		// A schema's field is one difference, and the rules of a new one restrict no existing object.
+		if live == nil {
+			return nil
+		}
 	case isObject || live == nil && oursIsObject:
 		return c.objects(path, liveFields, ourFields)
 	case isList:
@@ -124,6 +130,8 @@ func (c comparison) lists(path fieldPath, live, ours []any) (found []difference)
 		for _, item := range live {
 			found = append(found, c.item(path, mergeKey, item, ours)...)
 		}
+	case field == "rules" && c.kind == "ClusterRole" && tenantRole.MatchString(c.name) && len(lostRules(ours, live)) > 0:
+		found = []difference{{path: path, live: live, ours: ours}} // users must not get back what the site took from them
 	case field == "rules" && strings.HasSuffix(c.kind, "Role"):
 		for _, rule := range lostRules(live, ours) {
 			found = append(found, difference{path: path, live: rule, ours: ours, isItem: true})
@@ -151,6 +159,9 @@ func (c comparison) item(list fieldPath, mergeKey string, live any, ours []any) 
 	path := list.with(step{mergeKey: mergeKey, value: keyOf(live), index: at})
 	if at >= 0 {
 		return c.values(path, live, ours[at])
+	}
+	if keyOf(live) == "kube-rbac-proxy" {
+		return c.values(path, live, nil) // only Kubeflow's own values in it are harmless
 	}
 	if d := (difference{path: path, live: live}); !c.isHarmless(d) {
 		return []difference{d}

@@ -16,7 +16,16 @@ func patterns(each ...string) *regexp.Regexp {
 
 const (
 	inManager = `containers\[manager\]\.`
+	inProxy   = `containers\[kube-rbac-proxy\]\.`
 	ofObject  = `^\S+ \S+ `
+	inVersion = `^CustomResourceDefinition \S+ spec\.versions\[[^\]]*\]\.`
+	inSchema  = inVersion + `schema[^=]*`
+
+	// stockLabel matches the keys and values with which Kubeflow's manifests describe their objects.
+	stockLabel = `labels(\.app|\.control-plane|\[(kustomize\.component|app\.kubernetes\.io/[\w-]+)\])="(` +
+		`kustomize|kubeflow-workspaces|pvc-?viewer|(notebook|tensorboard|workspaces)-controller|controller-manager(-sa|-metrics-service)?|` +
+		`manager|rbac|kube-rbac-proxy|metrics-reader|serving-cert|webhook(-service)?|certificate|deployment|service(account)?|` +
+		`(cluster|leader-election-|manager-|proxy-)?role(binding)?|(mutating|validating)-?webhook-?configuration)"`
 )
 
 // harmless lists all that a live object may lose unnamed. Every other difference is carried into the site, or is reported.
@@ -36,33 +45,40 @@ var harmless = patterns(
 	`webhooks\[[^\]]*\]\.timeoutSeconds=10`, `matchPolicy="Equivalent"`, `reinvocationPolicy="Never"`, `scope="\*"`, `service\.port=443`,
 	`conversion\.strategy="None"`, `^ValidatingAdmissionPolicy \S+ spec\.failurePolicy="Fail"`, `subjects\[\]\.apiGroup`, `roleRef\.apiGroup`,
 
-	// Labels that describe an object, and the records of the tools that applied it.
-	ofObject+`metadata\.labels(\.app|\.control-plane|\[(kustomize\.component|kubernetes\.io/metadata\.name|app\.kubernetes\.io/[\w-]+)\])`,
-	`labels\[(app\.kubernetes\.io/managed-by|kustomize\.toolkit\.fluxcd\.io/name(space)?)\]`,
+	// Kubeflow's own labels and descriptions, and the records of the tools that applied an object.
+	ofObject+`metadata\.`+stockLabel, `labels\[app\.kubernetes\.io/managed-by\]="kustomize"`,
+	`labels\[(kubernetes\.io/metadata\.name|kustomize\.toolkit\.fluxcd\.io/name(space)?)\]`,
 	`annotations\[(kubectl\.kubernetes\.io/(last-applied-configuration|restartedAt)|deployment\.kubernetes\.io/revision)\]`,
 	`annotations\[(argocd\.argoproj\.io/tracking-id|controller-gen\.kubebuilder\.io/version)\]`,
+	inVersion+`[^=]*\.description=".*`, inSchema+`\.dataSourceRef\.x-kubernetes-map-type="atomic"`,
 
 	// Values in Kubeflow's own manifests, which suit its programs and not ours.
-	inManager+`(image|resources\.limits\.cpu="500m")`, `containers\[kube-rbac-proxy\]`, `securityContext\.runAsUser=(999|1000|65532)`,
+	inManager+`(command=\["/manager".*|resources\.limits\.cpu="500m")`, `securityContext\.runAsUser=(999|1000|65532)`,
 	inManager+`securityContext\.runAsNonRoot=true`, `terminationGracePeriodSeconds=10`, `livenessProbe\.initialDelaySeconds=5`,
 	`httpGet\.port="http"`, `ports\[8081\]\.name="http"`, `targetPort="https(-webhook)?"`,
 	`^Deployment workspaces-controller spec\.template\.metadata\.annotations\[sidecar\.istio\.io/inject\]="false"`,
 	`^CustomResourceDefinition \S+ metadata\.annotations\[cert-manager\.io/inject-ca-from\]`,
+	inProxy+`(name|image=".*/kube-rbac-proxy:v[\d.]+"|ports\[8443\]|securityContext\.(allowPrivilegeEscalation=false|capabilities\.drop=\["ALL"\]))`,
+	inProxy+`args=\["--secure-listen-address=0\.0\.0\.0:8443","--upstream=http://127\.0\.0\.1:8080/","--logtostderr=true","--v=\d+"\]`,
+	inProxy+`resources\.(limits\.(cpu="500m"|memory="128Mi")|requests\.(cpu="5m"|memory="64Mi"))`,
 
 	// These have checks of their own.
-	inManager+`(command|args)`, `^Deployment \S+ spec\.selector`, `roleRef`, `^CustomResourceDefinition \S+ spec\.versions`,
+	inManager+`args`, `^Deployment \S+ spec\.selector`, `roleRef`,
 )
 
 // replaced is what our program decides. A site's own value is named, and does not block.
 var replaced = patterns(
-	`^Deployment \S+ spec\.(strategy|replicas=0)`, inManager+`(ports|\w+Probe\.(httpGet|exec|tcpSocket|grpc))`,
+	`^Deployment \S+ spec\.(strategy|replicas=0)`, inManager+`(image|command|ports|\w+Probe\.(httpGet|exec|tcpSocket|grpc))`,
+	inProxy+`(image|resources|securityContext)`, inVersion+`additionalPrinterColumns`,
+	// A field that only the live schema has is lost only where an object uses it, which blocks.
+	inSchema+`\.(properties(\.[\w-]+|\[[^\]]*\])=object|x-kubernetes-preserve-unknown-fields)`,
 )
 
 // wiring connects our own objects. A live value could break them, so it is never carried, and it blocks.
 var wiring = patterns(
 	`serviceAccountName`, `volumes\[cert\]`, `^Certificate \S+ spec\.secretName`, `^Service \S+ spec\.(selector|ports)`,
-	`webhooks\[[^\]]*\](\.(clientConfig|rules|admissionReviewVersions)|=.*)`, `^CustomResourceDefinition \S+ spec\.conversion`,
-	`^(EnvoyFilter|Sidecar|AuthorizationPolicy|Gateway|ValidatingAdmissionPolicy(Binding)?) \S+ spec`,
+	`webhooks\[[^\]]*\](\.(clientConfig|rules|admissionReviewVersions)|=.*)`, `^CustomResourceDefinition \S+ spec\.(conversion|versions)`,
+	`containers\[kube-rbac-proxy\]`, `^(EnvoyFilter|Sidecar|AuthorizationPolicy|Gateway|ValidatingAdmissionPolicy(Binding)?) \S+ spec`,
 )
 
 var selectedLabels = patterns(`template\.metadata\.labels(\.app|\.control-plane|\[(kustomize\.component|app\.kubernetes\.io/[\w-]+)\])`)
@@ -71,8 +87,15 @@ func (c comparison) isWiring(d difference) bool {
 	return c.matches(wiring, d) || d.ours != nil && c.matches(selectedLabels, d)
 }
 
-// absenceMatters lists the fields that restrict by being set. Any other field that only the site has loses nothing.
-var absenceMatters = patterns(inManager+`resources\.limits\.memory`, `^Namespace \S+ metadata\.labels(\.istio-injection|\[pod-security[^\]]*\])`)
+// absenceMatters lists the fields that restrict or permit by being set. Any other field that only the site has loses nothing.
+var absenceMatters = patterns(
+	inManager+`resources\.limits\.memory`, `^Namespace \S+ metadata\.labels(\.istio-injection|\[pod-security[^\]]*\])`,
+	`labels\[rbac\.authorization\.kubeflow\.org/aggregate-to-[\w-]+\]`,
+	inSchema+`\.(required|enum|pattern|default|(min|max)(imum|Length|Items)|x-kubernetes-validations)=null`,
+)
+
+// Kubeflow aggregates the roles with these names into those of its users.
+var tenantRole = regexp.MustCompile(`-(admin|edit|view)$`)
 
 var amounts = patterns(inManager + `resources\.(requests|limits)\.[\w-]+`)
 
@@ -80,13 +103,10 @@ func (c comparison) matches(known *regexp.Regexp, d difference) bool {
 	return known.MatchString(fmt.Sprintf("%s %s %s=%s", c.kind, c.name, d.path, shortValue(d.live)))
 }
 
-// shortValue leaves out the contents of an object or list, which no pattern looks at.
+// shortValue leaves out the contents of an object, which no pattern looks at.
 func shortValue(value any) string {
 	if object, isObject := value.(fields); isObject && len(object) > 0 {
 		return "object"
-	}
-	if _, isList := value.([]any); isList {
-		return "list"
 	}
 	return compact(value)
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/read"
 )
@@ -58,6 +59,8 @@ var (
 // Run writes the site unless it exists, and checks what it renders against the cluster.
 func Run(ctx context.Context, cluster *read.Cluster, options Options) (*Report, error) {
 	r := &Report{Kustomization: filepath.Join(options.Dir, "kustomization.yaml"), Problems: []Finding{}, Notes: []Finding{}, Unread: []Finding{}}
+	options.Registry, options.Tag = strings.TrimSpace(options.Registry), strings.TrimSpace(options.Tag)
+	options.Mode = strings.ToLower(strings.TrimSpace(options.Mode))
 	c := &checker{Report: r, cluster: cluster, acceptLosses: options.AcceptLosses}
 	_, err := os.Stat(r.Kustomization)
 	switch r.Written = options.Overwrite || errors.Is(err, fs.ErrNotExist); {
