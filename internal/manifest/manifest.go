@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
@@ -17,7 +18,7 @@ import (
 
 // Documents returns each document that is not empty, as JSON. The text is UTF-8, or UTF-16 with a byte order mark.
 func Documents(text []byte) ([]json.RawMessage, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
+	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), text)
 	if err != nil {
 		return nil, err
 	}

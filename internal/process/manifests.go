@@ -101,7 +101,7 @@ func readSettings(path, controller string) (_ *corev1.Container, pod podenv.Sett
 	for _, name := range pod.Secrets {
 		err = errors.Join(err, fmt.Errorf("envFrom names the Secret %q, whose variables cannot be known", name))
 	}
-	for _, name := range pod.Unknown {
+	for _, name := range slices.DeleteFunc(pod.Unknown, podenv.IsForRuntime) {
 		err = errors.Join(err, fmt.Errorf("%s does not come from a ConfigMap: set it in your shell", name))
 	}
 	return &containers[at], pod, err

@@ -144,6 +144,7 @@ func TestADryRunGetsWhatThePodWouldAndNamesTheRest(t *testing.T) {
               args: ["--route-hosts=a.$(CLUSTER_DOMAIN)"]
               volumeMounts: [{name: spec, mountPath: /spec}]`, 1)
 	text = strings.Replace(text, "other: gateway", "other: gateway, DEFAULT_POD_SPEC_PATH: /spec/pod.yaml", 1)
+	text += "                - {name: NO_PROXY, valueFrom: {secretKeyRef: {name: proxy, key: except}}}\n"
 	// As PowerShell saves it.
 	text, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
 	if err != nil {

@@ -30,6 +30,7 @@ func TestTheOperatorsFile(t *testing.T) {
 		"from Windows":            {text: "\ufeffcontainers:\r\n- name: own\r\n", container: "own"},
 		"after an empty document": {text: "---\n# ours\n---\ncontainers: [{name: own}]\n---\n", container: "own"},
 		"an escaped emoji":        {text: `{"containers": [{"name": "own\ud83d\ude00"}]}`, container: "own\U0001F600"},
+		"in Latin-1":              {text: "containers: [{name: own, args: [caf\xe9]}]", fault: "invalid UTF-8"},
 		"two documents":           {text: "containers: [{name: own}]\n---\nhostUsers: false", fault: "has 2 documents"},
 		"a number for text":       {text: "containers: [{name: own, args: [0755]}]", fault: "args of type string"},
 		"a repeated field":        {text: "containers: [{name: own, name: other}]", fault: "already set"},
