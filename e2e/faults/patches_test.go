@@ -60,6 +60,7 @@ func (r raced) RoundTrip(request *http.Request) (*http.Response, error) {
 func (r raced) addKey(before *http.Request, key string) {
 	patch := fmt.Sprintf(`{"metadata": {"labels": {"%s-label": "yes"}, "annotations": {"%[1]s-annotation": "yes"}}}`, key)
 	request := before.Clone(before.Context())
+	request.URL.RawQuery = "" // the patch may be a dry run
 	request.Body, request.ContentLength = io.NopCloser(strings.NewReader(patch)), int64(len(patch))
 	request.Header.Set("Content-Type", string(types.MergePatchType))
 	response, err := r.server.RoundTrip(request)

@@ -3,14 +3,18 @@
 package kueue_test
 
 import (
-	"net/http"
+	"context"
+	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/kueue"
@@ -19,10 +23,15 @@ import (
 
 func TestUnderKueue(t *testing.T) {
 	create(t, workspaceKind, harness.EchoImage, gpu)
-	harness.Start(t, "notebook-controller", harness.Neither)
+	proxy := httptest.NewServer(idleJupyter)
+	t.Cleanup(proxy.Close)
+	harness.Start(t, "notebook-controller", harness.Neither, "ENABLE_CULLING=true", "IDLENESS_CHECK_PERIOD=1s", "DEV=true", "DEV_PROXY_ADDRESS="+proxy.Listener.Addr().String())
 	harness.Start(t, "workspaces-controller", harness.Neither, "ENABLE_WEBHOOKS=false")
 	for name, test := range map[string]func(team){
 		"a new default queue does not block a stop":         newDefaultQueue,
+		"a new default queue does not block a cull":         cullUnderNewDefaultQueue,
+		"a new default queue restarts no unready pod":       unreadyUnderNewDefaultQueue,
+		"a cull gives the quota to the next in line":        cull,
 		"the queue that is asked for wins over the default": ownQueue,
 		"it starts after its pod was refused":               refusedPod,
 		"it starts beside a Workload that was left over":    leftOverWorkload,
@@ -89,6 +98,81 @@ func newDefaultQueue(m team) {
 	o.start()
 	o.readyPod()
 	m.awaitWorkloads("default:4:admitted")
+}
+
+func cullUnderNewDefaultQueue(m team) {
+	o := m.newOwner("lab", "{}", 1)
+	o.readyPod()
+	m.addDefaultQueue()
+	m.statefulSet(isReady)
+	o.patch(m.kind.cull)
+	o.awaitStop()
+	m.awaitWorkloads("")
+}
+
+func cull(m team) {
+	idle := m.newOwner("idle", inQueue("gpus"), 1, m.kind.cull)
+	m.awaitWorkloads("gpus:1:admitted")
+	m.newOwner("next", inQueue("gpus"), 4).readyPod()
+	idle.awaitStop()
+	m.awaitWorkloads("gpus:4:admitted")
+	idle.checkNoFailure()
+}
+
+func makeUnready(pod *corev1.Pod) {
+	for i := range pod.Status.Conditions {
+		if pod.Status.Conditions[i].Type == corev1.PodReady {
+			pod.Status.Conditions[i].Status = corev1.ConditionFalse
+		}
+	}
+}
+
+// Without this annotation, the controller has a write to make, as at a takeover. Tests remove it through
+// the status, which Kueue's webhooks do not see.
+const inputsAnnotation = "routing.kubeflow.org/pod-inputs"
+
+func unreadyUnderNewDefaultQueue(m team) {
+	o := m.newOwner("lab", "{}", 1)
+	pod := o.readyPod()
+	m.statefulSet(isReady)
+	harness.EditStatus(m, m.namespace, pod.Name, makeUnready)
+	before := m.statefulSet(func(server *appsv1.StatefulSet) error { return harness.Expect(isReady(server) != nil, "it is ready") })
+	m.addDefaultQueue()
+	harness.EditStatus(m, m.namespace, before.Name, func(server *appsv1.StatefulSet) { delete(server.Annotations, inputsAnnotation) })
+	harness.AwaitWarning(m, o.object, "StatefulSetFailed", "restart the pod")
+	if m.statefulSet().Generation != before.Generation {
+		m.Error("the StatefulSet's spec has changed")
+	}
+	m.checkSamePod(pod)
+
+	o.stop()
+	o.start()
+	o.readyPod(pod.UID)
+	m.awaitWorkloads("default:1:admitted")
+}
+
+func TestANewDefaultQueueRestartsNoUnreadyViewer(t *testing.T) {
+	harness.Start(t, "tensorboard-controller", harness.Neither, "TENSORBOARD_IMAGE="+harness.EchoImage)
+	m := newTeam(t, kind{})
+	board := &unstructured.Unstructured{Object: map[string]any{
+		"apiVersion": "tensorboard.kubeflow.org/v1alpha1", "kind": "Tensorboard",
+		"metadata": map[string]any{"namespace": m.namespace, "name": "board"}, "spec": map[string]any{"logspath": "s3://logs"},
+	}}
+	harness.Create(t, board)
+	hasReady := func(want int32) func(*appsv1.Deployment) error {
+		return func(d *appsv1.Deployment) error {
+			return harness.Expect(d.Status.ReadyReplicas == want, "%d replicas are ready", d.Status.ReadyReplicas)
+		}
+	}
+	harness.Await(t, m.namespace, "board", hasReady(1))
+	harness.EditStatus(t, m.namespace, harness.ReadyPod(t, m.namespace, "app", "board").Name, makeUnready)
+	harness.Await(t, m.namespace, "board", hasReady(0))
+	m.addDefaultQueue()
+	harness.EditStatus(t, m.namespace, "board", func(d *appsv1.Deployment) { delete(d.Annotations, inputsAnnotation) })
+	harness.AwaitWarning(t, board, "DeploymentFailed", "restart the pod")
+	if queue := harness.Await[appsv1.Deployment](t, m.namespace, "board").Spec.Template.Labels[kueue.QueueLabel]; queue != "" {
+		t.Errorf("the template has the queue %s", queue)
+	}
 }
 
 func ownQueue(m team) {
@@ -203,29 +287,32 @@ func preemption(m team) {
 
 func quickRestart(m team) {
 	o := m.newOwner("lab", inQueue("gpus"), 1)
-	first := o.readyPod()
-	server := m.statefulSet(isReady)
-	finishStop := o.beginStop()
+	first := harness.Edit(m, m.namespace, o.readyPod().Name, func(pod *corev1.Pod) { controllerutil.AddFinalizer(pod, slowEnd) })
+	o.patch(m.kind.stop)
+	harness.Await(m, m.namespace, first.Name, func(pod *corev1.Pod) error { return harness.Expect(pod.DeletionTimestamp != nil, "it is not ending") })
 	o.start()
-	harness.Eventually(m, func() error {
-		return harness.Expect(m.refusedPatches() > 1, "the start has not been refused and tried again")
-	})
-	if m.statefulSet().UID != server.UID {
-		m.Error("the StatefulSet was replaced while it had a pod")
-	}
-	finishStop()
+	o.shows(m.kind.ending)
+	m.awaitWorkloads("gpus:1:admitted")
+	harness.Edit(m, m.namespace, first.Name, func(pod *corev1.Pod) { controllerutil.RemoveFinalizer(pod, slowEnd) })
 	o.readyPod(first.UID)
 	m.awaitWorkloads("gpus:1:admitted")
 	o.checkNoFailure()
 }
 
-func (m team) refusedPatches() (count int) {
-	requests, err := harness.Cluster.Requests()
-	harness.Must(m, err)
-	for _, request := range requests {
-		if ref := request.ObjectRef; request.Verb == "patch" && ref.Namespace == m.namespace && ref.Resource == "statefulsets" && request.ResponseStatus.Code == http.StatusForbidden {
-			count++
-		}
-	}
-	return count
+func TestAStopWhileKueueIsDownLeavesNoWorkload(t *testing.T) {
+	harness.Start(t, "notebook-controller", harness.Neither)
+	o := newTeam(t, kinds[0]).newOwner("lab", inQueue("gpus"), 4)
+	first := o.readyPod()
+	o.awaitWorkloads("gpus:4:admitted")
+	runningKueue.Kill()
+	o.patch(o.kind.stop)
+	harness.Eventually(t, func() error {
+		pods := o.pods()
+		return harness.Expect(len(pods) == 0 || pods[0].DeletionTimestamp != nil, "the pod still runs")
+	})
+	harness.Must(t, startKueue(context.Background(), os.Getenv("KUEUE_ASSETS")))
+	o.awaitStop()
+	o.awaitWorkloads("")
+	o.start()
+	o.readyPod(first.UID)
 }

@@ -8,6 +8,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -48,6 +50,8 @@ integrations: {frameworks: [batch/job, pod, deployment, statefulset]}
 `
 )
 
+var runningKueue *process.Process
+
 func TestMain(m *testing.M) { harness.MainWith(m, run) }
 
 func run(m *testing.M) (code int, err error) {
@@ -80,8 +84,16 @@ func unlessGated(pod *corev1.Pod) node.Program {
 	if len(pod.Spec.SchedulingGates) > 0 {
 		return nil
 	}
-	return func(context.Context, *node.Pod) (func(), error) { return func() {}, nil }
+	return node.Serve(func(*node.Pod, int32) http.Handler { return idleJupyter })
 }
+
+var idleJupyter = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	answer := "[]"
+	if strings.HasSuffix(r.URL.Path, "/status") {
+		answer = `{"last_activity": "2020-01-02T03:04:05Z"}`
+	}
+	_, _ = io.WriteString(w, answer)
+})
 
 // installKueue creates what Kueue needs of its own manifests, with a Service that leads to this machine.
 func installKueue(ctx context.Context, assets string) error {
@@ -112,7 +124,7 @@ func installKueue(ctx context.Context, assets string) error {
 func startKueue(ctx context.Context, assets string) error {
 	c := harness.Cluster
 	certificates, settings := filepath.Join(c.Dir, "kueue-certificates"), filepath.Join(c.Dir, "kueue.yaml")
-	if err := errors.Join(os.Mkdir(certificates, 0o700), os.WriteFile(settings, fmt.Appendf(nil, configuration, certificates), 0o600)); err != nil {
+	if err := errors.Join(os.MkdirAll(certificates, 0o700), os.WriteFile(settings, fmt.Appendf(nil, configuration, certificates), 0o600)); err != nil {
 		return err
 	}
 	command := exec.Command(filepath.Join(assets, "kueue"), "--config="+settings)
@@ -121,6 +133,7 @@ func startKueue(ctx context.Context, assets string) error {
 	if err != nil {
 		return err
 	}
+	runningKueue = running
 	c.OnStop(func() error { running.Kill(); return nil })
 	if err := running.Await(ctx, func() bool { return mountCertificate(ctx, certificates) }); err != nil {
 		return err

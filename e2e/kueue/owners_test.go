@@ -6,16 +6,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/yaml"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/cluster"
@@ -34,6 +31,10 @@ type kind struct {
 	// labels takes a JSON object, and gpus a number.
 	labels, gpus string
 	stop, start  string
+	// cull has an idle server culled soon.
+	cull string
+	// ending is in the status while the pod ends.
+	ending string
 	// stopped matches the status once the pod is gone.
 	stopped func(status string) bool
 }
@@ -45,6 +46,8 @@ var kinds = []kind{{
 	gpus:     `{spec: {template: {spec: {containers: [{name: server, image: ` + harness.EchoImage + `, resources: {limits: {` + gpu + `: "%d"}}}]}}}}`,
 	stop:     `{metadata: {annotations: {kubeflow-resource-stopped: now}}}`,
 	start:    `{metadata: {annotations: {kubeflow-resource-stopped: null}}}`,
+	cull:     `{metadata: {annotations: {notebooks.kubeflow.org/cull-idle-time: 1s}}}`,
+	ending:   "shutting down",
 	stopped: func(status string) bool {
 		return strings.Contains(status, `"readyReplicas":0`) && !strings.Contains(status, `"Healthy"`)
 	},
@@ -55,6 +58,8 @@ var kinds = []kind{{
 	gpus:     `{spec: {podTemplate: {options: {podConfig: gpus-%d}}}}`,
 	stop:     `{spec: {paused: true}}`,
 	start:    `{spec: {paused: false}}`,
+	cull:     `{spec: {podTemplate: {options: {podConfig: culled}}}}`,
+	ending:   "Terminating",
 	stopped:  func(status string) bool { return strings.Contains(status, `"state":"Paused"`) },
 }}
 
@@ -64,7 +69,9 @@ kind: WorkspaceKind
 metadata: {name: lab}
 spec:
   spawner: {displayName: Lab, description: For a test, icon: {url: "https://example.test/a.svg"}, logo: {url: "https://example.test/a.svg"}}
+  activityRules: [{config: {secondsSinceActive: 16}, match: {matchPodConfig: {selector: {matchLabels: {culled: "true"}}}}, effect: {pauseWorkspace: true}}]
   podTemplate:
+    activityProbe: {probeIntervalSeconds: 2, minProbeIntervalSeconds: 1, jupyter: {lastActivity: true, portId: web}}
     volumeMounts: {home: /home/user}
     ports: [{id: web, protocol: HTTP, defaultDisplayName: Web}]
     options:
@@ -75,6 +82,7 @@ spec:
         spawner: {default: gpus-1}
         values:
           - {id: gpus-1, spawner: {displayName: One}, spec: {resources: {limits: {%[2]s: "1"}}}}
+          - {id: culled, spawner: {displayName: Culled, labels: [{key: culled, value: "true"}]}, spec: {resources: {limits: {%[2]s: "1"}}}}
           - {id: gpus-4, spawner: {displayName: Four}, spec: {resources: {limits: {%[2]s: "4"}, requests: {%[2]s: "4"}}}}
           - {id: gpus-8, spawner: {displayName: Eight}, spec: {resources: {limits: {%[2]s: "8"}}}}
 `
@@ -165,12 +173,12 @@ type owner struct {
 
 func inQueue(name string) string { return fmt.Sprintf("{%s: %s}", kueue.QueueLabel, name) }
 
-func (m team) newOwner(name, labels string, gpus int) owner {
+func (m team) newOwner(name, labels string, gpus int, patches ...string) owner {
 	m.Helper()
 	objects, err := cluster.Decode(strings.NewReader(m.kind.manifest))
 	harness.Must(m, err)
 	object := objects[0]
-	for _, patch := range []string{fmt.Sprintf(m.kind.labels, labels), fmt.Sprintf(m.kind.gpus, gpus)} {
+	for _, patch := range append([]string{fmt.Sprintf(m.kind.labels, labels), fmt.Sprintf(m.kind.gpus, gpus)}, patches...) {
 		var fields map[string]any
 		harness.Must(m, yaml.Unmarshal([]byte(patch), &fields))
 		merge(object.Object, fields)
@@ -210,34 +218,15 @@ func (o owner) pods() []corev1.Pod {
 	return pods.Items
 }
 
-// beginStop stops a running owner, whose pod then takes until finish is called to end. It returns once Kueue has
-// seen the stop. The stand-in node's pods would go at once, and Kueue loses a Workload whose pod goes before that.
-func (o owner) beginStop() (finish func()) {
-	o.Helper()
-	pod := harness.Edit(o, o.namespace, o.readyPod().Name, func(pod *corev1.Pod) { controllerutil.AddFinalizer(pod, slowEnd) })
-	o.patch(o.kind.stop)
-	harness.Await(o, o.namespace, pod.Name, func(pod *corev1.Pod) error { return harness.Expect(pod.DeletionTimestamp != nil, "it is not ending") })
-	isServer := func(ref metav1.OwnerReference) bool { return ref.UID == metav1.GetControllerOf(pod).UID }
-	harness.Eventually(o, func() error {
-		owned := slices.ContainsFunc(o.workloads(), func(workload unstructured.Unstructured) bool {
-			return slices.ContainsFunc(workload.GetOwnerReferences(), isServer)
-		})
-		return harness.Expect(!owned, "the StatefulSet still owns a Workload")
-	})
-	return func() {
-		harness.Edit(o, o.namespace, pod.Name, func(pod *corev1.Pod) { controllerutil.RemoveFinalizer(pod, slowEnd) })
-	}
-}
-
-// stop returns once the owner says that it has stopped, and has no pod.
 func (o owner) stop() {
 	o.Helper()
-	if len(o.pods()) > 0 {
-		finish := o.beginStop()
-		finish()
-	} else {
-		o.patch(o.kind.stop)
-	}
+	o.patch(o.kind.stop)
+	o.awaitStop()
+}
+
+// awaitStop returns once the owner says that it has stopped, and has no pod.
+func (o owner) awaitStop() {
+	o.Helper()
 	harness.Eventually(o, func() error {
 		pods, status := o.pods(), o.status()
 		return harness.Expect(len(pods) == 0 && o.kind.stopped(status), "there are %d pods, and the status is %s", len(pods), status)

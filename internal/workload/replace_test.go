@@ -19,27 +19,23 @@ func queuedServer(queue, image, gpus string) Server {
 
 func TestAQueuedStatefulSetIsReplacedOnlyWhenNoWorkIsAtStake(t *testing.T) {
 	waiting := fromYAML[corev1.Pod](t, "spec: {schedulingGates: [{name: kueue.x-k8s.io/admission}]}")
-	same, resized, stopped := queuedServer("a", "lab:1", "1"), queuedServer("a", "lab:1", "8"), queuedServer("a", "lab:1", "1")
-	stopped.Stopped = true
+	same, resized := queuedServer("a", "lab:1", "1"), queuedServer("a", "lab:1", "8")
 	for name, test := range map[string]struct {
 		server            Server
 		pod               *corev1.Pod
 		edit              func(*appsv1.StatefulSet)
 		mayHoldWork, want bool
 	}{
-		"no change":                {server: same, pod: waiting},
-		"another size":             {server: resized, pod: waiting, want: true},
-		"another queue":            {server: queuedServer("b", "lab:1", "1"), pod: waiting, want: true},
-		"another image":            {server: queuedServer("a", "lab:2", "1"), pod: waiting},
-		"the pod may hold work":    {server: resized, pod: &corev1.Pod{}, mayHoldWork: true},
-		"a replica is ready":       {server: resized, pod: waiting, edit: func(s *appsv1.StatefulSet) { s.Status.ReadyReplicas = 1 }},
-		"a pod is not cached yet":  {server: resized, edit: func(s *appsv1.StatefulSet) { s.Status.Replicas = 1 }},
-		"it is under no queue":     {server: resized, edit: func(s *appsv1.StatefulSet) { s.Labels = nil }},
-		"a webhook set the queue":  {server: same, pod: waiting, edit: func(s *appsv1.StatefulSet) { s.Labels[kueue.QueueLabel] = "b" }},
-		"a stop without a pod":     {server: stopped, want: true},
-		"a stop while it waits":    {server: stopped, pod: waiting, want: true},
-		"a stop after admission":   {server: stopped, pod: &corev1.Pod{}},
-		"it has already been done": {server: stopped, edit: func(s *appsv1.StatefulSet) { Stop(s) }},
+		"no change":               {server: same, pod: waiting},
+		"another size":            {server: resized, pod: waiting, want: true},
+		"another queue":           {server: queuedServer("b", "lab:1", "1"), pod: waiting, want: true},
+		"another image":           {server: queuedServer("a", "lab:2", "1"), pod: waiting},
+		"the pod may hold work":   {server: resized, pod: &corev1.Pod{}, mayHoldWork: true},
+		"a replica is ready":      {server: resized, pod: waiting, edit: func(s *appsv1.StatefulSet) { s.Status.ReadyReplicas = 1 }},
+		"a pod is not cached yet": {server: resized, edit: func(s *appsv1.StatefulSet) { s.Status.Replicas = 1 }},
+		"it is under no queue":    {server: resized, edit: func(s *appsv1.StatefulSet) { s.Labels = nil }},
+		"a webhook set the queue": {server: same, pod: waiting, edit: func(s *appsv1.StatefulSet) { s.Labels[kueue.QueueLabel] = "b" }},
+		"it has been stopped":     {server: resized, edit: func(s *appsv1.StatefulSet) { Stop(s) }},
 	} {
 		live := same.Desired().New()
 		if test.edit != nil {

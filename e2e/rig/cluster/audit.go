@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -35,9 +36,9 @@ type Request struct {
 	StageTimestamp time.Time
 }
 
-// IsWrite is true whether or not the write succeeded or changed anything.
+// IsWrite is true whether or not the write succeeded or changed anything. A dry run is no write.
 func (r Request) IsWrite() bool {
-	return slices.Contains([]string{"create", "update", "patch", "delete", "deletecollection"}, r.Verb)
+	return slices.Contains([]string{"create", "update", "patch", "delete", "deletecollection"}, r.Verb) && !strings.Contains(r.RequestURI, "dryRun=All")
 }
 
 func (r Request) String() string {

@@ -35,7 +35,7 @@ type Deployments struct {
 // NewDeployments needs a manager that caches the viewers' pods, which carry their owner's name in
 // podLabel. The pods of a Deployment that was taken over without that label are read uncached.
 func NewDeployments(mgr manager.Manager, owner client.Object, kind children.Kind, podLabel string) (*Deployments, error) {
-	set, err := owned.NewSet(mgr, owner, &appsv1.Deployment{}, owned.Options{Recognize: kind.Workload})
+	set, err := owned.NewSet(withRestartGuard{mgr}, owner, &appsv1.Deployment{}, owned.Options{Recognize: kind.Workload})
 	pods, podsErr := podwatch.New(mgr, podLabel)
 	return &Deployments{set: set, kind: kind, cache: mgr.GetClient(), server: mgr.GetAPIReader(), podLabel: podLabel, pods: pods}, errors.Join(err, podsErr)
 }

@@ -36,7 +36,7 @@ type StatefulSets struct {
 
 // NewStatefulSets needs a manager that caches the servers' pods, which carry their owner's name in podLabel.
 func NewStatefulSets(mgr manager.Manager, owner client.Object, kind children.Kind, podLabel string) (*StatefulSets, error) {
-	set, err := owned.NewSet(mgr, owner, &appsv1.StatefulSet{}, owned.Options{Recognize: kind.Workload, NameLabel: kind.NameLabel, ValidName: workload.CanHavePods})
+	set, err := owned.NewSet(withRestartGuard{mgr}, owner, &appsv1.StatefulSet{}, owned.Options{Recognize: kind.Workload, NameLabel: kind.NameLabel, ValidName: workload.CanHavePods})
 	if err != nil {
 		return nil, err
 	}
@@ -76,6 +76,9 @@ func (s *StatefulSets) apply(ctx context.Context, owner client.Object, server wo
 		running = s.stopOrAdopt(ctx, owner, true, false, report)
 	}
 	if running.Unknown || server.Stopped && running.StatefulSet != nil && !workload.IsStopped(running.StatefulSet) {
+		return running
+	}
+	if !server.Stopped && running.QueuedPodIsEnding() {
 		return running
 	}
 	if running.NeedsValidName() {
@@ -148,7 +151,7 @@ func (s *StatefulSets) diagnose(ctx context.Context, running workload.Running, s
 	return running
 }
 
-// stopOrAdopt reads the owner's StatefulSets, scales them to zero if stopped is set, and adopts them if adopt is.
+// stopOrAdopt reads the owner's StatefulSets, stops them if stopped is set, and adopts them if adopt is.
 func (s *StatefulSets) stopOrAdopt(ctx context.Context, owner client.Object, stopped, adopt bool, report *reconciler.Report) workload.Running {
 	existing, err := s.List(ctx, owner)
 	if err != nil || len(existing) == 0 {
@@ -158,6 +161,12 @@ func (s *StatefulSets) stopOrAdopt(ctx context.Context, owner client.Object, sto
 	for i, live := range existing {
 		if (!stopped || workload.IsStopped(live)) && (!adopt || metav1.IsControlledBy(live, owner)) {
 			continue
+		}
+		if stopped && workload.StopsByDeletion(live) {
+			// If that is refused, scaling still stops the pod.
+			if err := s.Delete(ctx, owner, live); err == nil {
+				return workload.Running{Unknown: true}
+			}
 		}
 		applied, err := s.Update(ctx, owner, live, func(target *appsv1.StatefulSet) bool { return stopped && workload.Stop(target) })
 		if stopped && applied.Object != nil && !workload.IsStopped(applied.Object) {
