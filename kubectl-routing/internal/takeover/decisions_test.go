@@ -51,7 +51,7 @@ func TestOnlyListedDifferencesAreHarmless(t *testing.T) {
 }
 
 func TestMemoryFollowsTheSizingTable(t *testing.T) {
-	for objects, want := range map[int]string{1300: "128Mi 256Mi", 4000: "290Mi 580Mi", 10000: "650Mi 1300Mi"} {
+	for objects, want := range map[int]string{1800: "112Mi 336Mi", 4000: "183Mi 549Mi", 10000: "375Mi 1125Mi"} {
 		if request, limit := memoryNeeded(objects, false); request.String()+" "+limit.String() != want {
 			t.Errorf("%d objects get %s and %s", objects, &request, &limit)
 		}

@@ -104,11 +104,12 @@ func schemaOf(object *unstructured.Unstructured, version string) (*structuralsch
 
 // memoryNeeded follows the sizing table in docs/reference/performance.md.
 func memoryNeeded(objects int, behindWaypoint bool) (request, limit resource.Quantity) {
-	mebibytes := 50 + int64(objects)*60/1000
+	perThousand := int64(32)
 	if behindWaypoint {
-		mebibytes = 64 + int64(objects)*96/1000
+		perThousand = 40
 	}
-	return *resource.NewQuantity(mebibytes<<20, resource.BinarySI), *resource.NewQuantity(mebibytes<<21, resource.BinarySI)
+	bytes := (55 + int64(objects)*perThousand/1000) << 20
+	return *resource.NewQuantity(bytes, resource.BinarySI), *resource.NewQuantity(3*bytes, resource.BinarySI)
 }
 
 // memoryFor returns the amounts that the controller's objects need, where neither the site nor the live Deployment has as much.
