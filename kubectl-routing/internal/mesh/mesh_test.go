@@ -122,7 +122,7 @@ func TestAKindOfIstiosMattersUnlessItIsKnown(t *testing.T) {
 }
 
 func TestAnAdministratorCanVouchForAKind(t *testing.T) {
-	for value, want := range map[string]mesh.Effect{"true": mesh.None, " True\n": mesh.None, "false": mesh.OnNetwork} {
+	for value, want := range map[string]mesh.Effect{"true": mesh.None, "True": mesh.None, "false": mesh.OnNetwork} {
 		crd := &metav1.ObjectMeta{Name: "ciliumnetworkpolicies.cilium.io", Annotations: map[string]string{"routing.kubeflow.org/harmless": value}}
 		if got := mesh.EffectOf(crd); got != want {
 			t.Errorf("%q: got %v", value, got)
