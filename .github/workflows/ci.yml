@@ -67,6 +67,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: make test-addons
+      - run: make test-browser CHROMIUM=google-chrome # which GitHub's runners have
 
   # GitHub's own runners have cgroup v2, so this needs one of yours: Debian 12, cgroup v1 and root.
   # Put its label in the repository variable NODE_RUNNER. Code from a fork never runs on it.

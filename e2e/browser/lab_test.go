@@ -3,6 +3,10 @@
 package browser_test
 
 import (
+	"context"
+	"crypto/tls"
+	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/harness"
+	"github.com/kubeflowrouting/kubeflow-routing/e2e/rig/process"
 	v1 "github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1"
 )
 
@@ -36,9 +41,15 @@ func newProfile(t *testing.T, image string) profile {
 
 func (p profile) path() string      { return "/notebook/" + string(p) + "/" + serverName + "/" }
 func (p profile) sharedURL() string { return dashboard + p.path() }
-func (p profile) ownURL() string    { return "https://" + string(p) + profileDomain + p.path() }
+func (p profile) origin() string    { return "https://" + string(p) + profileDomain }
+func (p profile) ownURL() string    { return p.origin() + p.path() }
 func (p profile) detailsURL() string {
 	return dashboard + "/jupyter/notebook/details/" + string(p) + "/" + serverName
+}
+
+func (p profile) notebook(t *testing.T) *v1.Notebook {
+	t.Helper()
+	return harness.Await[v1.Notebook](t, string(p), serverName)
 }
 
 func (p profile) pod(t *testing.T) *corev1.Pod {
@@ -57,10 +68,43 @@ func (p profile) annotate(t *testing.T, key, value string) {
 	harness.Edit(t, string(p), serverName, func(notebook *v1.Notebook) { metav1.SetMetaDataAnnotation(&notebook.ObjectMeta, key, value) })
 }
 
+// gateway is a client for which every name leads to the gateway.
+var gateway = &http.Client{Transport: &http.Transport{
+	TLSClientConfig: &tls.Config{InsecureSkipVerify: true},
+	DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, network, process.Loopback+":443")
+	},
+}}
+
+// followLink clicks Connect once the gateway has the pod's address. Nothing tells a controller when that is,
+// and on a busy machine a test can click sooner.
+func (b *tab) followLink(p profile) {
+	b.t.Helper()
+	b.find("#connect", "")
+	cookies, err := b.page.Cookies([]string{dashboard})
+	b.must(err, "read the cookies")
+	request, err := http.NewRequestWithContext(b.t.Context(), http.MethodGet, p.sharedURL()+"api/status", http.NoBody)
+	harness.Must(b.t, err)
+	request.Header.Set("Sec-Fetch-Mode", "navigate")
+	for _, cookie := range cookies {
+		request.AddCookie(&http.Cookie{Name: cookie.Name, Value: cookie.Value})
+	}
+	harness.Eventually(b.t, func() error {
+		answer, err := gateway.Do(request)
+		if err != nil {
+			return err
+		}
+		_ = answer.Body.Close()
+		reached := answer.Request.URL
+		return harness.Expect(answer.StatusCode == http.StatusOK && reached.Path == request.URL.Path, "%s gives %s", reached, answer.Status)
+	})
+	b.click("#connect")
+}
+
 // connect follows the link on the web app's page, and opens an empty notebook in JupyterLab.
 func (b *tab) connect(p profile) {
 	b.t.Helper()
-	b.click("#connect")
+	b.followLink(p)
 	empty, err := os.ReadFile(filepath.Join("testdata", workFile))
 	harness.Must(b.t, err)
 	harness.Must(b.t, os.WriteFile(p.file(b.t, workFile), empty, 0o600))

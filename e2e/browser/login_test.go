@@ -4,6 +4,7 @@ package browser_test
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,25 +18,32 @@ import (
 )
 
 const (
-	loginAddress = process.Loopback + ":4180"
+	loginAddress    = process.Loopback + ":4180"
+	providerAddress = process.Loopback + ":5556"
 
-	// As on Kubeflow, oauth2-proxy only answers the gateway's checks, and its redirect URL is on the visited host.
+	// oauth2-proxy only answers the gateway's checks, and reaches the provider past the gateway.
 	loginConfig = `
 provider = "oidc"
+skip_oidc_discovery = true
 oidc_issuer_url = %q
+redeem_url = %q
+oidc_jwks_url = %q
 client_id = %q
 client_secret = %q
+redirect_url = "/oauth2/callback"
+relative_redirect_url = true
 scope = "openid email"
 email_domains = ["*"]
 http_address = %q
 upstreams = ["static://200"]
 reverse_proxy = true
 skip_provider_button = true
-skip_auth_routes = ["^/oauth2/"]
+skip_auth_routes = ["^/oauth2/", "^/dex/"]
 api_routes = ["/api/"]
 cookie_name = "oauth2_proxy_kubeflow"
 cookie_secret = "only-for-this-test-0123456789abc"
 `
+	loginOnOneHost = `login_url = "/dex/auth"`
 )
 
 // login is oauth2-proxy with a mock OIDC provider, which logs in whoever comes, without a form.
@@ -46,8 +54,11 @@ type login struct {
 
 func startLogin(t *testing.T, moreConfig string) *login {
 	t.Helper()
-	provider, err := mockoidc.Run()
+	provider, err := mockoidc.NewServer(nil)
 	harness.Must(t, err)
+	listener, err := net.Listen("tcp", providerAddress)
+	harness.Must(t, err)
+	harness.Must(t, provider.Start(listener, nil))
 	t.Cleanup(func() { harness.Must(t, provider.Server.Close()) })
 	l := &login{provider: provider}
 	l.configure(t, moreConfig)
@@ -61,13 +72,19 @@ func (l *login) configure(t *testing.T, moreConfig string) {
 		l.proxy.Stop()
 	}
 	path := filepath.Join(t.TempDir(), "oauth2-proxy.cfg")
-	config := fmt.Sprintf(loginConfig, l.provider.Issuer(), l.provider.ClientID, l.provider.ClientSecret, loginAddress)
+	provider := l.provider
+	config := fmt.Sprintf(loginConfig, provider.Issuer(), provider.TokenEndpoint(), provider.JWKSEndpoint(), provider.ClientID, provider.ClientSecret, loginAddress)
 	harness.Must(t, os.WriteFile(path, []byte(config+moreConfig), 0o600))
 	l.proxy = startProgram(t, exec.Command(os.Getenv("OAUTH2_PROXY"), "--config="+path), loginAddress)
 }
 
-// logins counts those since oauth2-proxy's last start.
-func (l *login) logins() int { return strings.Count(l.proxy.Log(), "[AuthSuccess]") }
+// checkCount counts the logins since oauth2-proxy's last start.
+func (l *login) checkCount(t *testing.T, want int) {
+	t.Helper()
+	if got := strings.Count(l.proxy.Log(), "[AuthSuccess]"); got != want {
+		t.Errorf("there were %d logins, not %d", got, want)
+	}
+}
 
 // startProgram returns once the program listens. It runs until the test ends.
 func startProgram(t *testing.T, command *exec.Cmd, address string) *process.Process {

@@ -16,13 +16,13 @@ import (
 )
 
 func TestTheGuidesRecipes(t *testing.T) {
-	const guide = "guides/extra-ports.md"
-	harness.Start(t, controller, harness.Ambient, "ALLOWED_EXTRA_PORTS=4040,6006,8501")
+	const recipes = "guides/extra-ports.md"
+	harness.Start(t, controller, harness.Ambient, append(withProfileHosts(t), "ALLOWED_EXTRA_PORTS=4040,6006,8501")...)
 	p := newProfile(t, harness.EchoImage)
 	p.annotate(t, "notebooks.kubeflow.org/extra-ports", "4040,6006:keep-prefix,8501:keep-prefix")
-	startLogin(t, "")
+	startLogin(t, loginOnProfileHosts(t))
 	browser := startChromium(t)
-	openTab(t, browser, p.detailsURL()).find("#connect", "")
+	openTab(t, browser, p.detailsURL()).followLink(p)
 
 	// open runs the commands as in the Notebook's terminal, and opens the app once it has printed the text.
 	open := func(t *testing.T, port, ready, commands string) *tab {
@@ -42,22 +42,22 @@ func TestTheGuidesRecipes(t *testing.T) {
 	}
 
 	t.Run("Streamlit", func(t *testing.T) {
-		app := open(t, "8501", "You can now view", harness.CodeBlock(t, guide, "# Streamlit, listed as 8501:keep-prefix"))
+		app := open(t, "8501", "You can now view", harness.CodeBlock(t, recipes, "# Streamlit, listed as 8501:keep-prefix"))
 		app.click(".stButton button")
 		app.find("p", "The product is 42")
 		app.checkNothingMissing()
 	})
 	t.Run("TensorBoard", func(t *testing.T) {
-		app := open(t, "6006", "CTRL+C to quit", process.Tool("python")+" train.py\n"+harness.CodeBlock(t, guide, "# TensorBoard, listed as 6006:keep-prefix"))
+		app := open(t, "6006", "CTRL+C to quit", process.Tool("python")+" train.py\n"+harness.CodeBlock(t, recipes, "# TensorBoard, listed as 6006:keep-prefix"))
 		app.find("runs-selector", "first-run")
 		app.checkNothingMissing()
 	})
 	t.Run("Spark", func(t *testing.T) {
-		app := open(t, "4040", "Job 0 finished", harness.CodeBlock(t, guide, "# Spark, listed as 4040"))
+		app := open(t, "4040", "Job 0 finished", harness.CodeBlock(t, recipes, "# Spark, listed as 4040"))
 		app.find("td", "Count to ten")
 		app.click(`.navbar a[href$="/executors/"]`)
 		app.find("#active-executors-table td", "driver") // a script fetches this table
-		app.checkURL(p.sharedURL() + "ports/4040/executors/")
+		app.checkURL(p.ownURL() + "ports/4040/executors/")
 		app.checkNothingMissing()
 	})
 }
@@ -66,7 +66,7 @@ func (b *tab) checkNothingMissing() {
 	b.t.Helper()
 	failed := b.seen(func(r response) bool {
 		// TensorBoard asks for its fonts outside its prefix, and does without them.
-		isOptional := r.url == dashboard+"/favicon.ico" || strings.HasPrefix(r.url, dashboard+"/font-roboto/")
+		isOptional := strings.HasSuffix(r.url, dashboardHost+"/favicon.ico") || strings.Contains(r.url, dashboardHost+"/font-roboto/")
 		return r.status >= http.StatusBadRequest && !isOptional
 	})
 	if len(failed) > 0 {

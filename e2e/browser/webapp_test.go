@@ -24,8 +24,7 @@ import (
 //go:embed testdata/platform.yaml
 var platformRoutes string
 
-// Like Kubeflow's page, it links to a path on its own host once a replica is ready. It asks more often, so
-// that Connect is clicked as early as any user could.
+// Like Kubeflow's page, it links to a path on its own host once a replica is ready.
 var detailsPage = template.Must(template.New("").Parse(`<!doctype html><title>{{.Name}}</title>
 {{range .Status.Conditions}}<p id="{{.Type}}">{{.Message}}</p>{{end}}
 {{if .Stopped}}<form method="post"><button id="start">Start</button></form>

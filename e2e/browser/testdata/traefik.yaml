@@ -2,4 +2,4 @@
 http:
   middlewares:
     login:
-      forwardAuth: {address: "http://127.0.0.1:4180/"}
+      forwardAuth: {address: "http://127.0.0.1:4180/", preserveLocationHeader: true}
