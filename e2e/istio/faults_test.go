@@ -134,6 +134,11 @@ var faultsInAmbient = []fault{
 
 func withLogin(plant func(*planter)) func(*planter) { return together((*planter).addLogin, plant) }
 
+func tokenRule(fields string) func(*planter) {
+	return patching("RequestAuthentication istio-system/login",
+		"spec: {jwtRules: [{issuer: https://login.example.test, outputClaimToHeaders: [{header: kubeflow-userid, claim: email}], "+fields+"}]}")
+}
+
 // faultsBeyondIstiod do not show in its configuration, or only after a restart, or in parts that package xds does not follow.
 var faultsBeyondIstiod = []fault{
 	{"the TLS Secret is missing", "gateway CertificateNotFound", servers(`{port: {number: 80, name: http, protocol: HTTP}, hosts: ["*"], tls: {httpsRedirect: true}},
@@ -143,6 +148,10 @@ var faultsBeyondIstiod = []fault{
 	{"the gateway may connect to nothing", "network BlockedByNetworkPolicy", adding("NetworkPolicy istio-system/fault-", "spec: {podSelector: {}, policyTypes: [Egress]}")},
 	{"oauth2-proxy has no pod", "login LoginDown", withLogin(patching("Pod istio-system/oauth2-proxy", "metadata: {labels: {app: other}}"))},
 	{"oauth2-proxy admits another gateway", "login LoginDown", withLogin(patching("NetworkPolicy istio-system/oauth2-proxy", "spec: {ingress: [{from: [{podSelector: {matchLabels: {istio: other}}}]}]}"))},
+	{"oauth2-proxy's token is not passed on", "login CannotKnow", withLogin(inMesh(
+		`extensionProviders: [{name: oauth2-proxy, envoyExtAuthzHttp: {service: oauth2-proxy.istio-system.svc.cluster.local, port: 80}}]`))},
+	{"the token needs another audience", "login NotEvaluated", tokenRule(`audiences: [other], jwks: '{"keys": []}'`)},
+	{"the token is looked for elsewhere", "login NotEvaluated", tokenRule(`fromHeaders: [{name: x-other}], jwks: '{"keys": []}'`)},
 	{"nothing checks the login's token", "policies DeniedByPolicy", withLogin(removing("RequestAuthentication istio-system/login"))},
 	{"nothing sets the user's header", "login CannotKnow", removing("RequestAuthentication istio-system/login")},
 	{"no route is exported", "gateway NotEvaluated", inMesh(`defaultVirtualServiceExportTo: ["."]`)},

@@ -20,7 +20,7 @@ components: [../kubeflow-routing/config/components/profile-hosts]
 configMapGenerator:
   - name: profile-hosts
     namespace: kubeflow
-    literals: ["PROFILE_HOST={namespace}.nb.example", ROUTE_SHARED_HOSTS=kubeflow.example]
+    literals: ["PROFILE_HOST={namespace}.nb.example", ROUTE_SHARED_HOSTS=kubeflow.example, FORCE_HOST_CHANGE=false]
 `
 
 // page is a browser that sends more headers, given as pairs of a name and a value.

@@ -180,6 +180,7 @@ func TestOverviewIsAHealthCheck(t *testing.T) {
 		{"a dead login", "login LoginDown", withLogin(patching("Pod istio-system/oauth2-proxy", "metadata: {labels: {app: other}}"))},
 		{"a dead webhook", "webhook WebhookDown", adding("ValidatingWebhookConfiguration /fault-", `webhooks: [{name: dead.example.test, sideEffects: None, admissionReviewVersions: [v1],
   clientConfig: {service: {namespace: TEAM, name: absent}}, rules: [{apiGroups: [kubeflow.org], apiVersions: ["*"], operations: [CREATE], resources: [pvcviewers]}]}]`)},
+		{"no dashboard", "service ServiceNotFound", removing("Service kubeflow/dashboard")},
 		{"a shadowed route", "competing Shadowed", rival("*", "exportTo: [istio-system], http: [{match: [{uri: {prefix: /notebook/}}], "+toDashboard+"}]")},
 		{"a server that is open", "policies OpenToStrangers", policy("TEAM", "rules: [{}]")},
 		{"a route that names the host", "competing HostTaken", rival("kubeflow.example", "http: [{match: [{uri: {prefix: /x/}}], "+toDashboard+"}]")},
@@ -195,6 +196,11 @@ func TestOverviewIsAHealthCheck(t *testing.T) {
 		rival("model.example", "http: [{"+toDashboard+"}]")(newPlanter(t, team))
 		finds(t, "competing CannotKnow", 3, own[:2]...)
 		finds(t, "", 0, own...)
+	})
+	t.Run("a webhook at a URL", func(t *testing.T) {
+		newPlanter(t, team).add("ValidatingWebhookConfiguration /fault-", `webhooks: [{name: far.example.test, sideEffects: None, admissionReviewVersions: [v1],
+  clientConfig: {url: "https://127.0.0.1:1/"}, rules: [{apiGroups: [kubeflow.org], apiVersions: ["*"], operations: [CREATE], resources: [pvcviewers]}]}]`)
+		finds(t, "webhook CannotKnow", 3, own...)
 	})
 	harness.Must(t, s.running["notebook-controller"].Stop())
 	finds(t, "controller ControllerNotRunning", 1, own...)

@@ -120,3 +120,25 @@ func TestAHostForEachProfile(test *testing.T) {
 	t.hasCause(link, "gateway NoMatchingHost", "not on kubeflow.site.example")
 	fails("gateway NoMatchingHost", "not on kubeflow.site.example")
 }
+
+func TestOverviewFindsAServerThatStaysOnTheSharedHost(test *testing.T) {
+	removeRoutes(test)
+	test.Cleanup(func() { removeRoutes(test) })
+	waiting, orphaned, moved := newTeam(test), newTeam(test), newTeam(test)
+	before := harness.Start(test, "notebook-controller", harness.Ambient, "ROUTE_HOSTS=kubeflow.site.example")
+	for _, t := range []team{waiting, orphaned} {
+		t.create(notebook(harness.EchoImage, ""))
+		t.isHealthy(lab)
+	}
+	orphaned.follow(orphaned.fill("kubectl delete notebook lab -n TEAM --cascade=orphan"))
+	harness.Must(test, before.Stop())
+	harness.Start(test, "notebook-controller", harness.Ambient, "ROUTE_HOSTS=kubeflow.site.example", "PROFILE_HOST={namespace}.nb.site.example")
+	moved.create(notebook(harness.EchoImage, ""))
+	moved.isHealthy(lab)
+
+	for t, want := range map[team]bool{waiting: true, orphaned: true, moved: false} {
+		if found, _ := t.overview(); strings.Contains(fmt.Sprint(found.Findings), "OnSharedHost") != want {
+			t.Errorf("the overview of %s is %+v", t.name, found)
+		}
+	}
+}

@@ -169,6 +169,8 @@ func TestFaultsOfAnyonesRoutes(t *testing.T) {
   spec: {hosts: ["*"], gateways: [own], http: [{route: [{destination: {host: app}}]}]}}`)
 			t.hasCause("virtualservice/app", "login LoginDown", "Service TEAM/dex")
 			t.create(strings.Replace(appService, "name: app}", "name: dex}", 1))
+			t.hasCause("virtualservice/app", "login LoginDown", "port 5556")
+			harness.Edit(t, t.name, "dex", func(service *corev1.Service) { service.Spec.Ports[0].Port = 5556 })
 			t.awaitTrace("virtualservice/app", func(chain harness.Chain) bool { return chain.Code == 3 })
 		},
 		"the Istio Gateway has no pod": func(t team) {

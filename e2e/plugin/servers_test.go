@@ -215,7 +215,8 @@ func TestFaultsWhileTheControllerIsDown(test *testing.T) {
 	t := newTeam(test)
 	t.create(notebook(harness.EchoImage, ""), `{apiVersion: v1, kind: Namespace, metadata: {name: central}}`)
 	t.answers(labPath, t.hasCause(lab, "route NotReconciled", "no controller").HTTPStatus)
-	if found, code := t.overview(); code != 1 || len(found.Findings) != 4 || found.Findings[0].Reason != "ControllerNotRunning" || !slices.Equal(found.Routes, []row{{Kind: "notebook.kubeflow.org", Backend: "none", Pending: 1}}) {
+	if found, code := t.overview(); code != 1 || len(found.Findings) != 5 || found.Findings[0].Reason != "ControllerNotRunning" ||
+		!strings.HasPrefix(found.Findings[4].Message, "No gateway or login was checked") || !slices.Equal(found.Routes, []row{{Kind: "notebook.kubeflow.org", Backend: "none", Pending: 1}}) {
 		t.Errorf("the overview is %+v, with code %d", found, code)
 	}
 

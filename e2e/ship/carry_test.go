@@ -192,6 +192,32 @@ func TestAControllerGetsTheMemoryThatItsObjectsNeed(t *testing.T) {
 	}
 }
 
+func TestATakeoverNamesWhatTheSiteRemovedOrKeepsElsewhere(t *testing.T) {
+	stock := kubeflow(t, "controllers")
+	siteChange{patch: ofPod("volumes: [{name: spec, configMap: {name: site-pod-spec, optional: true}}]")}.applyTo(t, stock.find(t, "Deployment", "pvcviewer-controller-manager"))
+	install(t, stock)
+	manifests{stock.find(t, "ClusterRole", "notebook-controller-kubeflow-notebooks-edit")}.remove(t)
+	others := decode(t, `
+{apiVersion: v1, kind: ResourceQuota, metadata: {namespace: kubeflow, name: site-quota}, spec: {hard: {limits.cpu: "100"}}}
+---
+{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: kubeflow, name: profiles}, spec: {replicas: 0, selector: {matchLabels: {app: profiles}},
+  template: {metadata: {labels: {app: profiles}}, spec: {containers: [{name: manager, image: stock, envFrom: [{secretRef: {name: profiles}}]}]}}}}`)
+	others.create(t)
+	defer others.remove(t)
+
+	report, code := takeOver(t, filepath.Join(t.TempDir(), "site"))
+	for want, findings := range map[string][]finding{
+		"notebooks-edit NotCarried it does not exist":                                                 report.Problems,
+		"pvcviewer-controller-manager NotCarried its CPU limit is 500m, and ResourceQuota site-quota": report.Problems,
+		"keep this from a prune: ConfigMap site-pod-spec ":                                            report.Notes,
+		"kubeflow/profiles InSecret USERID_HEADER":                                                    report.Unread,
+	} {
+		if code != 1 || !strings.Contains(fmt.Sprint(findings), want) {
+			t.Errorf("want %q, got code %d and %+v", want, code, report)
+		}
+	}
+}
+
 func TestATakeoverKeepsMemoryHeadersAndStoredFields(t *testing.T) {
 	stock := kubeflow(t, "controllers")
 	install(t, stock)

@@ -1,5 +1,5 @@
 # A host for each profile, on any overlay but standalone. The site generates the ConfigMap profile-hosts, with
-# PROFILE_HOST and with the dashboard's host in ROUTE_SHARED_HOSTS.
+# PROFILE_HOST, FORCE_HOST_CHANGE, and the dashboard's host in ROUTE_SHARED_HOSTS. No other key there is read.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
@@ -17,3 +17,6 @@ replacements:
   - source: {kind: ConfigMap, name: profile-hosts, fieldPath: data.ROUTE_SHARED_HOSTS}
     targets:
       - {select: {kind: ConfigMap, name: config}, fieldPaths: [data.ROUTE_SHARED_HOSTS], options: {create: true}}
+  - source: {kind: ConfigMap, name: profile-hosts, fieldPath: data.FORCE_HOST_CHANGE}
+    targets:
+      - {select: {kind: ConfigMap, name: config}, fieldPaths: [data.FORCE_HOST_CHANGE], options: {create: true}}

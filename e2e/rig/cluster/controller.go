@@ -63,7 +63,7 @@ func (c *Cluster) StartController(ctx context.Context, name string, settings ...
 	if _, err := os.Stat(manifests); err == nil && !slices.Contains(settings, "ENABLE_WEBHOOKS=false") {
 		hooks := &envtest.WebhookInstallOptions{Paths: []string{manifests}, LocalServingHost: process.Loopback}
 		controller.webhooks = hooks
-		if err := hooks.Install(c.Config); err != nil {
+		if err := c.installWebhooks(hooks); err != nil {
 			return nil, errors.Join(fmt.Errorf("register the webhooks of %s: %w", name, err), controller.Stop())
 		}
 		command.Args = append(command.Args, "--webhook-host="+hooks.LocalServingHost,
@@ -77,6 +77,21 @@ func (c *Cluster) StartController(ctx context.Context, name string, settings ...
 		return nil, errors.Join(err, controller.Stop())
 	}
 	return controller, nil
+}
+
+// installWebhooks vouches for them, since the plugin cannot tell whether a webhook at a URL answers.
+func (c *Cluster) installWebhooks(hooks *envtest.WebhookInstallOptions) error {
+	if err := hooks.PrepWithoutInstalling(); err != nil {
+		return err
+	}
+	const harmless = "routing.kubeflow.org/harmless"
+	for _, configuration := range hooks.MutatingWebhooks {
+		metav1.SetMetaDataAnnotation(&configuration.ObjectMeta, harmless, "true")
+	}
+	for _, configuration := range hooks.ValidatingWebhooks {
+		metav1.SetMetaDataAnnotation(&configuration.ObjectMeta, harmless, "true")
+	}
+	return hooks.Install(c.Config)
 }
 
 // Stop ends the controller and unregisters its webhooks. It may be called again.

@@ -58,10 +58,10 @@ func Run(ctx context.Context, cluster *read.Cluster, namespace string, options t
 	}
 	s.unread(err)
 	s.checks = trace.NewSurvey(cluster, everyones, hidden, options)
-	s.record(s.checks.Platform(ctx))
 	all := slices.DeleteFunc(slices.Clone(everyones), func(route routes.Route) bool {
 		return !route.IsPublished() || namespace != "" && route.Owner.Namespace != namespace
 	})
+	s.record(s.checks.Platform(ctx, all))
 	s.countAll(ctx, all, s.routeProblems(ctx, namespace), err == nil)
 	slices.SortStableFunc(s.Findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.State, b.State), cmp.Compare(len(b.Servers), len(a.Servers))) // "broken" sorts before "unknown"

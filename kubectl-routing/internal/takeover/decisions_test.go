@@ -50,6 +50,31 @@ func TestOnlyListedDifferencesAreHarmless(t *testing.T) {
 	}
 }
 
+func TestKubeflowsValuesAreHarmlessOnlyWhereItShipsThem(t *testing.T) {
+	live := fields{"spec": fields{"template": fields{"spec": fields{"containers": []any{fields{
+		"name": "manager", "resources": fields{"limits": fields{"cpu": "500m"}}, "securityContext": fields{"runAsUser": int64(1000)},
+	}}}}}}
+	ours := fields{"spec": fields{"template": fields{"spec": fields{"containers": []any{fields{"name": "manager"}}}}}}
+	for name, want := range map[string]string{"notebook-controller-deployment": "limits.cpu", "pvcviewer-controller-manager": "runAsUser"} {
+		if found := (comparison{"Deployment", name}).objects(nil, live, ours); len(found) != 1 || !strings.Contains(found[0].String(), want) {
+			t.Errorf("%s gives %s", name, found)
+		}
+	}
+}
+
+func TestNoFindingShowsAPassword(t *testing.T) {
+	for text, want := range map[string]string{
+		`HTTPS_PROXY is "http://user:h@sh@proxy:3128"`: `HTTPS_PROXY is "http://xxxxx@proxy:3128"`,
+		`http_proxy is "user:hush@proxy"`:              `http_proxy is "xxxxx@proxy"`,
+		`alice@example.com at http://proxy:3128/a@b`:   `alice@example.com at http://proxy:3128/a@b`,
+	} {
+		var findings []Finding
+		if add(&findings, Finding{Message: text}); findings[0].Message != want {
+			t.Errorf("%s gives %s", text, findings[0].Message)
+		}
+	}
+}
+
 func TestMemoryFollowsTheSizingTable(t *testing.T) {
 	for objects, want := range map[int]string{1800: "112Mi 336Mi", 4000: "183Mi 549Mi", 10000: "375Mi 1125Mi"} {
 		if request, limit := memoryNeeded(objects, false); request.String()+" "+limit.String() != want {

@@ -40,6 +40,8 @@ func (c *checker) checkController(ctx context.Context, p pair) error {
 	c.checkSettings(p, planned)
 	c.checkFlags(p, planned)
 	c.checkMemory(ctx, p)
+	c.checkQuotas(ctx, p)
+	c.checkReferences(p)
 	for _, name := range p.Secrets {
 		add(&c.Unread, Finding{Object: p.object(), Reason: "InSecret", Message: "the variables from Secret " + name + " were not read"})
 	}
@@ -119,7 +121,7 @@ func (c *checker) checkSettings(p pair, planned settings) {
 				"Check that routes can do without it, or add our setting to " + c.Kustomization + "."})
 		case err != nil && now == "":
 			add(&c.Notes, Finding{Object: p.object(), Reason: "SettingRefused", Message: "the site leaves out a setting that ours refuses: " + err.Error()})
-		case !sameSetting(was, now) && now == "" && podenv.IsSetting(name):
+		case !sameSetting(was, now) && now == "" && (podenv.IsSetting(name) || podenv.IsForRuntime(name)):
 			c.lose(p.object(), fmt.Sprintf("%s is %q, and the site does not set it", name, was), "Add it to the site, as --overwrite does.")
 		case !sameSetting(was, now):
 			add(&c.Notes, Finding{Object: p.object(), Reason: "SettingChanges", Message: fmt.Sprintf("the site changes %s from %q to %q", name, was, now)})

@@ -20,6 +20,11 @@ func (c *checker) identityHeaders(ctx context.Context) (headers []string) {
 	unread := func(namespace string, err error) {
 		add(&c.Unread, Finding{Object: "USERID_HEADER in the namespace " + namespace, Reason: "Forbidden", Message: err.Error()})
 	}
+	inSecret := func(deployment string) {
+		add(&c.Unread, Finding{Object: "Deployment " + deployment, Reason: "InSecret",
+			Message: "USERID_HEADER may come from a Secret: check that " + identityHeadersVariable + " lists it"})
+	}
+	var withSecrets []string
 	for _, namespace := range []string{"kubeflow", "kubeflow-system", "kubeflow-workspaces"} {
 		var deployments appsv1.DeploymentList
 		if err := c.cluster.List(ctx, &deployments, client.InNamespace(namespace)); err != nil {
@@ -33,8 +38,10 @@ func (c *checker) identityHeaders(ctx context.Context) (headers []string) {
 					unread(namespace, err)
 				}
 				if slices.Contains(found.Unknown, "USERID_HEADER") {
-					add(&c.Unread, Finding{Object: "Deployment " + namespace + "/" + deployment.Name, Reason: "InSecret",
-						Message: "USERID_HEADER does not come from a ConfigMap: check that " + identityHeadersVariable + " lists it"})
+					inSecret(namespace + "/" + deployment.Name)
+				}
+				if len(found.Secrets) > 0 {
+					withSecrets = append(withSecrets, namespace+"/"+deployment.Name)
 				}
 				headers = append(headers, found.Variables["USERID_HEADER"], found.Variables["GROUPS_HEADER"])
 				for _, flag := range flagsIn(found.Args) {
@@ -43,6 +50,12 @@ func (c *checker) identityHeaders(ctx context.Context) (headers []string) {
 					}
 				}
 			}
+		}
+	}
+	// Kubeflow's programs must agree on the header, so one that shows it speaks for all.
+	if strings.Join(headers, "") == "" {
+		for _, deployment := range withSecrets {
+			inSecret(deployment)
 		}
 	}
 	return headersBesides(strings.Join(headers, ","), "kubeflow-userid,kubeflow-groups")

@@ -53,7 +53,8 @@ var harmless = patterns(
 	inVersion+`[^=]*\.description=".*`, inSchema+`\.dataSourceRef\.x-kubernetes-map-type="atomic"`,
 
 	// Values in Kubeflow's own manifests, which suit its programs and not ours.
-	inManager+`(command=\["/manager".*|resources\.limits\.cpu="500m")`, `securityContext\.runAsUser=(999|1000|65532)`,
+	inManager+`command=\["/manager".*`, `^Deployment (tensorboard|pvcviewer|workspaces)-\S+ \S+`+inManager+`resources\.limits\.cpu="500m"`,
+	`^Deployment (notebook-\S+ \S+runAsUser=1000|tensorboard-\S+ \S+runAsUser=999|workspaces-\S+ \S+runAsUser=65532)`,
 	inManager+`securityContext\.runAsNonRoot=true`, `terminationGracePeriodSeconds=10`, `livenessProbe\.initialDelaySeconds=5`,
 	`httpGet\.port="http"`, `ports\[8081\]\.name="http"`, `targetPort="https(-webhook)?"`,
 	`^Deployment workspaces-controller spec\.template\.metadata\.annotations\[sidecar\.istio\.io/inject\]="false"`,

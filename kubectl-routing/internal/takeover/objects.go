@@ -3,10 +3,12 @@ package takeover
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,7 +25,11 @@ type checker struct {
 	acceptLosses bool
 }
 
+// credentials matches the user and password in a URL, such as a proxy's, which may lack its scheme.
+var credentials = regexp.MustCompile(`[^\s"/@:=]+:[^\s"/]+@`)
+
 func add(findings *[]Finding, f Finding) {
+	f.Message = credentials.ReplaceAllString(f.Message, "xxxxx@")
 	if !slices.Contains(*findings, f) {
 		*findings = append(*findings, f)
 	}
@@ -48,6 +54,8 @@ func (c *checker) checkObjects(ctx context.Context) error {
 		}
 		c.checkDifferences(ctx, ours)
 		switch kind.Kind {
+		case "ClusterRole":
+			c.checkRemovedRole(ctx, ours)
 		case "RoleBinding", "ClusterRoleBinding":
 			c.checkBinding(ours, c.liveOf(ctx, ours))
 		case "CustomResourceDefinition":
@@ -93,6 +101,16 @@ func (c *checker) liveOf(ctx context.Context, ours *unstructured.Unstructured) f
 	live.SetGroupVersionKind(ours.GroupVersionKind())
 	c.isAbsent(ctx, describe(ours), client.ObjectKeyFromObject(ours), live)
 	return live.Object
+}
+
+// checkRemovedRole finds a role for users that the site has taken out of an installed controller's manifests.
+func (c *checker) checkRemovedRole(ctx context.Context, ours *unstructured.Unstructured) {
+	isInstalled := slices.ContainsFunc(c.pairs, func(p pair) bool {
+		return p.live != nil && strings.Contains(ours.GetName(), strings.TrimSuffix(p.name, "-controller"))
+	})
+	if isInstalled && tenantRole.MatchString(ours.GetName()) && c.isAbsent(ctx, describe(ours), client.ObjectKeyFromObject(ours), &rbacv1.ClusterRole{}) {
+		c.lose(describe(ours), "it does not exist, and the apply would give users its rights", "Delete it from the site with a patch that has $patch: delete.")
+	}
 }
 
 func (c *checker) checkBinding(ours *unstructured.Unstructured, live fields) {

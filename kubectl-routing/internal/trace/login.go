@@ -5,16 +5,17 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
 	securityv1 "istio.io/client-go/pkg/apis/security/v1"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/authz"
 	"github.com/kubeflowrouting/kubeflow-routing/internal/match"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/mesh"
+	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/read"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/routes"
 )
 
@@ -27,7 +28,7 @@ func (w *walk) checkLogin(ctx context.Context) {
 	}
 	w.step(stepLogin, func(r *Report) string {
 		entry := w.gatewayHop(ctx)
-		var parts []string
+		var parts, withoutToken []string
 		var setsUser bool
 		for _, policy := range entry.proxy.Decide(entry.policies, entry.request).Asks {
 			name := policy.Spec.GetProvider().GetName()
@@ -35,19 +36,29 @@ func (w *walk) checkLogin(ctx context.Context) {
 				r.include(w.once("provider"+w.gateway.name+name, func(r *Report) { w.checkProvider(ctx, r, name, provider) }))
 				r.note("The user is taken to have passed the login, which the CUSTOM policy %s leaves to its provider.", namesOf(policy))
 				parts = append(parts, "the provider "+name)
-				setsUser = setsUser || slices.ContainsFunc(provider.HeadersToUpstreamOnAllow, w.isUserHeader)
+				setsUser = setsUser || provider.Forwards(w.UserHeader)
+				if !provider.Forwards("Authorization") {
+					withoutToken = append(withoutToken, name)
+				}
 			}
 		}
 		tokenChecks, err := w.tokenChecksAt(ctx, entry.proxy)
 		r.unread(stepLogin, err)
+		if len(tokenChecks) > 0 && !setsUser && len(parts) > 0 && len(withoutToken) == len(parts) {
+			r.unknown(stepLogin, "A browser may have no token, since the provider %s lacks authorization in headersToUpstreamOnAllow", shortList(withoutToken))
+		}
 		for _, check := range tokenChecks {
-			parts = append(parts, "RequestAuthentication "+client.ObjectKeyFromObject(check).String())
+			name := "RequestAuthentication " + client.ObjectKeyFromObject(check).String()
+			parts = append(parts, name)
 			for _, rule := range check.Spec.GetJwtRules() {
+				if !mesh.IsMarkedHarmless(check) || w.tenantsMayWrite(ctx, check.Namespace) {
+					r.unevaluated(stepLogin, "In "+name, mesh.UnevaluatedInTokenRule(rule))
+				}
 				if rule.GetJwks() == "" {
 					w.checkKeyServer(ctx, r, rule.GetIssuer(), cmp.Or(rule.GetJwksUri(), rule.GetIssuer()))
 				}
 				for _, output := range rule.GetOutputClaimToHeaders() {
-					setsUser = setsUser || w.isUserHeader(output.GetHeader())
+					setsUser = setsUser || strings.EqualFold(output.GetHeader(), w.UserHeader)
 				}
 			}
 		}
@@ -60,8 +71,6 @@ func (w *walk) checkLogin(ctx context.Context) {
 		return "By " + shortList(parts)
 	})
 }
-
-func (w *walk) isUserHeader(name string) bool { return strings.EqualFold(name, w.UserHeader) }
 
 // checkProvider follows the gateway's own request to the provider, as any other to a back end.
 func (w *walk) checkProvider(ctx context.Context, r *Report, name string, provider *mesh.Authorizer) {
@@ -83,22 +92,33 @@ func (w *walk) checkProvider(ctx context.Context, r *Report, name string, provid
 
 // checkKeyServer can only look at one that runs in the cluster.
 func (w *walk) checkKeyServer(ctx context.Context, r *Report, issuer, keysURL string) {
-	var server routes.Backend
-	if parsed, err := url.Parse(keysURL); err == nil && strings.Contains(parsed.Hostname(), ".") {
-		host := parsed.Hostname()
-		if strings.HasSuffix(host, ".svc") {
-			host += "."
-		}
-		server = routes.Destination(host, 0, "")
+	key, port := mesh.ServiceOfURL(keysURL, w.gateway.RootNamespace)
+	var err error
+	if key.Name != "" {
+		// Only that tells "dex.auth" from "example.com".
+		err = w.cluster.Get(ctx, client.ObjectKey{Name: key.Namespace}, &corev1.Namespace{})
 	}
-	if server.Service.Name == "" {
+	isOutside := key.Name == "" || read.Absent(err) && !strings.Contains(keysURL, ".svc")
+	service := &corev1.Service{}
+	if !isOutside {
+		err = w.cluster.Get(ctx, key, service)
+	}
+	if isOutside || service.Spec.Type == corev1.ServiceTypeExternalName {
 		r.note("The issuer %s is outside the cluster, and is taken to work.", issuer)
 		return
 	}
-	ready, err := w.readyEndpoints(ctx, server.Service, nil)
-	if !r.unread(stepLogin, err) && len(ready) == 0 {
+	if !read.Absent(err) && r.unread(stepLogin, err) {
+		return
+	}
+	var ready []string
+	if i := slices.IndexFunc(service.Spec.Ports, func(found corev1.ServicePort) bool { return found.Port == port }); i >= 0 {
+		if ready, err = w.readyEndpoints(ctx, key, &service.Spec.Ports[i]); r.unread(stepLogin, err) {
+			return
+		}
+	}
+	if len(ready) == 0 {
 		r.broken(stepLogin, reasonLoginDown, http.StatusUnauthorized, "Start its pods, or correct the RequestAuthentication's issuer or jwksUri.",
-			"Service %s has the keys of the issuer %s, and has no ready endpoint", server.Service, issuer)
+			"Service %s has the keys of the issuer %s, and has no ready endpoint for port %d", key, issuer, port)
 	}
 }
 

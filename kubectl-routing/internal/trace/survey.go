@@ -38,24 +38,37 @@ func (s Survey) Route(ctx context.Context, route routes.Route, own []routes.Rout
 	for _, request := range s.examples(ctx, []routes.Route{route}) {
 		(&walk{tracer: s.tracer, Report: found, request: request, surveying: true}).travel(ctx, own)
 	}
+	if route.IsServers() && route.Forwards() && route.ProfileHost() == "" && s.hasProfileHosts() {
+		found.broken(stepOrigins, "OnSharedHost", 0, "Set FORCE_HOST_CHANGE=true. Delete the route of a server whose object is gone.",
+			"Other servers are on their profiles' hosts, but a page from one on the shared host can still act as its visitor")
+	}
 	return objections(found)
+}
+
+func (s Survey) hasProfileHosts() bool {
+	return remember(s.tracer, "profile hosts", func() bool {
+		return slices.ContainsFunc(s.all, func(route routes.Route) bool { return route.ProfileHost() != "" })
+	})
 }
 
 func objections(r *Report) []Link {
 	return slices.DeleteFunc(r.conclude().Chain, func(link Link) bool { return link.State == OK || link.State == Affected })
 }
 
-// Platform checks what all servers need, even while there is none.
-func (s Survey) Platform(ctx context.Context) []Link {
+// Platform checks what all servers need, even while there is none. It takes the routes that the survey will follow.
+func (s Survey) Platform(ctx context.Context, surveyed []routes.Route) []Link {
 	r := &Report{}
 	s.checkControllers(ctx, r)
 	s.checkWebhooks(ctx, r)
 	s.checkTenantsIngresses(ctx, r)
 	s.checkCookie(ctx, r, "")
+	if len(surveyed) == 0 && !slices.ContainsFunc(s.all, isDashboard) {
+		r.unknown(stepGateway, "No gateway or login was checked, since neither a server nor the dashboard has a route")
+	}
 	for _, route := range s.all {
 		if own := []routes.Route{route}; isDashboard(route) {
 			for _, request := range s.examples(ctx, own) {
-				(&walk{tracer: s.tracer, Report: r, request: request, surveying: true}).enter(ctx, own)
+				(&walk{tracer: s.tracer, Report: r, request: request, surveying: true}).travel(ctx, own)
 			}
 		}
 	}

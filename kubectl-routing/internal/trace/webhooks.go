@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/mesh"
 	"github.com/kubeflowrouting/kubeflow-routing/kubectl-routing/internal/routes"
 )
 
@@ -19,6 +20,8 @@ type webhook struct {
 	client admissionv1.WebhookClientConfig
 	rules  []admissionv1.RuleWithOperations
 	policy *admissionv1.FailurePolicyType
+	// vouched says that its configuration is marked as harmless.
+	vouched bool
 }
 
 func (h webhook) blocks(group, resource string) bool {
@@ -35,7 +38,7 @@ func (h webhook) blocksServers() bool {
 	return slices.ContainsFunc(routes.Kinds, func(kind routes.Kind) bool { return h.blocks(kind.Group, strings.ToLower(kind.Kind)+"s") })
 }
 
-// checkWebhooks looks at those in the cluster without which no server can be created or started.
+// checkWebhooks looks at those without which no server can be created or started.
 func (s Survey) checkWebhooks(ctx context.Context, r *Report) {
 	var mutating admissionv1.MutatingWebhookConfigurationList
 	var validating admissionv1.ValidatingWebhookConfigurationList
@@ -43,15 +46,18 @@ func (s Survey) checkWebhooks(ctx context.Context, r *Report) {
 	var all []webhook
 	for _, configuration := range mutating.Items {
 		for _, h := range configuration.Webhooks {
-			all = append(all, webhook{h.Name, h.ClientConfig, h.Rules, h.FailurePolicy})
+			all = append(all, webhook{h.Name, h.ClientConfig, h.Rules, h.FailurePolicy, mesh.IsMarkedHarmless(&configuration)})
 		}
 	}
 	for _, configuration := range validating.Items {
 		for _, h := range configuration.Webhooks {
-			all = append(all, webhook{h.Name, h.ClientConfig, h.Rules, h.FailurePolicy})
+			all = append(all, webhook{h.Name, h.ClientConfig, h.Rules, h.FailurePolicy, mesh.IsMarkedHarmless(&configuration)})
 		}
 	}
 	for _, h := range all {
+		if h.client.Service == nil && h.blocksServers() && !h.vouched {
+			r.unknown(stepWebhook, "The webhook %s is called at a URL, so nothing shows that it answers", h.name)
+		}
 		if h.client.Service == nil || !h.blocksServers() && !h.blocks("", "pods") {
 			continue
 		}
