@@ -134,7 +134,7 @@ func TestOverviewFindsAServerThatStaysOnTheSharedHost(test *testing.T) {
 	harness.Must(test, before.Stop())
 	harness.Start(test, "notebook-controller", harness.Ambient, "ROUTE_HOSTS=kubeflow.site.example", "PROFILE_HOST={namespace}.nb.site.example")
 	moved.create(notebook(harness.EchoImage, ""))
-	moved.isHealthy(lab)
+	moved.awaitTrace(lab, func(chain harness.Chain) bool { return chain.Code == 0 })
 
 	for t, want := range map[team]bool{waiting: true, orphaned: true, moved: false} {
 		if found, _ := t.overview(); strings.Contains(fmt.Sprint(found.Findings), "OnSharedHost") != want {
