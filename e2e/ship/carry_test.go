@@ -174,20 +174,20 @@ func TestAControllerGetsTheMemoryThatItsObjectsNeed(t *testing.T) {
 	t.Cleanup(func() {
 		harness.Must(t, harness.Cluster.Client.DeleteAllOf(context.Background(), board, client.InNamespace(board.GetNamespace())))
 	})
-	slices.Repeat(manifests{board}, 1400).create(t)
+	slices.Repeat(manifests{board}, 2500).create(t)
 
 	site := filepath.Join(newOperator(t).dir, "site")
 	if report, code := takeOver(t, site); code != 0 {
 		t.Errorf("the code is %d: %+v", code, report)
 	}
 	boards := typed[appsv1.Deployment](t, build(t, site).find(t, "Deployment", "tensorboard-controller-deployment"))
-	if request := managerOf(boards.Spec.Template.Spec).Resources.Requests["memory"]; request.String() != "134Mi" {
+	if request := managerOf(boards.Spec.Template.Spec).Resources.Requests["memory"]; request.String() != "135Mi" {
 		t.Errorf("the controller asks for %s", &request)
 	}
 	file := filepath.Join(site, "kustomization.yaml")
-	harness.Must(t, os.WriteFile(file, []byte(strings.Replace(read(t, file), "134Mi", "130Mi", 1)), 0o600))
+	harness.Must(t, os.WriteFile(file, []byte(strings.Replace(read(t, file), "135Mi", "130Mi", 1)), 0o600))
 	report, code := takeOver(t, site, "--accept-losses")
-	if code != 1 || len(report.Problems) != 1 || !regexp.MustCompile(`tensorboard.* TooLittleMemory .*134Mi.*130Mi`).MatchString(fmt.Sprint(report.Problems)) {
+	if code != 1 || len(report.Problems) != 1 || !regexp.MustCompile(`tensorboard.* TooLittleMemory .*135Mi.*130Mi`).MatchString(fmt.Sprint(report.Problems)) {
 		t.Errorf("the code is %d: %+v", code, report.Problems)
 	}
 }
@@ -209,7 +209,7 @@ func TestATakeoverNamesWhatTheSiteRemovedOrKeepsElsewhere(t *testing.T) {
 	for want, findings := range map[string][]finding{
 		"notebooks-edit NotCarried it does not exist":                                                 report.Problems,
 		"pvcviewer-controller-manager NotCarried its CPU limit is 500m, and ResourceQuota site-quota": report.Problems,
-		"keep this from a prune: ConfigMap site-pod-spec ":                                            report.Notes,
+		"keep this from a prune: ConfigMap site-pod-spec}":                                            report.Notes,
 		"kubeflow/profiles InSecret USERID_HEADER":                                                    report.Unread,
 	} {
 		if code != 1 || !strings.Contains(fmt.Sprint(findings), want) {
