@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,7 +21,7 @@ components: [../kubeflow-routing/config/components/profile-hosts]
 configMapGenerator:
   - name: profile-hosts
     namespace: kubeflow
-    literals: ["PROFILE_HOST={namespace}.nb.example", ROUTE_SHARED_HOSTS=kubeflow.example, FORCE_HOST_CHANGE=false]
+    literals: ["PROFILE_HOST={namespace}.nb.example", ROUTE_SHARED_HOSTS=kubeflow.example, FORCE_HOST_CHANGE=true]
 `
 
 // page is a browser that sends more headers, given as pairs of a name and a value.
@@ -61,6 +62,9 @@ func TestAProfilesHostServesOnlyItsOwnServersAndOrigin(t *testing.T) {
 			s.shell(`printf %s "$BLOCK" >> site/kustomization.yaml`, "BLOCK="+withProfileHosts)
 			t.Cleanup(func() { s.shell("kubectl delete --ignore-not-found -n kubeflow virtualservice/profile-hosts") })
 			s.use(mode.overlay)
+			if forced := strings.Count(s.shell("kubectl kustomize site"), `FORCE_HOST_CHANGE: "true"`); forced != 5 {
+				t.Errorf("%d ConfigMaps force the change, and not the site's and four controllers'", forced)
+			}
 			p := newProfile(t, mode.labels, "notebook.yaml", "servers.yaml")
 			t.Cleanup(func() { s.removeServers(p) })
 			host, user := string(p)+".nb.example", p.owner()

@@ -4,6 +4,11 @@ apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
   - not-found.yaml
+# A key that a replacement creates would be a boolean, which a ConfigMap cannot hold.
+patches:
+  - target: {kind: ConfigMap, name: config}
+    patch: |-
+      - {op: add, path: /data/FORCE_HOST_CHANGE, value: "false"}
 replacements:
   - source: {kind: ConfigMap, name: profile-hosts, fieldPath: data.PROFILE_HOST, options: {delimiter: "}", index: 1}}
     targets:
@@ -19,4 +24,4 @@ replacements:
       - {select: {kind: ConfigMap, name: config}, fieldPaths: [data.ROUTE_SHARED_HOSTS], options: {create: true}}
   - source: {kind: ConfigMap, name: profile-hosts, fieldPath: data.FORCE_HOST_CHANGE}
     targets:
-      - {select: {kind: ConfigMap, name: config}, fieldPaths: [data.FORCE_HOST_CHANGE], options: {create: true}}
+      - {select: {kind: ConfigMap, name: config}, fieldPaths: [data.FORCE_HOST_CHANGE]}
