@@ -8,6 +8,8 @@ CONTROLLER_GEN := .tools/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
 CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
 # These packages of e2e would take make test past ten minutes on two cores, or need apt-get.
 SLOW := ship library preview mesh/central release monitoring
+# These take longest, so they start first.
+LONG := ./faults ./notebook ./workspaces
 TESTFLAGS ?=
 BENCHFLAGS ?=
 # A count, since at a deadline Go's fuzzer sometimes fails with its own "context deadline exceeded".
@@ -46,7 +48,7 @@ unit: ## Run the tests that need no cluster, through go.work
 
 test: $(ENV) build ## Run every module's tests, the end-to-end ones included; RACE=1 adds the race detector
 	@failed=; for module in $(MODULES); do echo "== test $$module"; \
-		packages=$$(go -C $$module list -e ./... | grep -v $(SLOW:%=-e '/e2e/%$$')) && \
+		packages=$$(go -C $$module list -e $$(test $$module != e2e || echo $(LONG)) ./... | grep -v $(SLOW:%=-e '/e2e/%$$')) && \
 		go -C $$module test -count=1 -p 2 -timeout 20m $(TESTFLAGS) $$packages || failed="$$failed $$module"; done; \
 		test -z "$$failed" || { echo "Tests failed in:$$failed"; exit 1; }
 
