@@ -12,7 +12,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/internal/authz"
 )
 
-// IsMarkedHarmless reports whether someone vouches that an [Extension], or a CRD's whole kind, changes no answer.
+// IsMarkedHarmless reports whether someone vouches that an object, or a CRD's whole kind, changes no answer.
 func IsMarkedHarmless(object metav1.Object) bool {
 	return strings.EqualFold(strings.TrimSpace(object.GetAnnotations()["routing.kubeflow.org/harmless"]), "true")
 }

@@ -58,7 +58,7 @@ func (t *tracer) extensionsIn(ctx context.Context, effect mesh.Effect, namespace
 			found.err = cmp.Or(found.err, t.cluster.List(ctx, list, client.InNamespace(within)))
 			for i := range list.Items {
 				object := &list.Items[i]
-				if extension, matters := mesh.ExtensionOf(object); matters && (!mesh.IsMarkedHarmless(object) || t.tenantsMayWrite(ctx, object.GetNamespace())) {
+				if extension, matters := mesh.ExtensionOf(object); matters && !t.isVouchedFor(ctx, object) {
 					found.items = append(found.items, extension)
 				}
 			}
@@ -94,3 +94,8 @@ func namespacesOf(proxy authz.Proxy) []string {
 }
 
 func distinct(items ...string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
+
+// isVouchedFor reports whether the object is marked as harmless where only an operator can have done that.
+func (t *tracer) isVouchedFor(ctx context.Context, object client.Object) bool {
+	return mesh.IsMarkedHarmless(object) && !t.tenantsMayWrite(ctx, object.GetNamespace())
+}

@@ -51,7 +51,7 @@ func (w *walk) checkLogin(ctx context.Context) {
 			name := "RequestAuthentication " + client.ObjectKeyFromObject(check).String()
 			parts = append(parts, name)
 			for _, rule := range check.Spec.GetJwtRules() {
-				if !mesh.IsMarkedHarmless(check) || w.tenantsMayWrite(ctx, check.Namespace) {
+				if !w.isVouchedFor(ctx, check) {
 					r.unevaluated(stepLogin, "In "+name, mesh.UnevaluatedInTokenRule(rule))
 				}
 				if rule.GetJwks() == "" {
@@ -95,7 +95,7 @@ func (w *walk) checkKeyServer(ctx context.Context, r *Report, issuer, keysURL st
 	key, port := mesh.ServiceOfURL(keysURL, w.gateway.RootNamespace)
 	var err error
 	if key.Name != "" {
-		// Only that tells "dex.auth" from "example.com".
+		// "dex.auth" names a Service and "example.com" does not, since only the namespace auth exists.
 		err = w.cluster.Get(ctx, client.ObjectKey{Name: key.Namespace}, &corev1.Namespace{})
 	}
 	isOutside := key.Name == "" || read.Absent(err) && !strings.Contains(keysURL, ".svc")
