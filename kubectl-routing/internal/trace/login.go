@@ -45,7 +45,8 @@ func (w *walk) checkLogin(ctx context.Context) {
 		tokenChecks, err := w.tokenChecksAt(ctx, entry.proxy)
 		r.unread(stepLogin, err)
 		if len(tokenChecks) > 0 && !setsUser && len(parts) > 0 && len(withoutToken) == len(parts) {
-			r.unknown(stepLogin, "A browser may have no token, since the provider %s lacks authorization in headersToUpstreamOnAllow", shortList(withoutToken))
+			r.unknown(stepLogin, "A browser may have no token, since nothing shows that the provider %s passes authorization on. "+
+				"An HTTP provider lists it in headersToUpstreamOnAllow, and a gRPC provider decides for each request", shortList(withoutToken))
 		}
 		for _, check := range tokenChecks {
 			name := "RequestAuthentication " + client.ObjectKeyFromObject(check).String()
@@ -90,21 +91,28 @@ func (w *walk) checkProvider(ctx context.Context, r *Report, name string, provid
 	}
 }
 
+// isInCluster reports whether a URL's host is that of a Service: "dex.auth" is and "example.com" is not,
+// since only the namespace auth exists.
+func (w *walk) isInCluster(ctx context.Context, url string, service client.ObjectKey) bool {
+	if service.Name == "" {
+		return false
+	}
+	err := w.cluster.Get(ctx, client.ObjectKey{Name: service.Namespace}, &corev1.Namespace{})
+	return !read.Absent(err) || strings.Contains(url, ".svc")
+}
+
 // checkKeyServer can only look at one that runs in the cluster.
 func (w *walk) checkKeyServer(ctx context.Context, r *Report, issuer, keysURL string) {
+	const outside = "The issuer %s is outside the cluster, and is taken to work."
 	key, port := mesh.ServiceOfURL(keysURL, w.gateway.RootNamespace)
-	var err error
-	if key.Name != "" {
-		// "dex.auth" names a Service and "example.com" does not, since only the namespace auth exists.
-		err = w.cluster.Get(ctx, client.ObjectKey{Name: key.Namespace}, &corev1.Namespace{})
+	if !w.isInCluster(ctx, keysURL, key) {
+		r.note(outside, issuer)
+		return
 	}
-	isOutside := key.Name == "" || read.Absent(err) && !strings.Contains(keysURL, ".svc")
 	service := &corev1.Service{}
-	if !isOutside {
-		err = w.cluster.Get(ctx, key, service)
-	}
-	if isOutside || service.Spec.Type == corev1.ServiceTypeExternalName {
-		r.note("The issuer %s is outside the cluster, and is taken to work.", issuer)
+	err := w.cluster.Get(ctx, key, service)
+	if service.Spec.Type == corev1.ServiceTypeExternalName {
+		r.note(outside, issuer)
 		return
 	}
 	if !read.Absent(err) && r.unread(stepLogin, err) {
@@ -112,7 +120,8 @@ func (w *walk) checkKeyServer(ctx context.Context, r *Report, issuer, keysURL st
 	}
 	var ready []string
 	if i := slices.IndexFunc(service.Spec.Ports, func(found corev1.ServicePort) bool { return found.Port == port }); i >= 0 {
-		if ready, err = w.readyEndpoints(ctx, key, &service.Spec.Ports[i]); r.unread(stepLogin, err) {
+		ready, err = w.readyEndpoints(ctx, key, &service.Spec.Ports[i])
+		if r.unread(stepLogin, err) {
 			return
 		}
 	}
