@@ -124,7 +124,7 @@ func TestTheMetricsPageHasEachMetricWithItsTypeAndLabels(t *testing.T) {
 	for _, file := range goFiles(t, isController) {
 		defined.Insert(metricsIn(file)...)
 	}
-	for _, r := range readPage(t, "docs/reference/metrics.md").rows("Metric") {
+	for _, r := range readPage(t, "docs/guides/monitoring.md").rows("Metric") {
 		var labels []string
 		for label := range strings.SplitSeq(r.cells[2], ";") {
 			names, _, _ := strings.Cut(label, ":") // its values follow
