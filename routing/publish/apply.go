@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,7 +21,7 @@ import (
 
 // publish writes each route's object. Any other object of the owner is deleted, unless it still serves in
 // the place of one that is not ready.
-func (b *backend) publish(ctx context.Context) Outcome {
+func (b *backend) publish(ctx context.Context) (sum Outcome) {
 	existing, err := b.list(ctx)
 	all, invalid := b.buildAll(ctx, existing)
 	switch {
@@ -37,7 +36,6 @@ func (b *backend) publish(ctx context.Context) Outcome {
 		return b.fail(err)
 	}
 	b.settled = true
-	var outcomes []Outcome
 	unwanted := slices.Clone(existing)
 	for _, one := range all {
 		outcome, stored := b.apply(ctx, one)
@@ -53,19 +51,20 @@ func (b *backend) publish(ctx context.Context) Outcome {
 				unwanted = slices.DeleteFunc(unwanted, func(object client.Object) bool { return object == old })
 			}
 		}
-		outcomes = append(outcomes, outcome)
+		sum.add(outcome)
 	}
 	for _, object := range unwanted {
 		err = errors.Join(err, b.children.Delete(ctx, object))
 	}
-	if err == nil && worstOf(outcomes).State == Ready {
+	if err == nil && sum.State == Ready {
 		// A gateway prefers the older of two routes, even if that one has lost its grant and answers 500.
 		err = b.children.PruneStrays(ctx)
 	}
 	if err != nil {
-		outcomes, b.settled = append(outcomes, b.fail(err)), false
+		sum.add(b.fail(err))
+		b.settled = false
 	}
-	return worstOf(outcomes)
+	return sum
 }
 
 // apply also returns the object that is now as desired, or nil.
@@ -91,9 +90,6 @@ func (b *backend) apply(ctx context.Context, one desired) (Outcome, client.Objec
 	}
 	stored := view(applied.Object)
 	outcome := stored.verdict(one.route, stored.attach(ctx, b.cachedGateways()))
-	if len(b.routes) > 1 && b.onlyRedirects(applied.Object) {
-		outcome.Served = metav1.ConditionFalse
-	}
 	b.addObject(&outcome, applied.Object, false)
 	if applied.Notice != "" {
 		outcome.Notices = []string{applied.Notice}

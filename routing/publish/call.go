@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,30 +62,27 @@ func (c *call) fail(err error) Outcome {
 	return outcome
 }
 
-func (c *call) publish(ctx context.Context) Outcome {
+func (c *call) publish(ctx context.Context) (outcome Outcome) {
 	// A route on one back end would let requests bypass the protection on the other.
 	for _, b := range c.backends {
 		if err := b.checkExisting(ctx); err != nil {
-			outcome := c.fail(err)
+			outcome = c.fail(err)
 			outcome.Served = c.served(ctx)
 			c.countAll(outcome.State)
 			return outcome
 		}
 	}
-	var outcomes []Outcome
-	states := make([]State, len(c.backends))
-	for i, b := range c.backends {
+	if !slices.ContainsFunc(c.backends, func(b *backend) bool { return b.on }) {
+		outcome = Outcome{State: Ready, Reason: reason.RoutingOff, Message: "No routing back end is on"}
+	}
+	for _, b := range c.backends {
 		if b.on {
 			published := b.publish(ctx)
-			outcomes, states[i] = append(outcomes, published), published.State
+			b.count(published.State)
+			outcome.add(published)
 		}
 	}
 	c.stored = !slices.ContainsFunc(c.backends, func(b *backend) bool { return b.on && !b.settled })
-	if len(outcomes) == 0 {
-		outcomes = []Outcome{{State: Ready, Reason: reason.RoutingOff, Message: "No routing back end is on"}}
-	}
-	outcome := worstOf(outcomes)
-	wasReady := outcome.State == Ready
 	for _, b := range c.backends {
 		if !b.on {
 			b.retire(ctx, &outcome)
@@ -93,12 +91,7 @@ func (c *call) publish(ctx context.Context) Outcome {
 			c.releaseGrants(ctx, b.settled, &outcome)
 		}
 	}
-	c.count(states)
-	if !wasReady {
-		outcome.Served = c.served(ctx)
-	} else if outcome.State != Ready { // as retiring has found
-		c.countAll(outcome.State)
-	}
+	outcome.Served = cmp.Or(outcome.Served, c.served(ctx))
 	if outcome.State != Ready {
 		outcome.Warnings = nil
 	}
@@ -106,54 +99,61 @@ func (c *call) publish(ctx context.Context) Outcome {
 	return outcome
 }
 
-// served looks at every object that the owner has, including those that this call could not replace.
+// served is the best answer of any gateway for any object that the owner has, including those that this call could not replace.
 func (c *call) served(ctx context.Context) metav1.ConditionStatus {
-	served := metav1.ConditionFalse
+	served, forwards := metav1.ConditionFalse, servicesOf(c.routes...).Len() > 0
 	for _, b := range c.backends {
 		existing, err := b.listIfServed(ctx)
 		if err != nil {
-			served = eitherServes(served, metav1.ConditionUnknown)
+			served = metav1.ConditionUnknown
 		}
-		for _, object := range slices.DeleteFunc(existing, c.onlyRedirects) {
-			served = eitherServes(served, servedByAny(view(object).attach(ctx, c.cachedGateways())))
+		for _, object := range existing {
+			if forwards && len(describe(object).Rules) == 0 {
+				continue // it only redirects, so requests do not arrive just because it is served
+			}
+			for _, a := range view(object).attach(ctx, c.cachedGateways()) {
+				if a.Served == metav1.ConditionTrue {
+					return a.Served
+				}
+				if a.Served != metav1.ConditionFalse {
+					served = metav1.ConditionUnknown
+				}
+			}
 		}
 	}
 	return served
 }
 
-// onlyRedirects is true of an object without a back end beside a route that has one. Requests do not arrive just because it is served.
-func (c *call) onlyRedirects(object client.Object) bool {
-	return len(describe(object).Rules) == 0 && servicesOf(c.routes...).Len() > 0
-}
-
 // withdraw removes the routes, and then their policies.
 func (c *call) withdraw(ctx context.Context) error {
-	c.count(nil)
+	c.countAll("")
 	for _, b := range c.backends {
 		b.withdraw(ctx)
 	}
 	return errors.Join(c.err, c.guard.Revoke(ctx, c.owner))
 }
 
-// count notes the state of the owner's routes on each back end, for the gauge of routes.
-func (c *call) count(states []State) {
-	watch.Edit(c.record, c.owners, func(noted *[]State) { *noted = states })
+// count notes the state of the owner's routes on this back end, for the gauge of routes. An empty one is not counted.
+func (b *backend) count(state State) {
+	watch.Edit(b.record, b.kind, func(noted *State) { *noted = state })
 }
 
-func (c *call) countAll(state State) { c.count(slices.Repeat([]State{state}, len(c.backends))) }
+func (c *call) countAll(state State) {
+	for _, b := range c.backends {
+		b.count(state)
+	}
+}
 
 func (p *Publisher) countRoutes(add meters.Add) {
-	for i, kind := range p.kinds {
+	for _, kind := range p.kinds {
 		if !kind.on || !watch.IsClosed(p.owners.Manager.Elected()) {
 			continue
 		}
 		counts := map[State]float64{}
 		p.owners.Each(client.ObjectKey{}, func(record *watch.Owner, cached client.Object) {
-			watch.Edit(record, p.owners, func(states *[]State) {
-				if cached != nil && *states != nil {
-					counts[(*states)[i]]++
-				}
-			})
+			if cached != nil {
+				watch.Edit(record, kind.kind, func(state *State) { counts[*state]++ })
+			}
 		})
 		for _, state := range []State{Ready, Pending, Refused} {
 			add(counts[state], p.owners.Kind.Kind, kind.kind, strings.ToLower(string(state)))

@@ -23,7 +23,7 @@ func (c *call) withPolicies(ctx context.Context, services []string, allowed []am
 		probes[i] = guard.Probe(probe)
 	}
 	if owner.GetDeletionTimestamp() != nil {
-		c.count(nil)
+		c.countAll("")
 		deleted := Outcome{State: Pending, Reason: reason.OwnerDeleted, Message: "The owner is being deleted"}
 		if !heldByFinalizer(owner) {
 			return deleted, nil

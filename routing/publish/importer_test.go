@@ -3,6 +3,7 @@
 package publish_test
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	clientfake "sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
@@ -185,4 +187,21 @@ func clientIsEnough(f *fixture) {
 		testbed.Must(f, publisher.Withdraw(f.Context(), f.owner))
 		f.checkHolds(f.owner.Namespace)
 	}
+}
+
+func httpRouteWithoutAGatewayReplacesNothing(f *fixture) {
+	f.publishUntil(f.publisher(true, false), publish.Ready, "Published")
+	direct, err := client.NewWithWatch(f.manager.GetConfig(), client.Options{Scheme: f.client.Scheme()})
+	testbed.Must(f, err)
+	webhook := interceptor.Funcs{Create: func(ctx context.Context, c client.WithWatch, object client.Object, options ...client.CreateOption) error {
+		if route, ok := object.(*gatewayv1.HTTPRoute); ok {
+			route.Spec.ParentRefs = nil
+		}
+		return c.Create(ctx, object, options...)
+	}}
+	publisher, err := publish.NewWithClient(interceptor.NewClient(direct, webhook), &corev1.ConfigMap{}, centralIn(""))
+	testbed.Must(f, err)
+	outcome, err := publisher.Publish(f.Context(), f.owner, f.route)
+	testbed.Must(f, errors.Join(err, testbed.Equal("state", outcome.State, publish.Refused), testbed.Equal("reason", outcome.Reason, "GatewayNotFound")))
+	f.checkCounts(1, 1)
 }

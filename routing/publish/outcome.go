@@ -65,39 +65,21 @@ func (o Outcome) Condition(owner metav1.Object) metav1.Condition {
 	return metav1.Condition{Type: "RouteReady", Status: status, Reason: o.Reason, Message: o.Message, ObservedGeneration: owner.GetGeneration()}
 }
 
-// worseThan orders outcomes: refused, pending, ready.
-func (o Outcome) worseThan(other Outcome) bool {
-	return o.State == Refused && other.State != Refused || o.State == Pending && other.State == Ready
-}
+var severity = map[State]int{Ready: 1, Pending: 2, Refused: 3}
 
-func eitherServes(a, b metav1.ConditionStatus) metav1.ConditionStatus {
+// add takes in the outcome of one more gateway, route or back end. The sum has the state and reason of the first
+// worst one, and the messages of all that are as bad.
+func (o *Outcome) add(other Outcome) {
 	switch {
-	case a == metav1.ConditionTrue || b == metav1.ConditionTrue:
-		return metav1.ConditionTrue
-	case a == metav1.ConditionFalse && b == metav1.ConditionFalse:
-		return metav1.ConditionFalse
+	case severity[other.State] > severity[o.State]:
+		o.State, o.Reason, o.Message = other.State, other.Reason, other.Message
+	case other.State == o.State && !strings.Contains(o.Message+";", other.Message+";"):
+		o.Message += "; " + other.Message
 	}
-	return metav1.ConditionUnknown
-}
-
-// worstOf takes the state and reason of the first worst outcome, and the messages of all that are as bad.
-func worstOf(outcomes []Outcome) Outcome {
-	worst := Outcome{Served: metav1.ConditionFalse}
-	var messages []string
-	for i, outcome := range outcomes {
-		if i == 0 || outcome.worseThan(worst) {
-			worst.State, worst.Reason, messages = outcome.State, outcome.Reason, nil
-		}
-		worst.Served = eitherServes(worst.Served, outcome.Served)
-		if outcome.State == worst.State && !slices.Contains(messages, outcome.Message) {
-			messages = append(messages, outcome.Message)
-		}
-		worst.Notices, worst.Objects = append(worst.Notices, outcome.Notices...), append(worst.Objects, outcome.Objects...)
-		worst.Superseded = append(worst.Superseded, outcome.Superseded...)
-		worst.Warnings = slices.Compact(append(worst.Warnings, outcome.Warnings...))
-	}
-	worst.Message = strings.Join(messages, "; ")
-	return worst
+	o.Notices = append(o.Notices, other.Notices...)
+	o.Warnings = slices.Compact(append(o.Warnings, other.Warnings...))
+	o.Objects = append(o.Objects, other.Objects...)
+	o.Superseded = append(o.Superseded, other.Superseded...)
 }
 
 func invalidCall(err error) (Outcome, error) {

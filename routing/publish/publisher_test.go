@@ -63,6 +63,7 @@ func TestPublisher(t *testing.T) {
 		"a central route is taken over":           centralRouteIsTakenOver,
 		"a lost Role affects only its namespace":  lostRoleAffectsOnlyItsNamespace,
 		"a client is enough for a test":           clientIsEnough,
+		"an HTTPRoute needs a Gateway":            httpRouteWithoutAGatewayReplacesNothing,
 		"only given owners are requeued":          onlyOwnersThatWereGivenAreRequeued,
 
 		"a header removal protects a route":          onEachBackEnd(headerRemovalProtectsARoute),

@@ -58,5 +58,6 @@ func (b *backend) retire(ctx context.Context, outcome *Outcome) {
 	} else if replaced && left.onOneIngress {
 		outcome.State, outcome.Reason, outcome.Served = Refused, reason.HostNotServed, metav1.ConditionFalse
 		outcome.Message = "There is no VirtualService, and " + left.cause + ". Set USE_ISTIO=true, or REMOVE_VIRTUAL_SERVICES=true if nobody uses that address"
+		b.countAll(Refused)
 	}
 }

@@ -117,12 +117,3 @@ func (s gatewaySource) toGateway(ctx context.Context, route *gatewayv1.HTTPRoute
 func notServed(state State, why, message string) Outcome {
 	return Outcome{State: state, Reason: why, Message: message, Served: metav1.ConditionFalse}
 }
-
-// servedByAny is the best answer of any gateway.
-func servedByAny(all []attachment) metav1.ConditionStatus {
-	served := metav1.ConditionFalse
-	for _, a := range all {
-		served = eitherServes(served, a.Served)
-	}
-	return served
-}

@@ -28,16 +28,18 @@ func (v virtualService) verdict(route routing.Route, all []attachment) Outcome {
 			why, causes = a.Reason, append(causes, a.Message)
 		}
 	}
-	served := servedByAny(all)
-	if served == metav1.ConditionFalse && !slices.Contains(v.Spec.GetGateways(), "mesh") {
-		return notServed(Refused, why, "No gateway serves VirtualService "+v.Name+": "+strings.Join(causes, "; "))
+	if len(causes) == len(v.Spec.GetGateways()) { // "mesh" never has a cause
+		return Outcome{State: Refused, Reason: why, Message: "No gateway serves VirtualService " + v.Name + ": " + strings.Join(causes, "; ")}
 	}
-	return Outcome{State: Ready, Reason: reason.Published, Message: "VirtualService " + v.Name + " is stored", Warnings: causes, Served: served}
+	return Outcome{State: Ready, Reason: reason.Published, Message: "VirtualService " + v.Name + " is stored", Warnings: causes}
 }
 
 // verdict needs every Gateway to serve the route.
 func (h httpRoute) verdict(route routing.Route, all []attachment) Outcome {
-	var outcomes []Outcome
+	if len(all) == 0 { // a webhook has changed it
+		return Outcome{State: Refused, Reason: reason.GatewayNotFound, Message: "HTTPRoute " + h.Name + " names no Gateway"}
+	}
+	var sum Outcome
 	for _, a := range all {
 		// A Gateway that has never seen the route may be installed together with it.
 		if a.presence == gateways.Missing && len(h.Status.Parents) == 0 {
@@ -46,38 +48,30 @@ func (h httpRoute) verdict(route routing.Route, all []attachment) Outcome {
 		if a.presence == gateways.Missing && len(route.Gateways) == 0 {
 			a.Message += "; see K8S_GATEWAY_NAME and K8S_GATEWAY_NAMESPACE"
 		}
-		if a.State == Ready && dropsTimeout(route, h.HTTPRoute) {
-			a.Warnings = append(a.Warnings, "The route's timeout is not written, since the gateway lacks HTTPRouteRequestTimeout; the gateway's own default applies")
-		}
-		if prefix := droppedRedirect(route, h.HTTPRoute); a.State == Ready && prefix != "" {
-			a.Warnings = append(a.Warnings, "The path "+prefix+" is forwarded and not redirected to "+prefix+"/, since the gateway lacks "+
-				"HTTPRoutePathRedirect or another feature that the redirect needs; use the URL with the final slash")
-		}
-		outcomes = append(outcomes, a.Outcome)
+		sum.add(a.Outcome)
 	}
-	return worstOf(outcomes)
+	sum.Warnings = append(sum.Warnings, h.omissions(route)...)
+	return sum
 }
 
-func dropsTimeout(route routing.Route, stored *gatewayv1.HTTPRoute) bool {
-	return slices.ContainsFunc(route.Rules, func(rule routing.Rule) bool { return rule.Timeout > 0 }) &&
-		!slices.ContainsFunc(stored.Spec.Rules, func(rule gatewayv1.HTTPRouteRule) bool { return rule.Timeouts != nil })
-}
-
-// droppedRedirect returns the first bare path that the route redirects and the HTTPRoute does not, or "".
-func droppedRedirect(route routing.Route, stored *gatewayv1.HTTPRoute) string {
+// omissions warns of a timeout, and of the first redirect of a bare path, that the route has and the HTTPRoute lacks.
+func (h httpRoute) omissions(route routing.Route) (warnings []string) {
+	if slices.ContainsFunc(route.Rules, func(rule routing.Rule) bool { return rule.Timeout > 0 }) &&
+		!slices.ContainsFunc(h.Spec.Rules, func(built gatewayv1.HTTPRouteRule) bool { return built.Timeouts != nil }) {
+		warnings = append(warnings, "The route's timeout is not written, since the gateway lacks HTTPRouteRequestTimeout; the gateway's own default applies")
+	}
 	for _, rule := range route.Rules {
 		bare := strings.TrimSuffix(rule.Prefix, "/")
-		if bare == "" || rule.Exact || rule.ForwardBarePath || rule.Regex != "" {
-			continue
-		}
+		wantsRedirect := bare != "" && !rule.Exact && !rule.ForwardBarePath && rule.Regex == ""
 		redirectsIt := func(built gatewayv1.HTTPRouteRule) bool {
 			return len(built.BackendRefs) == 0 && len(built.Matches) > 0 && *built.Matches[0].Path.Value == bare
 		}
-		if !slices.ContainsFunc(stored.Spec.Rules, redirectsIt) {
-			return bare
+		if wantsRedirect && !slices.ContainsFunc(h.Spec.Rules, redirectsIt) {
+			return append(warnings, "The path "+bare+" is forwarded and not redirected to "+bare+"/, since the gateway lacks "+
+				"HTTPRoutePathRedirect or another feature that the redirect needs; use the URL with the final slash")
 		}
 	}
-	return ""
+	return warnings
 }
 
 // acceptance reads what our Gateway says of the route's current generation. There may be an entry
