@@ -36,24 +36,24 @@ func (b *backend) publish(ctx context.Context) (sum Outcome) {
 		return b.fail(err)
 	}
 	b.settled = true
-	unwanted := slices.Clone(existing)
+	kept := sets.New[client.Object]()
 	for _, one := range all {
 		outcome, stored := b.apply(ctx, one)
 		b.settled = b.settled && stored != nil
 		for _, old := range existing {
-			standsIn := outcome.State != Ready && b.standsInFor(one, old)
+			standsIn := outcome.State != Ready && (b.hasLeft(one, old) || b.wasRenamed(one, old))
 			if standsIn {
 				b.settled = false
 				b.addObject(&outcome, old, true)
-				b.followMove(ctx, one, old)
+				b.follow(ctx, one.route, old)
 			}
 			if standsIn || isSame(old, stored) || stored == nil && b.belongsTo(one.route, old) {
-				unwanted = slices.DeleteFunc(unwanted, func(object client.Object) bool { return object == old })
+				kept.Insert(old)
 			}
 		}
 		sum.add(outcome)
 	}
-	for _, object := range unwanted {
+	for _, object := range slices.DeleteFunc(existing, kept.Has) {
 		err = errors.Join(err, b.children.Delete(ctx, object))
 	}
 	if err == nil && sum.State == Ready {
@@ -108,27 +108,29 @@ func differingFields(before, after runtime.Object) (fields []string) {
 	return fields
 }
 
-// standsInFor reports whether old may still serve the route's requests: it is the route's object in a previous
-// namespace, or it matches no route by name and has one of this route's addresses.
-func (b *backend) standsInFor(one desired, old client.Object) bool {
-	if b.belongsTo(one.route, old) {
-		return old.GetNamespace() != one.object.GetNamespace()
-	}
+// hasLeft reports whether old is the route's object in a previous namespace.
+func (b *backend) hasLeft(one desired, old client.Object) bool {
+	return b.belongsTo(one.route, old) && old.GetNamespace() != one.object.GetNamespace()
+}
+
+// wasRenamed reports whether old belongs to no route, and has one of this route's addresses.
+func (b *backend) wasRenamed(one desired, old client.Object) bool {
 	had, wanted := describe(old), describe(one.object)
-	return !slices.ContainsFunc(b.routes, func(route routing.Route) bool { return b.isNamedAfter(route, old) }) &&
+	return !slices.ContainsFunc(b.routes, func(route routing.Route) bool { return b.belongsTo(route, old) }) &&
 		sets.New(had.Hosts...).HasAny(wanted.Hosts...) &&
 		slices.ContainsFunc(had.Rules, func(rule routing.Rule) bool { return len(withPrefixOf(rule, wanted.Rules)) > 0 })
 }
 
-// followMove updates the route's object in its previous namespace, since that object still serves requests.
-func (b *backend) followMove(ctx context.Context, one desired, old client.Object) {
-	if !b.belongsTo(one.route, old) {
+// follow updates the route's object in a previous namespace, or on a back end that is off, since it still serves
+// requests. The object keeps its gateways, which the settings may no longer name.
+func (b *backend) follow(ctx context.Context, route routing.Route, old client.Object) {
+	if !b.belongsTo(route, old) {
 		return
 	}
-	one.route.Namespace = old.GetNamespace()
-	wanted, err := b.build(b.call, ctx, one.route)
+	route.Namespace = old.GetNamespace()
+	wanted, err := b.build(b.call, ctx, route)
 	if err == nil {
-		_, err = b.allow(ctx, one.route, old.GetNamespace())
+		_, err = b.allow(ctx, route, old.GetNamespace())
 	}
 	if err == nil {
 		view(old).copyGatewaysTo(wanted)

@@ -134,6 +134,26 @@ func virtualServiceWaitsForEveryAddress(s *site) {
 	s.awaitRemoval(publisher)
 }
 
+func droppedVirtualServiceDoesNotWait(s *site) {
+	s.patch(s.istio, "spec: {servers: [%s, %s]}", httpServer, httpsServer)
+	s.publishAll(s.start(true, false), s.owner, "Ready/Published", s.route, routeTo("admin"))
+	s.await(s.start(false, true), "Ready/Published", "stays")
+	s.checkHolds(s.owner.Namespace, "HTTPRoute/lab", "VirtualService/lab")
+}
+
+func movedVirtualServiceFollowsWhileItWaits(s *site) {
+	s.patch(s.istio, "spec: {servers: [%s, %s]}", httpServer, httpsServer)
+	former := s.otherNamespace()
+	s.settings.UseIstio, s.settings.UseGatewayAPI, s.route.Namespace = true, false, former
+	s.await(s.publisherWith(s.settings, publish.WithNamespaces(former)), "Ready/Published", "")
+
+	s.settings.UseIstio, s.settings.UseGatewayAPI, s.route.Namespace = false, true, ""
+	s.route.Rules[0].Port = 81
+	s.await(s.publisherWith(s.settings, publish.WithNamespaces(former)), "Ready/Published", "stays")
+	kept, _ := s.stored(former)["VirtualService/"+s.owner.Namespace+".lab"].(*istiov1.VirtualService)
+	testbed.Must(s, testbed.Equal("port", kept.Spec.Http[0].Route[0].Destination.Port.Number, 81))
+}
+
 func virtualServiceWaitsForTheGateway(s *site) {
 	s.await(s.start(true, false), "Ready/Published", "")
 	s.programmed(metav1.ConditionFalse)

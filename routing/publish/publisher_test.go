@@ -71,6 +71,8 @@ func TestPublisher(t *testing.T) {
 		"a route that is kept loses the header":      onEachBackEnd(keptRouteLosesTheToken),
 		"a VirtualService waits for every address":   onSite(virtualServiceWaitsForEveryAddress),
 		"a VirtualService waits for the Gateway":     onSite(virtualServiceWaitsForTheGateway),
+		"a dropped VirtualService does not wait":     onSite(droppedVirtualServiceDoesNotWait),
+		"a moved VirtualService follows the route":   onSite(movedVirtualServiceFollowsWhileItWaits),
 		"a Gateway without an address still serves":  onSite(gatewayWithoutAnAddressStillServes),
 		"any object may serve the route":             onSite(routeIsServedWhileAnyOfItsObjectsIs),
 		"unfit gateways are named":                   onSite(unfitGatewaysAreNamed),

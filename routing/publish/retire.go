@@ -41,14 +41,13 @@ func (b *backend) retire(ctx context.Context, outcome *Outcome) {
 	}
 	var stays string
 	for _, object := range existing {
-		i := slices.IndexFunc(all, func(one desired) bool { return b.belongsTo(one.route, object) })
+		i := slices.IndexFunc(all, func(one desired) bool { return object == one.stored || b.hasLeft(one, object) })
 		if i < 0 && replaced {
 			b.retry(b.children.Delete(ctx, object))
 			continue
 		}
-		if i >= 0 && isSame(object, all[i].stored) {
-			_, err := b.children.Update(ctx, object, view(all[i].object).copyTo)
-			b.retry(err)
+		if i >= 0 {
+			b.follow(ctx, all[i].route, object)
 		}
 		b.addObject(outcome, object, left.cause == "")
 		stays = cmp.Or(stays, object.GetName())
