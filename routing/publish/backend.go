@@ -104,19 +104,6 @@ func (b *backend) listIfServed(ctx context.Context) ([]client.Object, error) {
 	return existing, fault.OfCleanUp(err, false)
 }
 
-// amend changes the objects of routes that otherwise stay as they are. An update adopts an object, so it leaves
-// out one that may not be taken over.
-func (b *backend) amend(ctx context.Context, change func(target client.Object) bool) {
-	existing, err := b.listIfServed(ctx)
-	b.retry(err)
-	for _, object := range existing {
-		if object.GetDeletionTimestamp() == nil && b.checkTakeover(ctx, object) == nil {
-			_, err := b.children.Update(ctx, object, change)
-			b.retry(err)
-		}
-	}
-}
-
 // reference names an object in an outcome.
 func (c *call) reference(kind string, object client.Object) corev1.ObjectReference {
 	if object.GetNamespace() == c.owner.GetNamespace() {

@@ -1,7 +1,6 @@
 package publish
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,8 +28,6 @@ type call struct {
 	// ownGrants are the owner's, and granted those that its routes need.
 	ownGrants *childset.Children[*referenceGrant]
 	granted   []types.UID
-	// stored means that no object of a back end that is on still leads to a Service that the routes have dropped.
-	stored bool
 	// err joins the errors for which the caller should retry.
 	err error
 }
@@ -62,14 +59,14 @@ func (c *call) fail(err error) Outcome {
 	return outcome
 }
 
-func (c *call) publish(ctx context.Context) (outcome Outcome) {
+// publish also reports whether no object of a back end that is on still leads to a Service that the routes have dropped.
+func (c *call) publish(ctx context.Context) (outcome Outcome, settled bool) {
 	// A route on one back end would let requests bypass the protection on the other.
 	for _, b := range c.backends {
 		if err := b.checkExisting(ctx); err != nil {
 			outcome = c.fail(err)
-			outcome.Served = c.served(ctx)
 			c.countAll(outcome.State)
-			return outcome
+			return outcome, false
 		}
 	}
 	if !slices.ContainsFunc(c.backends, func(b *backend) bool { return b.on }) {
@@ -82,7 +79,6 @@ func (c *call) publish(ctx context.Context) (outcome Outcome) {
 			outcome.add(published)
 		}
 	}
-	c.stored = !slices.ContainsFunc(c.backends, func(b *backend) bool { return b.on && !b.settled })
 	for _, b := range c.backends {
 		if !b.on {
 			b.retire(ctx, &outcome)
@@ -91,12 +87,11 @@ func (c *call) publish(ctx context.Context) (outcome Outcome) {
 			c.releaseGrants(ctx, b.settled, &outcome)
 		}
 	}
-	outcome.Served = cmp.Or(outcome.Served, c.served(ctx))
 	if outcome.State != Ready {
 		outcome.Warnings = nil
 	}
 	outcome.Message = strings.Join(append([]string{outcome.Message}, outcome.Warnings...), "; ")
-	return outcome
+	return outcome, !slices.ContainsFunc(c.backends, func(b *backend) bool { return b.on && !b.settled })
 }
 
 // served is the best answer of any gateway for any object that the owner has, including those that this call could not replace.

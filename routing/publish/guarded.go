@@ -1,13 +1,14 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing"
@@ -16,80 +17,90 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
 )
 
-// withPolicies writes the policies before the route, and removes them only after it.
-func (c *call) withPolicies(ctx context.Context, services []string, allowed []ambient.Probe, publish func(context.Context) Outcome) (Outcome, error) {
-	owner, probes := c.owner, make([]guard.Probe, len(allowed))
+// reconcile writes the policies before the routes, and removes them only after them. A call without routes keeps
+// those that exist.
+func (c *call) reconcile(ctx context.Context, services []string, allowed []ambient.Probe) (Outcome, error) {
+	probes := make([]guard.Probe, len(allowed))
 	for i, probe := range allowed {
 		probes[i] = guard.Probe(probe)
 	}
-	if owner.GetDeletionTimestamp() != nil {
+	outcome := Outcome{State: Ready, Reason: reason.Kept, Message: "The route is left as it is"}
+	deleted := c.owner.GetDeletionTimestamp() != nil
+	if deleted {
 		c.countAll("")
-		deleted := Outcome{State: Pending, Reason: reason.OwnerDeleted, Message: "The owner is being deleted"}
-		if !heldByFinalizer(owner) {
-			return deleted, nil
+		outcome = Outcome{State: Pending, Reason: reason.OwnerDeleted, Message: "The owner is being deleted"}
+		if !heldByFinalizer(c.owner) {
+			return outcome, nil
 		}
-		publish = func(context.Context) Outcome { return deleted }
 	}
-	verdict, err := c.guard.Protect(ctx, owner, services, probes...)
+	verdict, err := c.guard.Protect(ctx, c.owner, services, probes...)
 	c.retry(err)
-	outcome := Outcome{State: Pending, Reason: verdict.Reason, Message: verdict.Message}
-	switch verdict.Action {
-	case guard.Publish:
-		outcome = publish(ctx)
-	case guard.Hold:
+	held := verdict.Action == guard.Hold && verdict.Reason == reason.EnforcementUnknown && !deleted
+	settled := false
+	if verdict.Action == guard.Hold {
+		outcome = Outcome{State: Pending, Reason: verdict.Reason, Message: verdict.Message}
 		c.countAll(Pending)
-	case guard.Withdraw: // below, since the second verdict can ask for it too
+	} else if verdict.Action == guard.Publish && !deleted && len(c.routes) > 0 {
+		outcome, settled = c.publish(ctx)
+		outcome.Served = cmp.Or(outcome.Served, c.served(ctx)) // unless retiring has found that requests miss it
 	}
-	for _, b := range c.backends {
-		if b.on && verdict.Action == guard.Hold && verdict.Reason == reason.EnforcementUnknown && owner.GetDeletionTimestamp() == nil {
-			b.updateHeld(ctx)
-		}
-	}
-	dropsService := slices.ContainsFunc(slices.Collect(maps.Keys(verdict.Labels)), func(name string) bool { return !slices.Contains(services, name) })
-	if dropsService && !c.stored && outcome.Reason != reason.Kept && verdict.Action != guard.Withdraw {
+	dropsService := !sets.New(services...).IsSuperset(sets.KeySet(verdict.Labels))
+	if dropsService && !settled && outcome.Reason != reason.Kept && verdict.Action != guard.Withdraw {
 		// The previous route still leads to that Service, so its policies must keep following the namespace's grants.
-		verdict, err = c.guard.Protect(ctx, owner, nil, probes...)
+		verdict, err = c.guard.Protect(ctx, c.owner, nil, probes...)
 		c.retry(err)
 	}
 	for _, b := range c.backends {
 		if verdict.Action == guard.Withdraw {
 			outcome = Outcome{State: Refused, Reason: verdict.Reason, Message: verdict.Message}
 			b.withdraw(ctx)
-			c.countAll(Refused)
-		} else if c.settings.RemoveAuthorization && !c.stored {
-			// Otherwise a tenant could keep an earlier route, and so his visitors' tokens, by making the new one invalid.
-			b.amend(ctx, func(target client.Object) bool { return view(target).removeAuthorization() })
+			b.count(Refused)
+		} else if !settled && (held && b.on || c.settings.RemoveAuthorization) {
+			b.amend(ctx, held && b.on)
 		}
 	}
 	outcome.ServiceLabels = ambient.ServiceLabels(verdict.Labels)
-	return outcome, errors.Join(c.err, c.guard.Prune(ctx, owner, verdict))
+	return outcome, errors.Join(c.err, c.guard.Prune(ctx, c.owner, verdict))
 }
 
-// updateHeld is for an owner that may get no new route. An object that it has already still follows the
-// route if that leads nowhere new. Otherwise it would never get a rule that closes a path.
-func (b *backend) updateHeld(ctx context.Context) {
-	existing, _ := b.list(ctx)          // amend reports the error
-	all, _ := b.buildAll(ctx, existing) // an invalid route is reported once it is no longer held
-	b.amend(ctx, func(target client.Object) bool {
+// amend changes the objects of routes that otherwise stay as they are. An update adopts an object, so it leaves
+// out one that may not be taken over.
+//
+// A held owner may get no new route. An object that it has already still follows the route if that leads
+// nowhere new. Otherwise it would never get a rule that closes a path.
+func (b *backend) amend(ctx context.Context, held bool) {
+	existing, err := b.listIfServed(ctx)
+	b.retry(err)
+	var all []desired
+	if held {
+		all, _ = b.buildAll(ctx, existing) // an invalid route is reported once it is no longer held
+	}
+	change := func(target client.Object) bool {
 		i := slices.IndexFunc(all, func(one desired) bool { return isSame(target, one.stored) })
-		return i >= 0 && leadsNowhereNew(all[i].route.Rules, describe(target).Rules) && view(all[i].object).copyTo(target)
-	})
+		followed := i >= 0 && leadsNowhereNew(all[i].route.Rules, describe(target).Rules) && view(all[i].object).copyTo(target)
+		// Otherwise a tenant could keep an earlier route, and so his visitors' tokens, by making the new one invalid.
+		removed := b.settings.RemoveAuthorization && view(target).removeAuthorization()
+		return followed || removed
+	}
+	for _, object := range existing {
+		if object.GetDeletionTimestamp() == nil && b.checkTakeover(ctx, object) == nil {
+			_, err := b.children.Update(ctx, object, change)
+			b.retry(err)
+		}
+	}
 }
 
 // leadsNowhereNew reports whether each rule has the destination of one whose prefix is stored already.
 func leadsNowhereNew(wanted, stored []routing.Rule) bool {
-	type destination struct {
-		service string
-		port    int32
-	}
-	wanted = slices.DeleteFunc(slices.Clone(wanted), isRedirect)
-	reached := map[destination]bool{}
-	for _, rule := range wanted {
+	all, reached := sets.New[routing.Backend](), sets.New[routing.Backend]()
+	for _, rule := range slices.DeleteFunc(slices.Clone(wanted), isRedirect) {
+		destination := routing.Backend{Name: rule.Service, Port: rule.Port}
+		all.Insert(destination)
 		if slices.ContainsFunc(withPrefixOf(rule, stored), func(old routing.Rule) bool { return old.Service == rule.Service }) {
-			reached[destination{rule.Service, rule.Port}] = true
+			reached.Insert(destination)
 		}
 	}
-	return !slices.ContainsFunc(wanted, func(rule routing.Rule) bool { return !reached[destination{rule.Service, rule.Port}] })
+	return all.Equal(reached)
 }
 
 // servicesToProtect returns the routes' Services in the owner's namespace. Any other back end is an

@@ -60,7 +60,6 @@ func (o Outcome) Condition(owner metav1.Object) metav1.Condition {
 		status = metav1.ConditionTrue
 	case Refused:
 		status = metav1.ConditionFalse
-	case Pending:
 	}
 	return metav1.Condition{Type: "RouteReady", Status: status, Reason: o.Reason, Message: o.Message, ObservedGeneration: owner.GetGeneration()}
 }
@@ -68,7 +67,7 @@ func (o Outcome) Condition(owner metav1.Object) metav1.Condition {
 var severity = map[State]int{Ready: 1, Pending: 2, Refused: 3}
 
 // add takes in the outcome of one more gateway, route or back end. The sum has the state and reason of the first
-// worst one, and the messages of all that are as bad.
+// worst one, and the messages of all that are as bad. It leaves Served alone, which is about all of the owner's objects.
 func (o *Outcome) add(other Outcome) {
 	switch {
 	case severity[other.State] > severity[o.State]:

@@ -134,7 +134,7 @@ func (p *Publisher) PublishAll(ctx context.Context, owner client.Object, routes 
 		c.countAll(Refused)
 		return Outcome{State: Refused, Reason: reason.UnsupportedService, Message: unprotected.Error()}, err
 	}
-	return c.withPolicies(ctx, services, probes, c.publish)
+	return c.reconcile(ctx, services, probes)
 }
 
 // Keep is for an owner whose routes must stay as they are, such as one whose spec has become invalid. It
@@ -145,9 +145,7 @@ func (p *Publisher) Keep(ctx context.Context, owner client.Object, services []st
 	if err != nil {
 		return invalidCall(err)
 	}
-	return c.withPolicies(ctx, services, probes, func(context.Context) Outcome {
-		return Outcome{State: Ready, Reason: reason.Kept, Message: "The route is left as it is"}
-	})
+	return c.reconcile(ctx, services, probes)
 }
 
 // Withdraw removes the owner's routes from every back end at once, and then its policies. As long as a
