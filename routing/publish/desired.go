@@ -34,7 +34,8 @@ func (c *call) buildVirtualService(_ context.Context, route routing.Route) (clie
 func (b *backend) buildAll(ctx context.Context, existing []client.Object) (all []desired, invalid error) {
 	for i, route := range b.routes {
 		object, err := b.build(b.call, ctx, route)
-		switch err = cmp.Or(err, siblings.CheckName(route, b.routes[:i])); {
+		err = cmp.Or(err, siblings.CheckName(route, b.routes[:i]))
+		switch {
 		case err != nil:
 		case object.GetNamespace() == "":
 			err = field.Required(field.NewPath("namespace"), "the owner is cluster-scoped")

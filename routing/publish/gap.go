@@ -56,8 +56,10 @@ func (c *call) gap(ctx context.Context, service desired) gap {
 			}
 			return gap{cause: a.unread.Error()}
 		}
-		served, names = append(served, a.addresses...), append(names, "Gateway "+a.gateway.String())
-		unproven.cause, onOneIngress = cmp.Or(unproven.cause, a.unproven), onOneIngress || a.joinsIngress
+		served = append(served, a.addresses...)
+		names = append(names, "Gateway "+a.gateway.String())
+		unproven.cause = cmp.Or(unproven.cause, a.unproven)
+		onOneIngress = onOneIngress || a.joinsIngress
 	}
 	return cmp.Or(compare(old, served, strings.Join(names, " or "), onOneIngress), unproven)
 }

@@ -69,7 +69,8 @@ func (p *Publisher) PublishAll(ctx context.Context, owner client.Object, routes 
 	}
 	var errs []error
 	for i, route := range routes {
-		if errs = append(errs, route.Check(p.settings), siblings.CheckName(route, routes[:i])); p.settings.UseIstio {
+		errs = append(errs, route.Check(p.settings), siblings.CheckName(route, routes[:i]))
+		if p.settings.UseIstio {
 			errs = append(errs, siblings.CheckIstioOrder(route, routes[:i], p.settings))
 		}
 	}
