@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,7 +21,7 @@ import (
 
 // publish writes each route's object. Any other object of the owner is deleted, unless it still serves in
 // the place of one that is not ready.
-func (b *backend) publish(ctx context.Context) Outcome {
+func (b *backend) publish(ctx context.Context) (sum Outcome) {
 	existing, err := b.list(ctx)
 	all, invalid := b.buildAll(ctx, existing)
 	switch {
@@ -37,35 +36,35 @@ func (b *backend) publish(ctx context.Context) Outcome {
 		return b.fail(err)
 	}
 	b.settled = true
-	var outcomes []Outcome
-	unwanted := slices.Clone(existing)
+	kept := sets.New[client.Object]()
 	for _, one := range all {
 		outcome, stored := b.apply(ctx, one)
 		b.settled = b.settled && stored != nil
 		for _, old := range existing {
-			standsIn := outcome.State != Ready && b.standsInFor(one, old)
+			standsIn := outcome.State != Ready && (b.hasLeft(one, old) || b.wasRenamed(one, old))
 			if standsIn {
 				b.settled = false
 				b.addObject(&outcome, old, true)
-				b.followMove(ctx, one, old)
+				b.follow(ctx, one.route, old)
 			}
 			if standsIn || isSame(old, stored) || stored == nil && b.belongsTo(one.route, old) {
-				unwanted = slices.DeleteFunc(unwanted, func(object client.Object) bool { return object == old })
+				kept.Insert(old)
 			}
 		}
-		outcomes = append(outcomes, outcome)
+		sum.add(outcome)
 	}
-	for _, object := range unwanted {
+	for _, object := range slices.DeleteFunc(existing, kept.Has) {
 		err = errors.Join(err, b.children.Delete(ctx, object))
 	}
-	if err == nil && worstOf(outcomes).State == Ready {
+	if err == nil && sum.State == Ready {
 		// A gateway prefers the older of two routes, even if that one has lost its grant and answers 500.
 		err = b.children.PruneStrays(ctx)
 	}
 	if err != nil {
-		outcomes, b.settled = append(outcomes, b.fail(err)), false
+		sum.add(b.fail(err))
+		b.settled = false
 	}
-	return worstOf(outcomes)
+	return sum
 }
 
 // apply also returns the object that is now as desired, or nil.
@@ -91,9 +90,6 @@ func (b *backend) apply(ctx context.Context, one desired) (Outcome, client.Objec
 	}
 	stored := view(applied.Object)
 	outcome := stored.verdict(one.route, stored.attach(ctx, b.cachedGateways()))
-	if len(b.routes) > 1 && b.onlyRedirects(applied.Object) {
-		outcome.Served = metav1.ConditionFalse
-	}
 	b.addObject(&outcome, applied.Object, false)
 	if applied.Notice != "" {
 		outcome.Notices = []string{applied.Notice}
@@ -112,27 +108,29 @@ func differingFields(before, after runtime.Object) (fields []string) {
 	return fields
 }
 
-// standsInFor reports whether old may still serve the route's requests: it is the route's object in a previous
-// namespace, or it matches no route by name and has one of this route's addresses.
-func (b *backend) standsInFor(one desired, old client.Object) bool {
-	if b.belongsTo(one.route, old) {
-		return old.GetNamespace() != one.object.GetNamespace()
-	}
+// hasLeft reports whether old is the route's object in a previous namespace.
+func (b *backend) hasLeft(one desired, old client.Object) bool {
+	return b.belongsTo(one.route, old) && old.GetNamespace() != one.object.GetNamespace()
+}
+
+// wasRenamed reports whether old belongs to no route, and has one of this route's addresses.
+func (b *backend) wasRenamed(one desired, old client.Object) bool {
 	had, wanted := describe(old), describe(one.object)
-	return !slices.ContainsFunc(b.routes, func(route routing.Route) bool { return b.isNamedAfter(route, old) }) &&
+	return !slices.ContainsFunc(b.routes, func(route routing.Route) bool { return b.belongsTo(route, old) }) &&
 		sets.New(had.Hosts...).HasAny(wanted.Hosts...) &&
 		slices.ContainsFunc(had.Rules, func(rule routing.Rule) bool { return len(withPrefixOf(rule, wanted.Rules)) > 0 })
 }
 
-// followMove updates the route's object in its previous namespace, since that object still serves requests.
-func (b *backend) followMove(ctx context.Context, one desired, old client.Object) {
-	if !b.belongsTo(one.route, old) {
+// follow updates the route's object in a previous namespace, or on a back end that is off, since it still serves
+// requests. The object keeps its gateways, which the settings may no longer name.
+func (b *backend) follow(ctx context.Context, route routing.Route, old client.Object) {
+	if !b.belongsTo(route, old) {
 		return
 	}
-	one.route.Namespace = old.GetNamespace()
-	wanted, err := b.build(b.call, ctx, one.route)
+	route.Namespace = old.GetNamespace()
+	wanted, err := b.build(b.call, ctx, route)
 	if err == nil {
-		_, err = b.allow(ctx, one.route, old.GetNamespace())
+		_, err = b.allow(ctx, route, old.GetNamespace())
 	}
 	if err == nil {
 		view(old).copyGatewaysTo(wanted)

@@ -63,6 +63,7 @@ func TestPublisher(t *testing.T) {
 		"a central route is taken over":           centralRouteIsTakenOver,
 		"a lost Role affects only its namespace":  lostRoleAffectsOnlyItsNamespace,
 		"a client is enough for a test":           clientIsEnough,
+		"an HTTPRoute needs a Gateway":            httpRouteWithoutAGatewayReplacesNothing,
 		"only given owners are requeued":          onlyOwnersThatWereGivenAreRequeued,
 
 		"a header removal protects a route":          onEachBackEnd(headerRemovalProtectsARoute),
@@ -70,6 +71,8 @@ func TestPublisher(t *testing.T) {
 		"a route that is kept loses the header":      onEachBackEnd(keptRouteLosesTheToken),
 		"a VirtualService waits for every address":   onSite(virtualServiceWaitsForEveryAddress),
 		"a VirtualService waits for the Gateway":     onSite(virtualServiceWaitsForTheGateway),
+		"a dropped VirtualService does not wait":     onSite(droppedVirtualServiceDoesNotWait),
+		"a moved VirtualService follows the route":   onSite(movedVirtualServiceFollowsWhileItWaits),
 		"a Gateway without an address still serves":  onSite(gatewayWithoutAnAddressStillServes),
 		"any object may serve the route":             onSite(routeIsServedWhileAnyOfItsObjectsIs),
 		"unfit gateways are named":                   onSite(unfitGatewaysAreNamed),
