@@ -45,6 +45,8 @@ func (b *backend) publish(ctx context.Context) (sum Outcome) {
 			if standsIn {
 				b.settled = false
 				b.addObject(&outcome, old, true)
+			}
+			if standsIn && b.hasLeft(one, old) {
 				b.follow(ctx, one.route, old)
 			}
 			if standsIn || isSame(old, stored) || stored == nil && b.belongsTo(one.route, old) {
@@ -80,7 +82,6 @@ func (b *backend) apply(ctx context.Context, one desired) (Outcome, client.Objec
 		Is: func(found client.Object) bool {
 			return isSame(found, one.stored) || one.stored == nil && b.isNamedAfter(one.route, found)
 		},
-		Check: func(found client.Object) error { return b.checkTakeover(ctx, found) },
 	})
 	if err != nil {
 		return b.fail(err), nil
@@ -124,9 +125,6 @@ func (b *backend) wasRenamed(one desired, old client.Object) bool {
 // follow updates the route's object in a previous namespace, or on a back end that is off, since it still serves
 // requests. The object keeps its gateways, which the settings may no longer name.
 func (b *backend) follow(ctx context.Context, route routing.Route, old client.Object) {
-	if !b.belongsTo(route, old) {
-		return
-	}
 	route.Namespace = old.GetNamespace()
 	wanted, err := b.build(b.call, ctx, route)
 	if err == nil {

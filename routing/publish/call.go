@@ -44,7 +44,9 @@ func (p *Publisher) begin(owner client.Object, routes []routing.Route) (*call, e
 	}
 	c := &call{Publisher: p, owner: owner, record: p.owners.Track(owner), routes: routes, ownGrants: p.grants.Of(owner, nil)}
 	for _, kind := range p.kinds {
-		c.backends = append(c.backends, &backend{call: c, routeKind: kind, children: kind.set.Of(owner, c.recognizer())})
+		b := &backend{call: c, routeKind: kind, children: kind.set.Of(owner, c.recognizer())}
+		b.children.Check = b.checkTakeover
+		c.backends = append(c.backends, b)
 	}
 	return c, nil
 }

@@ -141,6 +141,16 @@ func droppedVirtualServiceDoesNotWait(s *site) {
 	s.checkHolds(s.owner.Namespace, "HTTPRoute/lab", "VirtualService/lab")
 }
 
+func renamedVirtualServiceWaits(s *site) {
+	s.patch(s.istio, "spec: {servers: [%s, %s]}", httpServer, httpsServer)
+	admin := routeTo("admin")
+	s.publishAll(s.start(true, false), s.owner, "Ready/Published", s.route, admin)
+	admin.Name = "console"
+	s.settings.IstioGateways = nil
+	s.publishAll(s.start(false, true), s.owner, "Ready/Published", s.route, admin)
+	s.checkHolds(s.owner.Namespace, "HTTPRoute/console", "HTTPRoute/lab", "VirtualService/admin", "VirtualService/lab")
+}
+
 func movedVirtualServiceFollowsWhileItWaits(s *site) {
 	s.patch(s.istio, "spec: {servers: [%s, %s]}", httpServer, httpsServer)
 	former := s.otherNamespace()

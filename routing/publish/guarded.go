@@ -96,7 +96,7 @@ func leadsNowhereNew(wanted, stored []routing.Rule) bool {
 	for _, rule := range slices.DeleteFunc(slices.Clone(wanted), isRedirect) {
 		destination := routing.Backend{Name: rule.Service, Port: rule.Port}
 		all.Insert(destination)
-		if slices.ContainsFunc(withPrefixOf(rule, stored), func(old routing.Rule) bool { return old.Service == rule.Service }) {
+		if slices.ContainsFunc(withPrefixOf(rule, stored), func(old routing.Rule) bool { return old.Service == rule.Service && old.Port == rule.Port }) {
 			reached.Insert(destination)
 		}
 	}

@@ -40,7 +40,7 @@ func (h httpRoute) rules() (rules []routing.Rule, namespaces []string) {
 			namespaces = append(namespaces, string(ptr.Deref(backend.Namespace, "")))
 			for _, match := range rule.Matches {
 				prefix := ptr.Deref(ptr.Deref(match.Path, gatewayv1.HTTPPathMatch{}).Value, "/")
-				rules = append(rules, routing.Rule{Prefix: strings.TrimSuffix(prefix, "/") + "/", Service: string(backend.Name), Headers: headers})
+				rules = append(rules, routing.Rule{Prefix: strings.TrimSuffix(prefix, "/") + "/", Service: string(backend.Name), Port: ptr.Deref(backend.Port, 0), Headers: headers})
 			}
 		}
 	}

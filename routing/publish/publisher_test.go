@@ -72,6 +72,7 @@ func TestPublisher(t *testing.T) {
 		"a VirtualService waits for every address":   onSite(virtualServiceWaitsForEveryAddress),
 		"a VirtualService waits for the Gateway":     onSite(virtualServiceWaitsForTheGateway),
 		"a dropped VirtualService does not wait":     onSite(droppedVirtualServiceDoesNotWait),
+		"a renamed VirtualService waits too":         onSite(renamedVirtualServiceWaits),
 		"a moved VirtualService follows the route":   onSite(movedVirtualServiceFollowsWhileItWaits),
 		"a Gateway without an address still serves":  onSite(gatewayWithoutAnAddressStillServes),
 		"any object may serve the route":             onSite(routeIsServedWhileAnyOfItsObjectsIs),

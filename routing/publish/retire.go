@@ -30,8 +30,8 @@ func (b *backend) retire(ctx context.Context, outcome *Outcome) {
 	}
 	var left gap
 	for _, one := range all {
-		if one.stored != nil {
-			view(one.stored).copyGatewaysTo(one.object) // which the settings may no longer name
+		if i := slices.IndexFunc(existing, func(object client.Object) bool { return b.serves(one, object) }); i >= 0 {
+			view(existing[i]).copyGatewaysTo(one.object) // which the settings may no longer name
 		}
 		left = cmp.Or(left, b.gap(ctx, one))
 	}
@@ -41,7 +41,7 @@ func (b *backend) retire(ctx context.Context, outcome *Outcome) {
 	}
 	var stays string
 	for _, object := range existing {
-		i := slices.IndexFunc(all, func(one desired) bool { return object == one.stored || b.hasLeft(one, object) })
+		i := slices.IndexFunc(all, func(one desired) bool { return b.serves(one, object) })
 		if i < 0 && replaced {
 			b.retry(b.children.Delete(ctx, object))
 			continue
@@ -59,4 +59,9 @@ func (b *backend) retire(ctx context.Context, outcome *Outcome) {
 		outcome.Message = "There is no VirtualService, and " + left.cause + ". Set USE_ISTIO=true, or REMOVE_VIRTUAL_SERVICES=true if nobody uses that address"
 		b.countAll(Refused)
 	}
+}
+
+// serves reports whether the object takes the route's requests, under any name and in any namespace.
+func (b *backend) serves(one desired, object client.Object) bool {
+	return object == one.stored || b.hasLeft(one, object) || one.stored == nil && b.wasRenamed(one, object)
 }

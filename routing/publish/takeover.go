@@ -28,7 +28,7 @@ var errProtected = errors.New("taking it over would remove that, so the route is
 // given, and [Publisher.Withdraw] and [Publisher.Keep] find only objects that a publisher has marked.
 type Takeover struct {
 	// Recognize returns the name that the found object would have if it were the owner's, and whether
-	// it has that route's shape. Only the name, the labels, the hosts, and each rule's prefix, Service and
+	// it has that route's shape. Only the name, the labels, the hosts, and each rule's prefix, Service, port and
 	// removed headers are set.
 	//
 	// It is also asked about an object without an owner in the central namespace, or in one of [WithNamespaces],

@@ -42,8 +42,9 @@ func (v virtualService) rules() (rules []routing.Rule, namespaces []string) {
 				service, namespace = parts[0], parts[1]
 			}
 			namespaces = append(namespaces, namespace)
+			port := int32(route.GetDestination().GetPort().GetNumber()) //nolint:gosec // Istio's schema limits it
 			for _, prefix := range prefixes {
-				rules = append(rules, routing.Rule{Prefix: prefix, Service: service, Headers: routing.Headers{Remove: rule.GetHeaders().GetRequest().GetRemove()}})
+				rules = append(rules, routing.Rule{Prefix: prefix, Service: service, Port: port, Headers: routing.Headers{Remove: rule.GetHeaders().GetRequest().GetRemove()}})
 			}
 		}
 	}

@@ -22,15 +22,13 @@ var (
 	ErrContested    = errors.New("another writer keeps undoing this change, so it is repeated only now and then")
 )
 
-// Child is owned.Child, with two more fields.
+// Child is owned.Child, with one more field.
 type Child[T client.Object] struct {
 	Desired   T
 	Copy      func(desired, target T) bool
 	Is        func(T) bool
 	ExactName bool
 	Fallback  func(name string) T
-	// Check may refuse to change a child that exists. Its error is returned.
-	Check func(T) error
 	// Insist says whether to send a patch again although a mutating webhook has undone it.
 	Insist func(T) bool
 }

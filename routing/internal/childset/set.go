@@ -3,6 +3,7 @@
 package childset
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"sync"
@@ -83,6 +84,8 @@ type Recognizer = func(owner, found client.Object, controlled bool) (name string
 // Children are one owner's, for one reconcile.
 type Children[T client.Object] struct {
 	*Set[T]
+	// Check, if set, may refuse any change to a child that exists. Its error is returned.
+	Check     func(context.Context, T) error
 	owner     client.Object
 	record    *watch.Owner
 	recognize Recognizer

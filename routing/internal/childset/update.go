@@ -53,8 +53,8 @@ func (c *Children[T]) update(ctx context.Context, child Child[T], live T) (Appli
 // patch sends only the difference. An update would also erase the fields of a newer API server
 // that our types lack, and in a pod template that restarts the pod.
 func (c *Children[T]) patch(ctx context.Context, child Child[T], live T) (T, error) {
-	if child.Check != nil {
-		if err := child.Check(live); err != nil {
+	if c.Check != nil {
+		if err := c.Check(ctx, live); err != nil {
 			return live, err
 		}
 	}
