@@ -84,25 +84,24 @@ func (q *fairQueue[T]) start(item T, priority int) bool {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
 	namespace := q.namespaceOf(item)
-	before, waits := q.priorities[item]
-	starts := len(q.running) < q.workers || !q.hasWorker(namespace)
-	if waits && !starts && priority <= before {
-		return false
-	}
-	if waits {
-		q.stopWaiting(namespace, slices.Index(q.waiting[namespace], item))
-	}
-	if starts {
+	if len(q.running) < q.workers || !q.hasWorker(namespace) {
 		q.running[item] = make(chan struct{})
 		go q.holdTurn(q.running[item])
 		return true
 	}
 	line := q.waiting[namespace]
+	if before, waits := q.priorities[item]; waits {
+		if priority <= before {
+			return false
+		}
+		line = slices.DeleteFunc(line, func(other T) bool { return other == item })
+	}
 	place := sort.Search(len(line), func(i int) bool { return q.priorities[line[i]] < priority })
 	q.waiting[namespace], q.priorities[item] = slices.Insert(line, place, item), priority
 	return false
 }
 
+// Done requeues one waiting item for the worker that is now free.
 func (q *fairQueue[T]) Done(item T) {
 	// Until this, no other worker can get the same item.
 	defer q.PriorityQueue.Done(item)
@@ -110,17 +109,12 @@ func (q *fairQueue[T]) Done(item T) {
 	defer q.mutex.Unlock()
 	close(q.running[item])
 	delete(q.running, item)
-	free := q.workers - len(q.running)
 	if own := q.namespaceOf(item); len(q.waiting[own]) > 0 && !q.hasWorker(own) {
 		q.requeueNext(own)
-		free--
-	}
-	for namespace := range q.waiting {
-		if free <= 0 {
-			return
-		}
-		for ; free > 0 && len(q.waiting[namespace]) > 0; free-- {
+	} else if len(q.running) < q.workers {
+		for namespace := range q.waiting {
 			q.requeueNext(namespace)
+			break
 		}
 	}
 }
@@ -137,15 +131,9 @@ func (q *fairQueue[T]) hasWorker(namespace string) bool {
 func (q *fairQueue[T]) requeueNext(namespace string) {
 	next := q.waiting[namespace][0]
 	q.AddWithOpts(priorityqueue.AddOpts{Priority: new(q.priorities[next])}, next)
-	q.stopWaiting(namespace, 0)
-}
-
-func (q *fairQueue[T]) stopWaiting(namespace string, place int) {
-	line := q.waiting[namespace]
-	delete(q.priorities, line[place])
-	copy(line[1:], line[:place])
-	q.waiting[namespace] = line[1:]
-	if len(line) == 1 {
+	delete(q.priorities, next)
+	q.waiting[namespace] = q.waiting[namespace][1:]
+	if len(q.waiting[namespace]) == 0 {
 		delete(q.waiting, namespace)
 	}
 }
