@@ -63,19 +63,18 @@ type runningLoop[T client.Object] struct {
 	cache, server client.Reader
 	kind          schema.GroupVersionKind
 	queue         leaderQueue
-	// mayBeStale is set while the cache, filled before the election, has not been compared with the API server.
-	mayBeStale atomic.Bool
+	// missed has the resourceVersions that the cache lacked at the election. It is nil until they are known.
+	missed atomic.Pointer[map[client.ObjectKey]string]
 	// last maps an object's key to its lastReconcile, except during a reconcile.
 	last sync.Map
 }
 
 // lastReconcile is what one reconcile of an object leaves for the next.
 type lastReconcile struct {
+	uid types.UID
 	// version is the resourceVersion that it read or wrote.
 	version  string
-	warnings history
-	// mayBeStale is set if it failed to compare the cached object with the API server's.
-	mayBeStale bool
+	warnings []warning
 }
 
 // Add adds the loop to the manager, or to the dry run that the manager was made for.
@@ -89,7 +88,9 @@ func Add[T client.Object](mgr manager.Manager, loop Loop[T]) error {
 		return err
 	}
 	l := &runningLoop[T]{Loop: loop, cache: mgr.GetClient(), server: mgr.GetAPIReader(), kind: kind, queue: leaderQueue{mgr: mgr}}
-	l.mayBeStale.Store(host.ElectsLeader(mgr))
+	if !host.ElectsLeader(mgr) {
+		l.missed.Store(&map[client.ObjectKey]string{})
+	}
 	options := Fair(l.server, mgr.GetControllerOptions().MaxConcurrentReconciles, func(request reconcile.Request) string { return request.Namespace })
 	options.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, slowestRetry)
 	options.EnableWarmup = new(true)
@@ -111,11 +112,10 @@ func Add[T client.Object](mgr manager.Manager, loop Loop[T]) error {
 }
 
 func (l *runningLoop[T]) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	key, mayBeStale := request.NamespacedName, l.mayBeStale.Load()
+	key := request.NamespacedName
 	stored, _ := l.last.LoadAndDelete(key)
 	last, _ := stored.(lastReconcile)
-	last.mayBeStale = last.mayBeStale || mayBeStale
-	object, err := l.read(ctx, key, last.version, last.mayBeStale)
+	object, err := l.read(ctx, key, last.version)
 	if apierrors.IsNotFound(err) {
 		if l.Gone != nil {
 			l.Gone(key)
@@ -128,11 +128,12 @@ func (l *runningLoop[T]) Reconcile(ctx context.Context, request reconcile.Reques
 	}
 
 	report := &Report{}
-	if last.warnings.uid == object.GetUID() {
+	if last.uid == object.GetUID() {
 		report.before = last.warnings
 	}
 	l.Step(ctx, object, report)
-	l.last.Store(key, lastReconcile{version: object.GetResourceVersion(), warnings: report.announce(ctx, l.Events, object)})
+	report.announce(ctx, l.Events, object)
+	l.last.Store(key, lastReconcile{uid: object.GetUID(), version: object.GetResourceVersion(), warnings: report.warnings})
 	// needsReconcile has ignored the status updates during the reconcile.
 	if isNewer(l.cachedVersion(ctx, key), object.GetResourceVersion()) {
 		report.RecheckIn(overtakenRecheck)
@@ -147,13 +148,16 @@ func (l *runningLoop[T]) Reconcile(ctx context.Context, request reconcile.Reques
 	return reconcile.Result{}, errors.Join(report.errs...)
 }
 
-// read asks the API server if the cache lacks the last reconcile's write. Otherwise a child's event
-// would find the old status, and write the new one again.
-func (l *runningLoop[T]) read(ctx context.Context, key client.ObjectKey, known string, mayBeStale bool) (T, error) {
-	object := l.empty()
-	err := l.cache.Get(ctx, key, object)
-	if err != nil || !mayBeStale && !isNewer(known, object.GetResourceVersion()) {
+// read asks the API server if the cache lacks the last reconcile's write. Otherwise a child's event would find
+// the old status, and write the new one again. It also asks if the cache may lack what the last leader saw.
+func (l *runningLoop[T]) read(ctx context.Context, key client.ObjectKey, known string) (T, error) {
+	object, missed := l.empty(), l.missed.Load()
+	if err := l.cache.Get(ctx, key, object); err != nil {
 		return object, err
+	}
+	cached := object.GetResourceVersion()
+	if missed != nil && !isNewer((*missed)[key], cached) && !isNewer(known, cached) {
+		return object, nil
 	}
 	object = l.empty()
 	return object, l.server.Get(ctx, key, object)

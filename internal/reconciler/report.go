@@ -1,6 +1,8 @@
 package reconciler
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -8,6 +10,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/kubeflowrouting/kubeflow-routing/internal/events"
@@ -43,7 +47,13 @@ type warning struct {
 	passing bool
 	// eventOnly keeps it out of [Report.Problems].
 	eventOnly bool
+	// since is the end of the first reconcile that found its reason. A passing failure's message may vary.
+	since time.Time
+	// announced is set once its event is written.
+	announced bool
 }
+
+func (w warning) age() time.Duration { return time.Since(cmp.Or(w.since, time.Now())) }
 
 // Report collects what one reconcile found, so that one step's failure does not stop the next.
 // Each problem becomes one Warning event for as long as it lasts.
@@ -52,7 +62,8 @@ type Report struct {
 	errs     []error
 	recheck  time.Duration
 	route    publish.Outcome
-	before   history
+	// before has the warnings of the object's last reconcile.
+	before []warning
 }
 
 // Warn reports a problem that only a change to the object can fix.
@@ -99,7 +110,7 @@ func (r *Report) AwaitsGateway() bool {
 	if r.route.Reason != reason.AwaitingGateway || len(r.warnings) != 1 {
 		return false
 	}
-	left := acceptanceTime - time.Since(r.before.start(r.warnings[0].Reason))
+	left := acceptanceTime - r.warnings[0].age()
 	if left > 0 {
 		r.RecheckIn(left)
 	}
@@ -108,7 +119,8 @@ func (r *Report) AwaitsGateway() bool {
 
 // RecheckIn asks for another reconcile no later than after the delay.
 func (r *Report) RecheckIn(delay time.Duration) {
-	if delay = max(delay, time.Millisecond); r.recheck == 0 || delay < r.recheck {
+	delay = max(delay, time.Millisecond)
+	if r.recheck == 0 || delay < r.recheck {
 		r.recheck = delay
 	}
 }
@@ -143,8 +155,32 @@ func Rejected(err error) bool {
 }
 
 func (r *Report) add(w warning) {
-	if w.Message = events.Truncate(w.Message); !slices.Contains(r.warnings, w) {
+	w.Message = events.Truncate(w.Message)
+	for _, earlier := range r.before {
+		if earlier.Reason == w.Reason {
+			w.since = earlier.since
+			w.announced = w.announced || earlier.announced && earlier.Problem == w.Problem
+		}
+	}
+	if !slices.Contains(r.warnings, w) {
 		r.warnings = append(r.warnings, w)
+	}
+}
+
+// announce turns each problem into one event, however often it is found again.
+func (r *Report) announce(ctx context.Context, writer *events.Writer, object client.Object) {
+	for i, w := range r.warnings {
+		r.warnings[i].since = cmp.Or(w.since, time.Now())
+		switch wait := patience - w.age(); {
+		case w.announced:
+		case w.passing && wait > 0:
+			r.RecheckIn(wait)
+		default:
+			log.FromContext(ctx).Info("Warning", "reason", w.Reason, "message", w.Message)
+			err := writer.Announce(ctx, object, events.Note{Type: corev1.EventTypeWarning, Reason: w.Reason, Message: w.Message})
+			r.warnings[i].announced = err == nil
+			r.retry(err)
+		}
 	}
 }
 

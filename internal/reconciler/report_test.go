@@ -27,15 +27,15 @@ func TestAFailureIsRetriedWhateverItIsJoinedWith(t *testing.T) {
 func TestAStatusWaitsOnlyForAGatewayThatHasJustGotTheRoute(t *testing.T) {
 	for name, test := range map[string]struct {
 		reason         string
-		since          map[string]time.Time
+		before         []warning
 		problem, waits bool
 	}{
 		"a new route":      {reason: "AwaitingGateway", waits: true},
-		"a silent gateway": {reason: "AwaitingGateway", since: map[string]time.Time{"RoutePending": time.Now().Add(-acceptanceTime)}},
+		"a silent gateway": {reason: "AwaitingGateway", before: []warning{{Problem: Problem{Reason: "RoutePending"}, since: time.Now().Add(-acceptanceTime)}}},
 		"another problem":  {reason: "AwaitingGateway", problem: true},
 		"a failed request": {reason: "Retrying"},
 	} {
-		report := &Report{before: history{since: test.since}}
+		report := &Report{before: test.before}
 		if test.problem {
 			report.Warn("InvalidSpec", "text")
 		}

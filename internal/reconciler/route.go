@@ -2,7 +2,6 @@ package reconciler
 
 import (
 	"slices"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -29,6 +28,6 @@ func (r *Report) Routed(outcome publish.Outcome, before bool) bool {
 // RouteIsSettling reports whether the route is not Ready, but for too short a time to be a Warning.
 func (r *Report) RouteIsSettling() bool {
 	return slices.ContainsFunc(r.warnings, func(w warning) bool {
-		return w.passing && w.Reason == "Route"+string(r.route.State) && time.Since(r.before.start(w.Reason)) < patience
+		return w.passing && w.Reason == "Route"+string(r.route.State) && w.age() < patience
 	})
 }

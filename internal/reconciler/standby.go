@@ -65,7 +65,8 @@ func (l *runningLoop[T]) queueExisting(_ context.Context, e event.TypedCreateEve
 // findStale records the objects of which the last leader may have seen a newer version than our cache has.
 // Acting on the older one could stop or restart a pod.
 func (l *runningLoop[T]) findStale(ctx context.Context) error {
-	for next := ""; l.mayBeStale.Load(); {
+	missed := map[client.ObjectKey]string{}
+	for next := ""; l.missed.Load() == nil; {
 		page := &metav1.PartialObjectMetadataList{}
 		page.SetGroupVersionKind(l.kind)
 		if err := l.server.List(ctx, page, client.Limit(pageSize), client.Continue(next)); err != nil {
@@ -73,11 +74,13 @@ func (l *runningLoop[T]) findStale(ctx context.Context) error {
 		}
 		for _, stored := range page.Items {
 			if key := client.ObjectKeyFromObject(&stored); isNewer(stored.ResourceVersion, l.cachedVersion(ctx, key)) {
-				l.last.LoadOrStore(key, lastReconcile{version: stored.ResourceVersion})
+				missed[key] = stored.ResourceVersion
 			}
 		}
 		next = page.Continue
-		l.mayBeStale.Store(next != "")
+		if next == "" {
+			l.missed.Store(&missed)
+		}
 	}
 	return nil
 }

@@ -35,7 +35,6 @@ func TestANewLeaderWhoseReadFailsDoesNotFallBackOnItsStaleCache(t *testing.T) {
 	l.Step = func(_ context.Context, object *corev1.ConfigMap, _ *Report) {
 		reconciled = append(reconciled, object.ResourceVersion)
 	}
-	l.mayBeStale.Store(true)
 
 	if _, err := l.Reconcile(t.Context(), reconcile.Request{NamespacedName: key}); !errors.Is(err, outage) {
 		t.Fatalf("the first reconcile gave %v", err)

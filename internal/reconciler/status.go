@@ -31,24 +31,24 @@ func Since[C any](stored []C, now time.Time, timeOf func(C) (metav1.Time, bool))
 	return metav1.NewTime(now).Rfc3339Copy()
 }
 
-// CountStatusWrite counts an attempt that does not go through [WriteStatus].
-func CountStatusWrite(kind string) { statusWrites.WithLabelValues(kind).Inc() }
+// PatchStatus sends the operations of a JSON patch to the object's status, and counts the attempt.
+func PatchStatus(ctx context.Context, c client.Client, object client.Object, operations []map[string]any) error {
+	kind, kindErr := c.GroupVersionKindFor(object)
+	patch, err := json.Marshal(operations)
+	if err := errors.Join(kindErr, err); err != nil {
+		return err
+	}
+	statusWrites.WithLabelValues(kind.Kind).Inc()
+	return c.Status().Patch(ctx, object, client.RawPatch(types.JSONPatchType, patch))
+}
 
 // WriteStatus replaces the status of the object with this UID, never of a newer one with the same name. Unlike
 // an update it cannot conflict with an edit, and unlike a merge patch it sends required zero values.
 func WriteStatus(ctx context.Context, c client.Client, object client.Object, status any) error {
-	type operation struct {
-		Op    string `json:"op"`
-		Path  string `json:"path"`
-		Value any    `json:"value"`
-	}
-	if kind, err := c.GroupVersionKindFor(object); err == nil {
-		CountStatusWrite(kind.Kind)
-	}
-	patch, err := json.Marshal([]operation{{"test", "/metadata/uid", object.GetUID()}, {"add", "/status", status}})
-	if err == nil {
-		err = c.Status().Patch(ctx, object, client.RawPatch(types.JSONPatchType, patch))
-	}
+	err := PatchStatus(ctx, c, object, []map[string]any{
+		{"op": "test", "path": "/metadata/uid", "value": object.GetUID()},
+		{"op": "add", "path": "/status", "value": status},
+	})
 	if client.IgnoreNotFound(err) != nil && !metSuccessor(err) {
 		return fmt.Errorf("write the status: %w", err)
 	}

@@ -2,7 +2,6 @@ package culling
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"time"
@@ -45,15 +44,10 @@ func (c *Culler) store(ctx context.Context, key types.NamespacedName, verdict ac
 
 // writeActivity fails if the Workspace has changed since it was read.
 func (c *Culler) writeActivity(ctx context.Context, workspace *v1beta1.Workspace, desired v1beta1.Activity) error {
-	patch, err := json.Marshal([]map[string]any{
+	return reconciler.PatchStatus(ctx, c.client, workspace, []map[string]any{
 		{"op": "replace", "path": "/metadata/resourceVersion", "value": workspace.ResourceVersion},
 		{"op": "add", "path": "/status/activity", "value": desired},
 	})
-	if err != nil {
-		return err
-	}
-	reconciler.CountStatusWrite("Workspace")
-	return c.client.Status().Patch(ctx, workspace, client.RawPatch(types.JSONPatchType, patch))
 }
 
 // Annotate stores the idle clock unless that is empty, and drops the note of a cull once the Workspace has been resumed.
