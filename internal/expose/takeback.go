@@ -9,7 +9,7 @@ import (
 )
 
 // TakeBack checks that the owner's Service and route have the names that Kubeflow's controller looks for.
-func (e *Exposer) TakeBack(ctx context.Context, owner client.Object, service, route string, check *preview.TakeBack) {
+func (e *Exposer) TakeBack(ctx context.Context, owner client.Object, service, route string, check *preview.Findings) {
 	if live := preview.Child(ctx, check, e.Services, owner); live != nil {
 		check.Name("Service", live.Name, service)
 	}
@@ -19,7 +19,7 @@ func (e *Exposer) TakeBack(ctx context.Context, owner client.Object, service, ro
 }
 
 // TakeBackHost checks that the owner is on the shared hosts, and reports whether it is.
-func (e *Exposer) TakeBackHost(ctx context.Context, owner client.Object, check *preview.TakeBack) bool {
+func (e *Exposer) TakeBackHost(ctx context.Context, owner client.Object, check *preview.Findings) bool {
 	routes, err := e.publisher.Existing(ctx, owner)
 	check.Fail(err)
 	moved := recordOf(routes).servesBesides("")

@@ -8,17 +8,19 @@ import (
 	"math"
 	"reflect"
 	"strconv"
+	"sync"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/cluster"
+	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
 // newestVersion is above whatever a cache holds, so package owned asks for the object again, and
@@ -30,26 +32,17 @@ type objectID struct {
 	key  client.ObjectKey
 }
 
-// Client returns the cluster's client, except that it creates, patches and deletes in memory. It checks no
-// precondition, since a running controller may be changing the objects all the time.
-func (r *Run) Client(of cluster.Cluster) client.Client {
-	return memoryClient{of.GetClient(), memoryReader{of.GetAPIReader(), of.GetClient(), r}}
-}
-
-// APIReader returns the cluster's uncached reader, except that Get shows the writes of [Run.Client].
-func (r *Run) APIReader(of cluster.Cluster) client.Reader {
-	return memoryReader{of.GetAPIReader(), of.GetClient(), r}
-}
-
+// memoryReader asks the API server, unless the object has been written.
 type memoryReader struct {
 	client.Reader
-	kinds client.Client
-	run   *Run
+	scheme *runtime.Scheme
+	// written maps an objectID to the object's JSON after the last write, or to nil after a deletion.
+	written *sync.Map
 }
 
 func (r memoryReader) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
-	kind, err := r.kinds.GroupVersionKindFor(object)
-	stored, written := r.run.written.Load(objectID{kind, key})
+	kind, err := apiutil.GVKForObject(object, r.scheme)
+	stored, written := r.written.Load(objectID{kind, key})
 	if err != nil || !written {
 		return r.Reader.Get(ctx, key, object, options...)
 	}
@@ -61,9 +54,14 @@ func (r memoryReader) Get(ctx context.Context, key client.ObjectKey, object clie
 	return json.Unmarshal(text, object)
 }
 
+// memoryClient checks no precondition, since a running controller may be changing the objects all the time.
 type memoryClient struct {
 	client.Client
 	server memoryReader
+}
+
+func newMemoryClient(cached client.Client, server client.Reader) memoryClient {
+	return memoryClient{cached, memoryReader{server, cached.Scheme(), &sync.Map{}}}
 }
 
 func (c memoryClient) Create(ctx context.Context, object client.Object, _ ...client.CreateOption) error {
@@ -78,7 +76,7 @@ func (c memoryClient) Create(ctx context.Context, object client.Object, _ ...cli
 	created.SetUID(uuid.NewUUID())
 	created.SetCreationTimestamp(metav1.Now())
 	created.SetGeneration(1)
-	return c.store(ctx, object, entry{after: created})
+	return c.store(ctx, object, nil, created)
 }
 
 func (c memoryClient) Delete(ctx context.Context, object client.Object, _ ...client.DeleteOption) error {
@@ -86,25 +84,11 @@ func (c memoryClient) Delete(ctx context.Context, object client.Object, _ ...cli
 	if err != nil {
 		return err
 	}
-	return c.store(ctx, object, entry{before: deleted})
+	return c.store(ctx, object, deleted, nil)
 }
 
+// Patch starts from the API server's copy, which may have fields that the object's Go type lacks.
 func (c memoryClient) Patch(ctx context.Context, object client.Object, patch client.Patch, _ ...client.PatchOption) error {
-	return c.patch(ctx, object, patch, false)
-}
-
-func (c memoryClient) Status() client.SubResourceWriter { return memoryStatus{c.Client.Status(), c} }
-
-type memoryStatus struct {
-	client.SubResourceWriter
-	client memoryClient
-}
-
-func (s memoryStatus) Patch(ctx context.Context, object client.Object, patch client.Patch, _ ...client.SubResourcePatchOption) error {
-	return s.client.patch(ctx, object, patch, true)
-}
-
-func (c memoryClient) patch(ctx context.Context, object client.Object, patch client.Patch, status bool) error {
 	before, err := c.untyped(object)
 	if err != nil {
 		return err
@@ -121,19 +105,32 @@ func (c memoryClient) patch(ctx context.Context, object client.Object, patch cli
 	if before.GetGeneration() > 0 && !reflect.DeepEqual(before.Object["spec"], after.Object["spec"]) {
 		after.SetGeneration(before.GetGeneration() + 1)
 	}
-	return c.store(ctx, object, entry{status: status, before: before, after: after})
+	return c.store(ctx, object, before, after)
+}
+
+func (c memoryClient) Status() client.SubResourceWriter { return memoryStatus{c.Client.Status(), c} }
+
+type memoryStatus struct {
+	client.SubResourceWriter
+	client memoryClient
+}
+
+func (s memoryStatus) Patch(ctx context.Context, object client.Object, patch client.Patch, _ ...client.SubResourcePatchOption) error {
+	return s.client.Patch(ctx, object, patch)
 }
 
 func patched(before *unstructured.Unstructured, object client.Object, patch client.Patch) (*unstructured.Unstructured, error) {
 	text, textErr := before.MarshalJSON()
-	data, err := patch.Data(object)
-	switch err = cmp.Or(textErr, err); {
+	data, dataErr := patch.Data(object)
+	err := cmp.Or(textErr, dataErr)
+	switch {
 	case err != nil:
 	case patch.Type() == types.MergePatchType:
 		text, err = jsonpatch.MergePatch(text, data)
 	case patch.Type() == types.JSONPatchType:
 		var operations jsonpatch.Patch
-		if operations, err = jsonpatch.DecodePatch(data); err == nil {
+		operations, err = jsonpatch.DecodePatch(data)
+		if err == nil {
 			text, err = operations.Apply(text)
 		}
 	default:
@@ -144,28 +141,24 @@ func patched(before *unstructured.Unstructured, object client.Object, patch clie
 }
 
 // store records a write, and leaves the result in object as the API server's answer would.
-func (c memoryClient) store(ctx context.Context, object client.Object, write entry) error {
+func (c memoryClient) store(ctx context.Context, object client.Object, before, after *unstructured.Unstructured) error {
 	writes, inReconcile := ctx.Value(journalKey{}).(*journal)
 	if !inReconcile {
 		return errors.New("a dry run cannot stand in for a write outside a reconcile")
 	}
-	write.id = objectID{cmp.Or(write.after, write.before).GroupVersionKind(), client.ObjectKeyFromObject(object)}
-	writes.record(write)
-	if write.after == nil {
-		c.server.run.written.Store(write.id, nil)
+	id := objectID{cmp.Or(after, before).GroupVersionKind(), client.ObjectKeyFromObject(object)}
+	writes.record(write{id, before, after})
+	if after == nil {
+		c.server.written.Store(id, nil)
 		return nil
 	}
-	write.after.SetResourceVersion(newestVersion)
-	text, err := write.after.MarshalJSON()
-	c.server.run.written.Store(write.id, text)
-	return cmp.Or(err, c.server.Get(ctx, write.id.key, object))
+	after.SetResourceVersion(newestVersion)
+	text, err := after.MarshalJSON()
+	c.server.written.Store(id, text)
+	return cmp.Or(err, c.server.Get(ctx, id.key, object))
 }
 
 func (c memoryClient) untyped(object client.Object) (*unstructured.Unstructured, error) {
-	kind, kindErr := c.GroupVersionKindFor(object)
-	text, err := json.Marshal(object)
 	converted := &unstructured.Unstructured{}
-	err = cmp.Or(kindErr, err, json.Unmarshal(text, &converted.Object))
-	converted.SetGroupVersionKind(kind)
-	return converted, err
+	return converted, c.Scheme().Convert(object, converted, nil)
 }

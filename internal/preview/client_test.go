@@ -20,7 +20,7 @@ func TestWritesStayInMemoryAndAddUp(t *testing.T) {
 	stored := service("lab")
 	stored.Spec.Type = corev1.ServiceTypeNodePort
 	server := fake.NewClientBuilder().WithObjects(stored).Build()
-	c, writes := memoryClient{server, memoryReader{server, server, &Run{}}}, &journal{}
+	c, writes := newMemoryClient(server, server), &journal{}
 	ctx := context.WithValue(t.Context(), journalKey{}, writes)
 	patch := func(name, text string) error {
 		return c.Patch(ctx, service(name), client.RawPatch(types.MergePatchType, []byte(text)))
@@ -40,7 +40,7 @@ func TestWritesStayInMemoryAndAddUp(t *testing.T) {
 		}
 	}
 
-	check("[{change Service lab [{metadata.labels.a <nil> b} {spec.type NodePort ClusterIP}]  false}]",
+	check(`[{change Service lab [+ metadata.labels.a: "b" - spec.type: "NodePort" + spec.type: "ClusterIP"]  false}]`,
 		apierrors.IsAlreadyExists(c.Create(ctx, service("lab"))),
 		apierrors.IsNotFound(patch("absent", `{}`)),
 		patch("lab", `{"metadata": {"resourceVersion": "1"}, "spec": {"type": "ClusterIP"}}`) == nil,

@@ -47,7 +47,8 @@ func dropDefaults(field string, value any) {
 		}
 		// The server keeps the deprecated spelling equal to the current one.
 		if alias, ok := value["serviceAccount"]; ok && field == "spec" {
-			if delete(value, "serviceAccount"); value["serviceAccountName"] == nil {
+			delete(value, "serviceAccount")
+			if value["serviceAccountName"] == nil {
 				value["serviceAccountName"] = alias
 			}
 		}

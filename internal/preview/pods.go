@@ -25,7 +25,7 @@ func effectOnPods(before, after *unstructured.Unstructured) string {
 	switch {
 	case after == nil || count(after, "spec", "replicas") == 0:
 		return "stops " + pod
-	case len(compare(templateOf(before), templateOf(after))) > 0:
+	case len(fieldLines(templateOf(before), templateOf(after))) > 0:
 		return "restarts " + pod
 	case count(after, "spec", "replicas") < count(before, "spec", "replicas"):
 		return "stops some of its pods"

@@ -67,13 +67,13 @@ func TestOnlyAPodThatMayExistIsAffected(t *testing.T) {
 func TestAnInsertedItemIsOneDifference(t *testing.T) {
 	before := statefulSet(t, 1, "", "volumes: [{name: a}, {name: c}]")
 	after := statefulSet(t, 1, "", "volumes: [{name: a}, {name: b}, {name: c}]")
-	if got := fmt.Sprint(compare(content(before), content(after))); got != `[{spec.template.spec.volumes[name="b"] <nil> map[name:b]}]` {
+	if got := fmt.Sprint(fieldLines(content(before), content(after))); got != `[+ spec.template.spec.volumes[name="b"]: {"name":"b"}]` {
 		t.Error(got)
 	}
 }
 
 func TestATenantsTextStaysOnItsLine(t *testing.T) {
-	report := Result{[]owner{{kind: "Notebook", name: "lab", warnings: []Warning{{Reason: "InvalidSpec", Message: "one\ntwo\x1b[2J"}}}}}.String()
+	report := Result{{kind: "Notebook", name: "lab", Findings: Findings{Warnings: []Warning{{Reason: "InvalidSpec", Message: "one\ntwo\x1b[2J"}}}}}.String()
 	if !strings.HasPrefix(report, "Notebook lab\n"+`  warning InvalidSpec: one\ntwo\x1b[2J`+"\n") {
 		t.Error(report)
 	}

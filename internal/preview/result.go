@@ -1,7 +1,6 @@
 package preview
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,22 +13,23 @@ import (
 const waitsNote = "waits for the gateway to accept the new route"
 
 // Result is what a real run would do.
-type Result struct{ owners []owner }
+type Result []owner
 
 // HasChanges leaves out statuses and warnings, which only mirror the cluster.
 func (r Result) HasChanges() bool {
-	return slices.ContainsFunc(r.owners, func(o owner) bool { return len(o.changes) > 0 })
+	return slices.ContainsFunc(r, func(o owner) bool { return len(o.changes) > 0 })
 }
 
 // Err says why the result may be incomplete, with each cause once.
 func (r Result) Err() error {
 	var errs []error
 	seen := map[string]bool{}
-	for _, o := range r.owners {
+	for _, o := range r {
 		for _, err := range o.errs {
 			if !seen[err.Error()] {
-				seen[err.Error()], errs = true, append(errs, fmt.Errorf("%s: %w", o, err))
+				errs = append(errs, fmt.Errorf("%s: %w", o, err))
 			}
+			seen[err.Error()] = true
 		}
 	}
 	return errors.Join(errs...)
@@ -39,12 +39,12 @@ func (r Result) Err() error {
 func (r Result) String() string {
 	var out page
 	var obstacles, losesRoute, restarts []string
-	for _, o := range r.owners {
+	for _, o := range r {
 		out.owner(o)
 		for _, obstacle := range o.obstacles {
 			obstacles = append(obstacles, o.String()+": "+obstacle)
 		}
-		if o.losesRoute {
+		if o.losesRoute() {
 			losesRoute = append(losesRoute, o.String())
 		}
 		for _, c := range o.changes {
@@ -58,7 +58,7 @@ func (r Result) String() string {
 		out.section("Objects that would lose their route:", losesRoute, "")
 	}
 	out.section("Pods that would restart or stop:", restarts, "No pod would restart.")
-	out.counts(r.owners)
+	out.counts(r)
 	return out.String()
 }
 
@@ -77,7 +77,7 @@ func (p *page) line(format string, args ...any) {
 }
 
 func (p *page) owner(o owner) {
-	if len(o.changes)+len(o.status)+len(o.warnings) == 0 {
+	if len(o.changes)+len(o.status)+len(o.Warnings) == 0 {
 		return
 	}
 	p.line("%s", o)
@@ -87,25 +87,17 @@ func (p *page) owner(o owner) {
 			note = waitsNote
 		}
 		p.line("  %s %s %s%s", c.verb, c.kind, c.name, inBrackets(note))
-		for _, d := range c.diff {
-			p.field("-", d.path, d.before)
-			p.field("+", d.path, d.after)
+		for _, field := range c.fields {
+			p.line("    %s", field)
 		}
 	}
 	if len(o.status) > 0 {
 		p.line("  status %s", strings.Join(o.status, ", "))
 	}
-	for _, w := range o.warnings {
+	for _, w := range o.Warnings {
 		p.line("  warning %s: %s", w.Reason, w.Message)
 	}
 	p.line("")
-}
-
-func (p *page) field(sign, path string, value any) {
-	if value != nil {
-		text, _ := json.Marshal(value) // it was decoded from JSON
-		p.line("    %s %s: %s", sign, path, text)
-	}
 }
 
 func (p *page) section(heading string, lines []string, none string) {
@@ -126,8 +118,8 @@ func (p *page) counts(owners []owner) {
 		if !o.deleted {
 			read++
 		}
-		statuses, warnings = statuses+min(len(o.status), 1), warnings+len(o.warnings)
-		for _, w := range o.warnings {
+		statuses, warnings = statuses+min(len(o.status), 1), warnings+len(o.Warnings)
+		for _, w := range o.Warnings {
 			rows["warning "+w.Reason]++
 		}
 		for _, c := range o.changes {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"os"
+
+	"github.com/kubeflowrouting/kubeflow-routing/internal/preview"
 )
 
 // The exit codes match those of diff and kubectl diff.
@@ -33,12 +35,12 @@ func dryRun(ctx context.Context, program Program, options *options) int {
 func printPreview(ctx context.Context, program Program, options *options) (changes bool, _ error) {
 	// The manager opens some of its ports as it is made.
 	options.metricsAddress, options.probeAddress, options.pprofAddress = "0", "0", "0"
-	options.leaderElect, options.webhooks = false, false
+	options.webhooks = false
 	mgr, err := newManager(program, options)
 	if err != nil {
 		return false, err
 	}
-	result, err := mgr.DryRun.Execute(ctx, mgr, options.workers)
+	result, err := mgr.Manager.(*preview.Manager).Run(ctx, options.workers) //nolint:forcetypeassert // as options.dryRun is set
 	if err != nil {
 		return false, err
 	}

@@ -125,8 +125,9 @@ func newManager(program Program, options *options) (*host.Manager, error) {
 	}
 	server.UserAgent = program.Name
 	mgr := host.Manager{CachedPods: pods, DefaultProbe: options.defaultProbe, LeaderElection: options.leaderElect}
+	create := ctrl.NewManager
 	if options.dryRun {
-		mgr.DryRun = preview.New(server)
+		create = preview.NewManager
 	} else {
 		mgr.LeaseNamespace = cmp.Or(options.leaseNamespace, podNamespace())
 	}
@@ -147,7 +148,7 @@ func newManager(program Program, options *options) (*host.Manager, error) {
 		metrics.FilterProvider = reviewScrapes
 	}
 
-	mgr.Manager, err = ctrl.NewManager(server, ctrl.Options{
+	mgr.Manager, err = create(server, ctrl.Options{
 		Scheme:                        scheme,
 		Cache:                         cache.Options{ByObject: cached, DefaultTransform: shrink, ReaderFailOnMissingInformer: true},
 		Controller:                    config.Controller{MaxConcurrentReconciles: options.workers, ReconciliationTimeout: reconcileTimeout},

@@ -12,38 +12,27 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
 
-//nolint:forcetypeassert // a preview passes objects of Empty's type
-func (loop Loop[T]) previewed() preview.Loop {
-	return preview.Loop{
-		Empty: loop.Empty, Sources: loop.Sources,
-		Step: func(ctx context.Context, object client.Object) preview.Findings {
-			report := &Report{}
-			loop.Step(ctx, object.(T), report)
-			return report.findings()
-		},
-		TakeBack: func(ctx context.Context, object client.Object, check *preview.TakeBack) {
-			if loop.TakeBack != nil {
-				loop.TakeBack(ctx, object.(T), check)
-			}
-		},
-	}
-}
-
-func (r *Report) findings() preview.Findings {
-	found := preview.Findings{Routes: r.route.Objects, Superseded: r.route.Superseded}
-	for _, w := range r.warnings {
+// preview reconciles an object in a dry run.
+func (loop Loop[T]) preview(ctx context.Context, object client.Object, found *preview.Findings) {
+	owner, report := object.(T), &Report{} //nolint:forcetypeassert // a preview passes objects of Empty's type
+	loop.Step(ctx, owner, report)
+	route := report.route
+	found.Route = route
+	for _, w := range report.warnings {
 		found.Warnings = append(found.Warnings, preview.Warning{Reason: w.Reason, Message: w.Message, Passing: w.passing})
 	}
-	for _, err := range r.errs {
+	for _, err := range report.errs {
 		// A taken name or a protected route is that object's problem, and a real run meets it too.
-		protected := r.route.Reason == reason.RouteProtected && strings.Contains(err.Error(), r.route.Message)
+		protected := route.Reason == reason.RouteProtected && strings.Contains(err.Error(), route.Message)
 		if !errors.Is(err, owned.ErrNameTaken) && !protected {
-			found.Errors = append(found.Errors, err)
+			found.Fail(err)
 		}
 	}
 	// A real run waits for the kind or the answer, and what it then writes is not known.
-	if r.route.Reason == reason.KindNotServed || r.route.Reason == reason.KindForbidden || r.route.Reason == reason.Retrying {
-		found.Errors = append(found.Errors, errors.New(r.route.Message))
+	if route.Reason == reason.KindNotServed || route.Reason == reason.KindForbidden || route.Reason == reason.Retrying {
+		found.Fail(errors.New(route.Message))
 	}
-	return found
+	if loop.TakeBack != nil && owner.GetDeletionTimestamp() == nil {
+		loop.TakeBack(preview.HandlingErrors(ctx), owner, found)
+	}
 }

@@ -55,7 +55,7 @@ type Loop[T client.Object] struct {
 	// Gone, if set, is told of an object that no longer exists.
 	Gone func(types.NamespacedName)
 	// TakeBack, if set, tells a dry run why Kubeflow's controller could not take the object back.
-	TakeBack func(context.Context, T, *preview.TakeBack)
+	TakeBack func(context.Context, T, *preview.Findings)
 }
 
 type runningLoop[T client.Object] struct {
@@ -79,8 +79,8 @@ type lastReconcile struct {
 
 // Add adds the loop to the manager, or to the dry run that the manager was made for.
 func Add[T client.Object](mgr manager.Manager, loop Loop[T]) error {
-	if run := preview.Of(mgr); run != nil {
-		run.Add(loop.previewed())
+	if dryRun, ok := host.Of(mgr).Manager.(*preview.Manager); ok {
+		dryRun.Loops = append(dryRun.Loops, preview.Loop{Empty: loop.Empty, Sources: loop.Sources, Reconcile: loop.preview})
 		return nil
 	}
 	kind, err := mgr.GetClient().GroupVersionKindFor(loop.Empty)
@@ -88,7 +88,7 @@ func Add[T client.Object](mgr manager.Manager, loop Loop[T]) error {
 		return err
 	}
 	l := &runningLoop[T]{Loop: loop, cache: mgr.GetClient(), server: mgr.GetAPIReader(), kind: kind, queue: leaderQueue{mgr: mgr}}
-	if !host.ElectsLeader(mgr) {
+	if !host.Of(mgr).LeaderElection {
 		l.missed.Store(&map[client.ObjectKey]string{})
 	}
 	options := Fair(l.server, mgr.GetControllerOptions().MaxConcurrentReconciles, func(request reconcile.Request) string { return request.Namespace })

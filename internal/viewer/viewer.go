@@ -30,7 +30,7 @@ type Kind[T client.Object] interface {
 	Stored(T) (hasStatus, ready bool)
 	// Status returns the status to write, if it needs writing.
 	Status(T, Observed) (status any, write bool)
-	TakeBack(context.Context, T, *preview.TakeBack)
+	TakeBack(context.Context, T, *preview.Findings)
 }
 
 // Observed is what a reconcile found.

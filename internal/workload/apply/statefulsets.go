@@ -45,7 +45,7 @@ func NewStatefulSets(mgr manager.Manager, owner client.Object, kind children.Kin
 		return nil, err
 	}
 	pods.FollowStatefulSets(set.CachedOwner)
-	return &StatefulSets{Set: set, client: mgr.GetClient(), server: mgr.GetAPIReader(), pods: pods, defaultProbe: host.AddsDefaultProbe(mgr)}, nil
+	return &StatefulSets{Set: set, client: mgr.GetClient(), server: mgr.GetAPIReader(), pods: pods, defaultProbe: host.Of(mgr).DefaultProbe}, nil
 }
 
 // Sources requeue an owner when its StatefulSet or pod changes, or gets a Warning.

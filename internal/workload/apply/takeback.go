@@ -14,7 +14,7 @@ import (
 
 // TakeBack checks the owner's StatefulSet, and returns its template if it is meant to have a pod.
 // name is the one that Kubeflow's controller looks for, or empty if it looks by owner reference.
-func (s *StatefulSets) TakeBack(ctx context.Context, owner client.Object, name string, check *preview.TakeBack) *corev1.PodTemplateSpec {
+func (s *StatefulSets) TakeBack(ctx context.Context, owner client.Object, name string, check *preview.Findings) *corev1.PodTemplateSpec {
 	live := preview.Child(ctx, check, s.Set, owner)
 	if live == nil {
 		return nil
@@ -33,7 +33,7 @@ func (s *StatefulSets) TakeBack(ctx context.Context, owner client.Object, name s
 }
 
 // TakeBack is like [StatefulSets.TakeBack]. Kubeflow's controllers find every Deployment by name.
-func (d *Deployments) TakeBack(ctx context.Context, owner client.Object, name string, check *preview.TakeBack) *corev1.PodTemplateSpec {
+func (d *Deployments) TakeBack(ctx context.Context, owner client.Object, name string, check *preview.Findings) *corev1.PodTemplateSpec {
 	live := preview.Child(ctx, check, d.set, owner)
 	if live == nil {
 		return nil

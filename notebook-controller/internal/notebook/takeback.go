@@ -9,7 +9,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/notebook-controller/api/v1beta1"
 )
 
-func (c *controller) takeBack(ctx context.Context, notebook *v1beta1.Notebook, check *preview.TakeBack) {
+func (c *controller) takeBack(ctx context.Context, notebook *v1beta1.Notebook, check *preview.Findings) {
 	switch containers := notebook.Spec.Template.Spec.Containers; {
 	case notebook.Spec.TooLarge():
 		check.Obstacle("its spec is too large to be checked")

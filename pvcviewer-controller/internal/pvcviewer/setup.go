@@ -32,5 +32,5 @@ func (o *Options) Setup(mgr manager.Manager, settings routing.Settings) error {
 	if err != nil {
 		return err
 	}
-	return viewer.Add(mgr, Component, owner, children, &controller{Children: children, options: *o, defaultProbe: host.AddsDefaultProbe(mgr)})
+	return viewer.Add(mgr, Component, owner, children, &controller{Children: children, options: *o, defaultProbe: host.Of(mgr).DefaultProbe})
 }

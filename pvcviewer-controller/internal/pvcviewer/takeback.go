@@ -9,7 +9,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/pvcviewer-controller/api/v1alpha1"
 )
 
-func (c *controller) TakeBack(ctx context.Context, viewer *v1alpha1.PVCViewer, check *preview.TakeBack) {
+func (c *controller) TakeBack(ctx context.Context, viewer *v1alpha1.PVCViewer, check *preview.Findings) {
 	name := childName(viewer.Name)
 	if live := c.Deployments.TakeBack(ctx, viewer, name, check); live != nil && podSpecErrors(viewer).ToAggregate() == nil {
 		// Kubeflow's controller rewrites the pod's spec, except for the affinity.

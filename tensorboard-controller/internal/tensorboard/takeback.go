@@ -14,7 +14,7 @@ import (
 	"github.com/kubeflowrouting/kubeflow-routing/tensorboard-controller/api/v1alpha1"
 )
 
-func (c *controller) TakeBack(ctx context.Context, board *v1alpha1.Tensorboard, check *preview.TakeBack) {
+func (c *controller) TakeBack(ctx context.Context, board *v1alpha1.Tensorboard, check *preview.Findings) {
 	notebook := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "kubeflow.org/v1beta1", Kind: "Notebook"}}
 	switch err := c.server.Get(ctx, client.ObjectKeyFromObject(board), notebook); {
 	case err == nil:

@@ -10,7 +10,7 @@ import (
 )
 
 // takeBack checks no names, as Kubeflow's controller finds a Workspace's children by their owner.
-func (c *controller) takeBack(ctx context.Context, workspace *v1beta1.Workspace, check *preview.TakeBack) {
+func (c *controller) takeBack(ctx context.Context, workspace *v1beta1.Workspace, check *preview.Findings) {
 	live := c.servers.TakeBack(ctx, workspace, "", check)
 	c.exposer.TakeBackHost(ctx, workspace, check)
 	kind, err := c.kindOf(ctx, workspace)

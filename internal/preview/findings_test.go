@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kubeflowrouting/kubeflow-routing/routing/publish"
 )
 
 func TestOnlyAVirtualServiceThatStaysNeedsKubeflowsName(t *testing.T) {
@@ -15,7 +17,7 @@ func TestOnlyAVirtualServiceThatStaysNeedsKubeflowsName(t *testing.T) {
 		{Kind: virtualService, Name: "leaving"}: 0,
 		{Kind: httpRoute, Name: "hashed"}:       0,
 	} {
-		check := &TakeBack{routes: []corev1.ObjectReference{route}, superseded: []corev1.ObjectReference{{Kind: virtualService, Name: "leaving"}}}
+		check := &Findings{Route: publish.Outcome{Objects: []corev1.ObjectReference{route}, Superseded: []corev1.ObjectReference{{Kind: virtualService, Name: "leaving"}}}}
 		if check.RouteName("lab"); len(check.obstacles) != obstacles {
 			t.Errorf("%+v gives %q", route, check.obstacles)
 		}
@@ -30,7 +32,7 @@ func TestATakeBackNamesTheFieldsThatWouldRestartThePod(t *testing.T) {
 		{corev1.PodSpec{DNSPolicy: corev1.DNSClusterFirst}, nil},
 		{corev1.PodSpec{DNSPolicy: corev1.DNSNone, Hostname: "a"}, []string{"spec.dnsPolicy, spec.hostname"}},
 	} {
-		check := &TakeBack{}
+		check := &Findings{}
 		check.Template(&corev1.PodTemplateSpec{Spec: test.live}, &corev1.PodTemplateSpec{})
 		if !slices.EqualFunc(check.obstacles, test.want, strings.HasSuffix) || len(check.errs) > 0 {
 			t.Errorf("got %q and %v, want %q", check.obstacles, check.errs, test.want)
