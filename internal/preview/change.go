@@ -60,8 +60,9 @@ func (j *journal) net(namespace string) (changes []change, status []string) {
 		case w.before == nil && w.after == nil:
 			continue
 		case w.before == nil:
-			unstructured.RemoveNestedField(w.after.Object, "metadata", "ownerReferences")
-			c.verb, c.fields = verbCreate, fieldLines(members{"metadata": members{}, "spec": members{}}, content(w.after))
+			created := content(w.after)
+			unstructured.RemoveNestedField(created, "metadata", "ownerReferences")
+			c.verb, c.fields = verbCreate, fieldLines(members{"metadata": members{}, "spec": members{}}, created)
 			c.fields = slices.DeleteFunc(c.fields, func(line string) bool { return line[0] == '-' })
 		case w.after == nil:
 			c.verb = verbDelete

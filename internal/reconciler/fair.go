@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/singleflight"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -36,7 +37,7 @@ func Fair[T comparable](server client.Reader, workers int, namespaceOf func(T) s
 			return &fairQueue[T]{
 				PriorityQueue: priorityqueue.New(name, func(o *priorityqueue.Opts[T]) { o.RateLimiter = limiter }),
 				server:        server, workers: workers, namespaceOf: namespaceOf, turns: make(chan struct{}, workers+1),
-				running: map[T]chan struct{}{}, waiting: map[string][]T{}, priorities: map[T]int{},
+				running: map[T]context.CancelFunc{}, waiting: map[string][]T{}, priorities: map[T]int{},
 			}
 		},
 	}
@@ -52,8 +53,8 @@ type fairQueue[T comparable] struct {
 	checks singleflight.Group
 
 	mutex sync.Mutex
-	// running has a channel for each item, which is closed when it is done.
-	running map[T]chan struct{}
+	// running has a function for each item, which is called when it is done.
+	running map[T]context.CancelFunc
 	// waiting has each namespace's items that found no worker, highest priority first.
 	waiting    map[string][]T
 	priorities map[T]int
@@ -85,8 +86,9 @@ func (q *fairQueue[T]) start(item T, priority int) bool {
 	defer q.mutex.Unlock()
 	namespace := q.namespaceOf(item)
 	if len(q.running) < q.workers || !q.hasWorker(namespace) {
-		q.running[item] = make(chan struct{})
-		go q.holdTurn(q.running[item])
+		running, done := context.WithCancel(context.Background())
+		q.running[item] = done
+		go q.holdTurn(running)
 		return true
 	}
 	line := q.waiting[namespace]
@@ -107,7 +109,7 @@ func (q *fairQueue[T]) Done(item T) {
 	defer q.PriorityQueue.Done(item)
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	close(q.running[item])
+	q.running[item]()
 	delete(q.running, item)
 	if own := q.namespaceOf(item); len(q.waiting[own]) > 0 && !q.hasWorker(own) {
 		q.requeueNext(own)
@@ -139,20 +141,16 @@ func (q *fairQueue[T]) requeueNext(namespace string) {
 }
 
 // holdTurn passes a worker's token on once it is done or stalled.
-func (q *fairQueue[T]) holdTurn(done <-chan struct{}) {
-	defer func() { <-q.turns }()
-	var checked <-chan singleflight.Result
-	for late := time.After(stalledAfter); ; checked = q.checks.DoChan("", q.checkServer) {
+func (q *fairQueue[T]) holdTurn(running context.Context) {
+	_ = wait.PollUntilContextCancel(running, stalledAfter, false, func(context.Context) (stalled bool, _ error) {
 		select {
-		case <-done:
-			return
-		case <-late:
-		case check := <-checked:
-			if check.Err == nil {
-				return
-			}
+		case <-running.Done():
+			return false, nil
+		case check := <-q.checks.DoChan("", q.checkServer):
+			return check.Err == nil, nil
 		}
-	}
+	})
+	<-q.turns
 }
 
 // checkServer fails unless the API server answers a read promptly.
