@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
@@ -26,6 +27,10 @@ import (
 // newestVersion is above whatever a cache holds, so package owned asks for the object again, and
 // gets the written one.
 var newestVersion = strconv.Itoa(math.MaxInt64)
+
+const pageSize = 500
+
+type keySet = sets.Set[client.ObjectKey]
 
 type objectID struct {
 	kind schema.GroupVersionKind
@@ -58,25 +63,54 @@ func (r memoryReader) Get(ctx context.Context, key client.ObjectKey, object clie
 type memoryClient struct {
 	client.Client
 	server memoryReader
+	// keys maps a kind to a function that lists its objects' keys once.
+	keys *sync.Map
 }
 
 func newMemoryClient(cached client.Client, server client.Reader) memoryClient {
-	return memoryClient{cached, memoryReader{server, cached.Scheme(), &sync.Map{}}}
+	return memoryClient{cached, memoryReader{server, cached.Scheme(), &sync.Map{}}, &sync.Map{}}
 }
 
 func (c memoryClient) Create(ctx context.Context, object client.Object, _ ...client.CreateOption) error {
 	created, err := c.untyped(object)
-	if err != nil {
+	// An Event is not reported, and the cluster has too many to list.
+	if err != nil || created.GetKind() == "Event" {
 		return err
 	}
-	err = c.server.Get(ctx, client.ObjectKeyFromObject(object), created.DeepCopy())
-	if !apierrors.IsNotFound(err) {
+	exists, err := c.exists(ctx, objectID{created.GroupVersionKind(), client.ObjectKeyFromObject(object)})
+	if err != nil || exists {
 		return cmp.Or[error](err, apierrors.NewAlreadyExists(schema.GroupResource{Resource: created.GetKind()}, object.GetName()))
 	}
 	created.SetUID(uuid.NewUUID())
 	created.SetCreationTimestamp(metav1.Now())
 	created.SetGeneration(1)
 	return c.store(ctx, object, nil, created)
+}
+
+// exists goes by one list of the kind, since a change of mode creates an object for every owner.
+func (c memoryClient) exists(ctx context.Context, id objectID) (bool, error) {
+	if stored, written := c.server.written.Load(id); written {
+		return stored != nil, nil
+	}
+	list, _ := c.keys.LoadOrStore(id.kind, sync.OnceValues(func() (keySet, error) { return c.listKeys(ctx, id.kind) }))
+	keys, err := list.(func() (keySet, error))() //nolint:forcetypeassert // as it is stored
+	return keys.Has(id.key), err
+}
+
+func (c memoryClient) listKeys(ctx context.Context, kind schema.GroupVersionKind) (keySet, error) {
+	keys := keySet{}
+	for next := ""; ; {
+		page := &metav1.PartialObjectMetadataList{}
+		page.SetGroupVersionKind(kind)
+		err := c.server.List(ctx, page, client.Limit(pageSize), client.Continue(next))
+		for _, stored := range page.Items {
+			keys.Insert(client.ObjectKeyFromObject(&stored))
+		}
+		next = page.Continue
+		if err != nil || next == "" {
+			return keys, err
+		}
+	}
 }
 
 func (c memoryClient) Delete(ctx context.Context, object client.Object, _ ...client.DeleteOption) error {

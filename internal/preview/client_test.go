@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 )
 
 func TestWritesStayInMemoryAndAddUp(t *testing.T) {
@@ -55,5 +56,37 @@ func TestWritesStayInMemoryAndAddUp(t *testing.T) {
 	var all corev1.ServiceList
 	if err := server.List(ctx, &all); err != nil || len(all.Items) != 1 || all.Items[0].ResourceVersion != stored.ResourceVersion {
 		t.Errorf("the server has %v, %v", all.Items, err)
+	}
+}
+
+func TestCreatesShareOnePagedListOfTheirKind(t *testing.T) {
+	var lists int
+	server := interceptor.NewClient(fake.NewClientBuilder().Build(), interceptor.Funcs{
+		Get: func(_ context.Context, _ client.WithWatch, key client.ObjectKey, _ client.Object, _ ...client.GetOption) error {
+			return fmt.Errorf("%s is read by itself", key)
+		},
+		List: func(_ context.Context, _ client.WithWatch, list client.ObjectList, options ...client.ListOption) error {
+			lists++
+			page, _ := list.(*metav1.PartialObjectMetadataList)
+			if (&client.ListOptions{}).ApplyOptions(options).Continue == "" {
+				page.Continue = "more"
+			} else {
+				page.Items = []metav1.PartialObjectMetadata{{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: "taken"}}}
+			}
+			return nil
+		},
+	})
+	c, ctx := newMemoryClient(server, server), context.WithValue(t.Context(), journalKey{}, &journal{})
+	for i, test := range []struct {
+		namespace, name string
+		exists          bool
+	}{{"team", "free", false}, {"team", "free", true}, {"team", "taken", true}, {"other", "taken", false}} {
+		err := c.Create(ctx, &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: test.namespace, Name: test.name}})
+		if apierrors.IsAlreadyExists(err) != test.exists || client.IgnoreAlreadyExists(err) != nil {
+			t.Errorf("create %d gave %v", i, err)
+		}
+	}
+	if err := c.Create(ctx, &corev1.Event{}); err != nil || lists != 2 {
+		t.Errorf("an Event gave %v, and %d pages were read", err, lists)
 	}
 }
