@@ -11,6 +11,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -124,4 +125,9 @@ func apply(stored []byte, object client.Object, patch client.Patch) ([]byte, err
 		return nil, err
 	}
 	return operations.Apply(stored)
+}
+
+// GroupVersionKindFor gives only the kind, which labels the count of status writes.
+func (s *Store) GroupVersionKindFor(object runtime.Object) (schema.GroupVersionKind, error) {
+	return schema.GroupVersionKind{Kind: reflect.TypeOf(object).Elem().Name()}, nil
 }
