@@ -103,7 +103,7 @@ func (q *fairQueue[T]) start(item T, priority int) bool {
 	return false
 }
 
-// Done requeues one waiting item for the worker that is now free.
+// Done requeues a waiting item for each worker that is free.
 func (q *fairQueue[T]) Done(item T) {
 	// Until this, no other worker can get the same item.
 	defer q.PriorityQueue.Done(item)
@@ -111,12 +111,17 @@ func (q *fairQueue[T]) Done(item T) {
 	defer q.mutex.Unlock()
 	q.running[item]()
 	delete(q.running, item)
+	free := q.workers - len(q.running)
 	if own := q.namespaceOf(item); len(q.waiting[own]) > 0 && !q.hasWorker(own) {
 		q.requeueNext(own)
-	} else if len(q.running) < q.workers {
-		for namespace := range q.waiting {
+		free--
+	}
+	for namespace := range q.waiting {
+		if free <= 0 {
+			return
+		}
+		for ; free > 0 && len(q.waiting[namespace]) > 0; free-- {
 			q.requeueNext(namespace)
-			break
 		}
 	}
 }
