@@ -38,7 +38,7 @@ func (s *Set[T]) addCollector() error {
 
 func (s *Set[T]) queueOrphans(owner *watch.Owner) {
 	watch.Edit(owner, s, func(k *known) {
-		for _, found := range s.kind.Indexed(owner.Key.String()) {
+		for _, found := range s.kind.Summaries(owner.Key.String()) {
 			k.add(client.ObjectKeyFromObject(found), found.GetResourceVersion())
 		}
 		for _, r := range k.children {
@@ -93,7 +93,7 @@ func (s *Set[T]) isNamedAsStray(owner client.ObjectKey, found metav1.Object) boo
 // PruneStrays removes the strays of the owner, or of an earlier owner of its name.
 func (c *Children[T]) PruneStrays(ctx context.Context) (err error) {
 	isStray := func(found T) bool { return c.isStray(c.record.Key, found) }
-	for _, cached := range c.kind.Indexed(c.record.Key.String()) {
+	for _, cached := range c.kind.Summaries(c.record.Key.String()) {
 		if c.isNamedAsStray(c.record.Key, cached) {
 			err = errors.Join(err, c.deleteRemote(ctx, client.ObjectKeyFromObject(cached), isStray))
 		}

@@ -54,7 +54,7 @@ func (c *Children[T]) searchFirst(ctx context.Context) error {
 	owners, request := c.unsearched(namespace), metav1.ListOptions{LabelSelector: OwnerKindLabel + "!=" + c.label}
 	for record := range owners {
 		// The cache may lag, and lack a labelled child whose generated name no create would meet.
-		if c.NameLabel != "" && request.LabelSelector != "" && len(c.kind.Indexed(record.Key.String())) == 0 {
+		if c.NameLabel != "" && request.LabelSelector != "" && len(c.kind.Summaries(record.Key.String())) == 0 {
 			request.LabelSelector = ""
 		}
 	}

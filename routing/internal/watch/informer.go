@@ -9,6 +9,7 @@ import (
 	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,10 +22,7 @@ func (k *Kind) inform(parent context.Context, namespace string) error {
 	ctx, stop := context.WithCancelCause(parent)
 	defer stop(nil)
 	informer := toolscache.NewSharedIndexInformer(k.listWatch(namespace), k.empty, 0, toolscache.Indexers{
-		toolscache.NamespaceIndex: toolscache.MetaNamespaceIndexFunc,
-		ownIndex: func(object any) ([]string, error) {
-			return []string{k.IndexOf(object.(client.Object))}, nil //nolint:forcetypeassert // as an informer's objects are
-		},
+		ownIndex: func(item any) ([]string, error) { return []string{k.IndexOf(summaryOf(item))}, nil },
 	})
 	onError := func(ctx context.Context, reflector *toolscache.Reflector, err error) {
 		// An outage leaves a filled cache in use, and the informer catches up afterwards.
@@ -87,8 +85,7 @@ func onChange(notify func(before, after client.Object, initial bool)) toolscache
 		if missed, ok := item.(toolscache.DeletedFinalStateUnknown); ok {
 			item = missed.Obj
 		}
-		object, _ := item.(client.Object)
-		return object
+		return summaryOf(item)
 	}
 	return toolscache.ResourceEventHandlerDetailedFuncs{
 		AddFunc:    func(item any, initial bool) { notify(nil, unwrap(item), initial) },
@@ -97,12 +94,40 @@ func onChange(notify func(before, after client.Object, initial bool)) toolscache
 	}
 }
 
-// Stub is all that is cached of an object past its size limit: its namespace, name and version. The stub of
-// a packed object also has its encoding, and no read returns it.
+// Stub stands for an object that is not at hand whole. It has only its namespace, name and version.
 type Stub struct {
 	metav1.PartialObjectMetadata
-	index  string
-	packed []byte
+	index string
+}
+
+// entry is how the informer stores an object that is packed, or past its size limit. It has no ObjectMeta,
+// which would make it three times as large. It never changes.
+type entry struct {
+	namespace, name, version, index string
+	packed                          []byte
+}
+
+func (k *Kind) entryOf(object client.Object, packed []byte) *entry {
+	return &entry{object.GetNamespace(), object.GetName(), object.GetResourceVersion(), k.IndexOf(object), packed}
+}
+
+func (e *entry) GetObjectMeta() metav1.Object     { return e.stub() }
+func (e *entry) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
+func (e *entry) DeepCopyObject() runtime.Object   { return e }
+
+func (e *entry) stub() *Stub {
+	stub := &Stub{index: e.index}
+	stub.Namespace, stub.Name, stub.ResourceVersion = e.namespace, e.name, e.version
+	return stub
+}
+
+// summaryOf takes an item of the informer's store, or nil, and decodes nothing.
+func summaryOf(item any) client.Object {
+	if stored, is := item.(*entry); is {
+		return stored.stub()
+	}
+	object, _ := item.(client.Object)
+	return object
 }
 
 // IsStub reports whether a cached object is a [*Stub].
@@ -111,26 +136,20 @@ func IsStub(object client.Object) bool {
 	return is
 }
 
-func (k *Kind) stubOf(object client.Object, packed []byte) *Stub {
-	stub := &Stub{index: k.IndexOf(object), packed: packed}
-	stub.Namespace, stub.Name, stub.ResourceVersion = object.GetNamespace(), object.GetName(), object.GetResourceVersion()
-	return stub
-}
-
 // IndexOf returns what [Options.Index] says of a cached object, or said before it became a stub.
 func (k *Kind) IndexOf(object client.Object) string {
 	if stub, is := object.(*Stub); is {
 		return stub.index
 	}
 	if k.options.Index == nil {
-		return ""
+		return object.GetNamespace()
 	}
 	return k.options.Index(object)
 }
 
 func (k *Kind) transform(item any) (_ any, err error) {
 	object, ok := item.(client.Object)
-	if !ok || IsStub(object) {
+	if !ok {
 		return item, nil
 	}
 	object.SetManagedFields(nil)
@@ -141,7 +160,7 @@ func (k *Kind) transform(item any) (_ any, err error) {
 	switch {
 	case err != nil || !ok:
 	case k.options.SizeLimit != nil && sizeOf(reflect.ValueOf(object)) >= k.options.SizeLimit(object):
-		return k.stubOf(object, nil), nil
+		return k.entryOf(object, nil), nil
 	case k.options.Pack != nil && k.options.Pack(object):
 		return k.pack(object), nil
 	}

@@ -39,7 +39,8 @@ type Options struct {
 	SizeLimit func(client.Object) int
 	// Pack picks the objects to keep encoded. Reads decode them, but OnChange gets a [Stub].
 	Pack func(client.Object) bool
-	// Index gives the value by which [Kind.Indexed] finds an object, or "".
+	// Index gives the value by which [Kind.Indexed] finds an object. Default its namespace, which
+	// [Kind.List] needs to list one namespace.
 	Index func(client.Object) string
 	// OnChange is told of each object that comes, changes or goes. One of the two may be nil.
 	OnChange func(before, after client.Object)

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	istiov1 "istio.io/client-go/pkg/apis/networking/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -62,10 +63,10 @@ func (c asProtobuf) Unmarshal(data []byte) error {
 }
 
 // pack encodes an object if it can. That takes a quarter of the memory.
-func (k *Kind) pack(object client.Object) client.Object {
+func (k *Kind) pack(object client.Object) runtime.Object {
 	if encoder := codecOf(object); encoder != nil {
 		if data, err := encoder.Marshal(); err == nil {
-			return k.stubOf(object, data)
+			return k.entryOf(object, data)
 		}
 	}
 	return object
@@ -73,17 +74,16 @@ func (k *Kind) pack(object client.Object) client.Object {
 
 // unpack takes an item of the informer's store, or nil.
 func (k *Kind) unpack(item any) client.Object {
-	stored, _ := item.(*Stub)
+	stored, _ := item.(*entry)
 	if stored == nil || stored.packed == nil {
-		object, _ := item.(client.Object)
-		return object
+		return summaryOf(item)
 	}
 	if recent, found := k.unpacked.Get(stored); found {
 		return k.unpack(recent)
 	}
 	object := Clone(k.empty)
 	if codecOf(object).Unmarshal(stored.packed) != nil {
-		return k.stubOf(stored, nil) // so the object is read from the API server
+		return stored.stub() // so the object is read from the API server
 	}
 	k.unpacked.Add(stored, object)
 	return object

@@ -45,10 +45,10 @@ func TestAPackedObjectIsReadBackAsItCame(t *testing.T) {
 		// An informer may transform an object twice.
 		once, _ := k.transform(object)
 		stored, err := k.transform(once)
-		if _, isPacked := stored.(*Stub); err != nil || isPacked != test.packs {
+		if _, isPacked := stored.(*entry); err != nil || isPacked != test.packs {
 			t.Fatalf("a %T is stored as a %T (%v)", object, stored, err)
 		}
-		if summary, _ := stored.(client.Object); k.IndexOf(summary) != "<b>" || summary.GetResourceVersion() != "7" {
+		if summary := summaryOf(stored); k.IndexOf(summary) != "<b>" || summary.GetResourceVersion() != "7" {
 			t.Errorf("an event shows %+v", summary)
 		}
 		if read := k.unpack(stored); !cmp.Equal(read, object, protocmp.Transform()) || k.unpack(stored) != read {

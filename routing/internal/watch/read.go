@@ -43,11 +43,16 @@ func (k *Kind) Cached(key client.ObjectKey) client.Object {
 }
 
 // Indexed returns the cache's own copies of the objects for which [Options.Index] gave the value.
-func (k *Kind) Indexed(value string) (objects []client.Object) {
+func (k *Kind) Indexed(value string) []client.Object { return k.indexed(value, k.unpack) }
+
+// Summaries is [Kind.Indexed] for a caller that needs no more than a [Stub] has. It decodes nothing.
+func (k *Kind) Summaries(value string) []client.Object { return k.indexed(value, summaryOf) }
+
+func (k *Kind) indexed(value string, read func(item any) client.Object) (objects []client.Object) {
 	for _, s := range k.statesFor(metav1.NamespaceAll) {
 		if s.store != nil {
 			items, _ := s.store.ByIndex(ownIndex, value) // which fails only for an unknown index
-			objects = k.appendObjects(objects, items)
+			objects = appendObjects(objects, items, read)
 		}
 	}
 	return objects
@@ -90,10 +95,10 @@ func (k *Kind) List(ctx context.Context, namespace string) (objects []client.Obj
 		case s.err != nil:
 			return nil, s.err
 		case namespace == metav1.NamespaceAll:
-			objects = k.appendObjects(objects, s.store.List())
+			objects = appendObjects(objects, s.store.List(), k.unpack)
 		default:
-			items, _ := s.store.ByIndex(toolscache.NamespaceIndex, namespace)
-			objects = k.appendObjects(objects, items)
+			items, _ := s.store.ByIndex(ownIndex, namespace)
+			objects = appendObjects(objects, items, k.unpack)
 			if err := k.checkCaughtUp(ctx, s, namespace, objects); err != nil {
 				return nil, err
 			}
@@ -102,9 +107,9 @@ func (k *Kind) List(ctx context.Context, namespace string) (objects []client.Obj
 	return objects, nil
 }
 
-func (k *Kind) appendObjects(objects []client.Object, items []any) []client.Object {
+func appendObjects(objects []client.Object, items []any, read func(item any) client.Object) []client.Object {
 	for _, item := range items {
-		objects = append(objects, k.unpack(item))
+		objects = append(objects, read(item))
 	}
 	return objects
 }
