@@ -127,7 +127,7 @@ func (s *Set[T]) Update(ctx context.Context, owner client.Object, live T, change
 	return Applied[T](applied), err
 }
 
-// Delete removes a child that [Set.List] returned, unless it has been replaced.
+// Delete removes a child that [Set.List] returned, unless it has been replaced or has changed hands since.
 func (s *Set[T]) Delete(ctx context.Context, owner client.Object, child T) error {
 	return s.set.Of(owner, s.recognize).Delete(ctx, child)
 }
