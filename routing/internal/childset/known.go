@@ -69,6 +69,17 @@ func (k *known) add(key client.ObjectKey, version string) *record {
 	return k.find(key)
 }
 
+// recordCached records the cached objects that claim an owner, and returns their number.
+func (s *Set[T]) recordCached(owner *watch.Owner) int {
+	cached := s.kind.Summaries(owner.Key.String())
+	watch.Edit(owner, s, func(k *known) {
+		for _, found := range cached {
+			k.add(client.ObjectKeyFromObject(found), found.GetResourceVersion())
+		}
+	})
+	return len(cached)
+}
+
 // observe takes an event of the cache, and reports whether it is news to the owner.
 func (k *known) observe(before, after client.Object) bool {
 	// A standby has no records, and has to know this too.

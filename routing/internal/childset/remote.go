@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
@@ -26,21 +27,20 @@ func (s *Set[T]) addCollector() error {
 	s.orphans = workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[orphan]())
 	s.owners.OnDelete = append(s.owners.OnDelete, s.queueOrphans)
 	_, err := controller.NewTyped(strings.ToLower(s.owners.Kind.Kind)+"-collector", s.owners.Manager, controller.TypedOptions[orphan]{
-		Reconciler: reconcile.TypedFunc[orphan](s.collect),
+		Reconciler: reconcile.TypedFunc[orphan](s.reconcileOrphan),
 		NewQueue: func(string, workqueue.TypedRateLimiter[orphan]) workqueue.TypedRateLimitingInterface[orphan] {
 			return s.orphans
 		},
 		MaxConcurrentReconciles: 1,
+		NeedLeaderElection:      ptr.To(false),
 		SkipNameValidation:      ptr.To(true), // each set has one
 	})
 	return err
 }
 
 func (s *Set[T]) queueOrphans(owner *watch.Owner) {
+	s.recordCached(owner)
 	watch.Edit(owner, s, func(k *known) {
-		for _, found := range s.kind.Summaries(owner.Key.String()) {
-			k.add(client.ObjectKeyFromObject(found), found.GetResourceVersion())
-		}
 		for _, r := range k.children {
 			if owner.Key.Namespace != "" && r.key.Namespace != owner.Key.Namespace {
 				s.orphans.Add(orphan{owner.Key, r.key})
@@ -49,12 +49,24 @@ func (s *Set[T]) queueOrphans(owner *watch.Owner) {
 	})
 }
 
-// collect asks the API server, since an owner also leaves the cache by losing a label.
-func (s *Set[T]) collect(ctx context.Context, lost orphan) (reconcile.Result, error) {
-	if owner, err := s.ownerOnServer(ctx, lost.owner); err != nil || owner.UID != "" {
-		return reconcile.Result{}, err
+// reconcileOrphan leaves the work to the leader. A standby only keeps an orphan queued while it is cached, or its
+// queue would grow with every owner that is ever deleted.
+func (s *Set[T]) reconcileOrphan(ctx context.Context, lost orphan) (reconcile.Result, error) {
+	if watch.IsClosed(s.owners.Manager.Elected()) {
+		return reconcile.Result{}, s.collect(ctx, lost)
 	}
-	return reconcile.Result{}, s.deleteRemote(ctx, lost.child, func(found T) bool {
+	if s.kind.Err(lost.child.Namespace) != nil || s.kind.Cached(lost.child) != nil {
+		return reconcile.Result{RequeueAfter: time.Second}, nil
+	}
+	return reconcile.Result{}, nil
+}
+
+// collect asks the API server, since an owner also leaves the cache by losing a label.
+func (s *Set[T]) collect(ctx context.Context, lost orphan) error {
+	if owner, err := s.ownerOnServer(ctx, lost.owner); err != nil || owner.UID != "" {
+		return err
+	}
+	return s.deleteRemote(ctx, lost.child, func(found T) bool {
 		return slices.Contains(s.Namespaces, found.GetNamespace()) && s.hasRemoteMark(lost.owner, found) || s.isStray(lost.owner, found)
 	})
 }
@@ -64,8 +76,7 @@ func (s *Set[T]) Sweep(ctx context.Context) error {
 	var errs []error
 	for s.orphans != nil && s.orphans.Len() > 0 {
 		lost, _ := s.orphans.Get()
-		_, err := s.collect(ctx, lost)
-		errs = append(errs, err)
+		errs = append(errs, s.collect(ctx, lost))
 		s.orphans.Done(lost)
 	}
 	return errors.Join(errs...)

@@ -53,8 +53,10 @@ func (c *Children[T]) searchFirst(ctx context.Context) error {
 	}
 	owners, request := c.unsearched(namespace), metav1.ListOptions{LabelSelector: OwnerKindLabel + "!=" + c.label}
 	for record := range owners {
+		// The search skips labelled children. One may lose its label, and so leave the cache, before its owner's turn.
+		cached := c.recordCached(record)
 		// The cache may lag, and lack a labelled child whose generated name no create would meet.
-		if c.NameLabel != "" && request.LabelSelector != "" && len(c.kind.Summaries(record.Key.String())) == 0 {
+		if c.NameLabel != "" && cached == 0 {
 			request.LabelSelector = ""
 		}
 	}
