@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/meters"
@@ -129,12 +130,17 @@ func (c *Children[T]) create(ctx context.Context, child Child[T], key client.Obj
 	if err == nil && adopter.isChild(found) && child.is(found) {
 		return adopter.update(ctx, child, found)
 	}
-	ref := metav1.GetControllerOfNoCopy(found)
-	ofPredecessor := ref != nil && ref.Kind == c.owners.Kind.Kind && ref.Name == c.owner.GetName() && ref.UID != c.owner.GetUID()
-	if ofPredecessor || err != nil {
+	if err != nil || c.isOfPredecessor(found) {
 		return failed(ErrBeingDeleted)
 	}
 	return Applied[T]{}, ErrNameTaken
+}
+
+// isOfPredecessor reports whether an earlier owner of the same name controls the object.
+func (c *Children[T]) isOfPredecessor(found T) bool {
+	ref := metav1.GetControllerOfNoCopy(found)
+	return ref != nil && ref.Name == c.owner.GetName() && ref.UID != c.owner.GetUID() &&
+		schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind() == c.owners.Kind.GroupKind()
 }
 
 // requeueIfChanged makes up for the event of our own create, which requeues nobody, if a webhook or another
