@@ -56,8 +56,17 @@ func TestSet(t *testing.T) {
 		"a child that is too large to cache is still repaired":  largeChildIsRepaired,
 		"every name is taken":                                   everyNameTaken,
 		"a predecessor's child is waited for":                   predecessorsChild,
+		"a namesake of another API group is not waited for":     namesakesChild,
 		"a deleted owner adopts nothing":                        deletedOwner,
 		"nor does it get a collected child back":                collectedChild,
+		"a label is lost before the first reconcile":            labelLostBeforeFirstReconcile,
+		"a child that has just changed hands is not deleted":    childThatChangedHandsStays,
+		"a child that has just been orphaned is not deleted":    orphanedChildStays,
+		"a child that has just been edited is still deleted":    editedChildStillGoes,
+		"a webhook that rewrites the mark causes an error":      markRewrittenByWebhook,
+		"a second controller is refused":                        secondControllerIsRefused,
+		"a read into another type is an error":                  readIntoAnotherType,
+		"a standby forgets orphans that the leader collected":   standbyForgetsCollectedOrphans,
 	} {
 		t.Run(name, func(t *testing.T) {
 			test(newFixture(t))
@@ -305,6 +314,14 @@ func predecessorsChild(f *fixture) {
 	if got := f.apply(child("a")).Name; got != "lab" {
 		f.Errorf("its name is %s", got)
 	}
+}
+
+func namesakesChild(f *fixture) {
+	theirs := testbed.OwnedBy(f.owner, "lab")
+	theirs.OwnerReferences[0].APIVersion, theirs.OwnerReferences[0].UID = "example.test/v1", "of-a-namesake"
+	f.create(theirs)
+	f.start()
+	testbed.Must(f, testbed.Equal("name", f.apply(child("a")).Name, f.set.FallbackName(f.owner, "lab")))
 }
 
 func deletedOwner(f *fixture) {

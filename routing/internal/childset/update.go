@@ -38,8 +38,11 @@ func (c *Children[T]) update(ctx context.Context, child Child[T], live T) (Appli
 		}
 		return err
 	})
-	if apierrors.IsNotFound(err) {
+	switch {
+	case apierrors.IsNotFound(err):
 		isChild, err = false, ErrBeingDeleted
+	case err == nil && !isChild:
+		err = ErrNameTaken // a webhook has changed its marks
 	}
 	if err != nil {
 		err = fmt.Errorf("update %s %s: %w", c.kind.Kind, key.Name, err)

@@ -76,8 +76,11 @@ func (o *Owners) Start(ctx context.Context, queue Queue) error {
 		return errors.New("it was made without a manager, so it cannot watch")
 	}
 	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if o.queue != nil {
+		return errors.New("it is a source for one controller, and has been started already")
+	}
 	o.queue = queue
-	o.mutex.Unlock()
 	go func() {
 		// The owners' own CRD may not be installed yet. The controller's source for it logs that.
 		var owners toolscache.ResourceEventHandlerRegistration

@@ -3,6 +3,7 @@ package watch
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"reflect"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -73,6 +74,8 @@ func (k *Kind) Get(ctx context.Context, key client.ObjectKey, into client.Object
 		return k.classify(key.Namespace, err)
 	case cached == nil: // or else the informer has just stopped
 		return cmp.Or[error](k.Err(key.Namespace), apierrors.NewNotFound(schema.GroupResource{Group: k.Group, Resource: k.Kind}, key.Name))
+	case reflect.TypeOf(cached) != reflect.TypeOf(into):
+		return fmt.Errorf("read %s %s: the cache holds a %T, not a %T", k.Kind, key.Name, cached, into)
 	default:
 		Fill(into, cached)
 		return nil
