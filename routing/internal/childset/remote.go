@@ -55,7 +55,8 @@ func (s *Set[T]) reconcileOrphan(ctx context.Context, lost orphan) (reconcile.Re
 	if watch.IsClosed(s.owners.Manager.Elected()) {
 		return reconcile.Result{}, s.collect(ctx, lost)
 	}
-	if s.kind.Err(lost.child.Namespace) != nil || s.kind.Cached(lost.child) != nil {
+	isGone := s.kind.Err(lost.child.Namespace) == nil && s.kind.Cached(lost.child) == nil
+	if !isGone {
 		return reconcile.Result{RequeueAfter: time.Second}, nil
 	}
 	return reconcile.Result{}, nil
