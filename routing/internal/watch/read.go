@@ -3,6 +3,7 @@ package watch
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"reflect"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -43,11 +44,16 @@ func (k *Kind) Cached(key client.ObjectKey) client.Object {
 }
 
 // Indexed returns the cache's own copies of the objects for which [Options.Index] gave the value.
-func (k *Kind) Indexed(value string) (objects []client.Object) {
+func (k *Kind) Indexed(value string) []client.Object { return k.indexed(value, k.unpack) }
+
+// Summaries is [Kind.Indexed] for a caller that needs no more than a [Stub] has. It decodes nothing.
+func (k *Kind) Summaries(value string) []client.Object { return k.indexed(value, summaryOf) }
+
+func (k *Kind) indexed(value string, read func(item any) client.Object) (objects []client.Object) {
 	for _, s := range k.statesFor(metav1.NamespaceAll) {
 		if s.store != nil {
 			items, _ := s.store.ByIndex(ownIndex, value) // which fails only for an unknown index
-			objects = k.appendObjects(objects, items)
+			objects = appendObjects(objects, items, read)
 		}
 	}
 	return objects
@@ -68,6 +74,8 @@ func (k *Kind) Get(ctx context.Context, key client.ObjectKey, into client.Object
 		return k.classify(key.Namespace, err)
 	case cached == nil: // or else the informer has just stopped
 		return cmp.Or[error](k.Err(key.Namespace), apierrors.NewNotFound(schema.GroupResource{Group: k.Group, Resource: k.Kind}, key.Name))
+	case reflect.TypeOf(cached) != reflect.TypeOf(into):
+		return fmt.Errorf("read %s %s: the cache holds a %T, not a %T", k.Kind, key.Name, cached, into)
 	default:
 		Fill(into, cached)
 		return nil
@@ -90,10 +98,10 @@ func (k *Kind) List(ctx context.Context, namespace string) (objects []client.Obj
 		case s.err != nil:
 			return nil, s.err
 		case namespace == metav1.NamespaceAll:
-			objects = k.appendObjects(objects, s.store.List())
+			objects = appendObjects(objects, s.store.List(), k.unpack)
 		default:
-			items, _ := s.store.ByIndex(toolscache.NamespaceIndex, namespace)
-			objects = k.appendObjects(objects, items)
+			items, _ := s.store.ByIndex(ownIndex, namespace)
+			objects = appendObjects(objects, items, k.unpack)
 			if err := k.checkCaughtUp(ctx, s, namespace, objects); err != nil {
 				return nil, err
 			}
@@ -102,9 +110,9 @@ func (k *Kind) List(ctx context.Context, namespace string) (objects []client.Obj
 	return objects, nil
 }
 
-func (k *Kind) appendObjects(objects []client.Object, items []any) []client.Object {
+func appendObjects(objects []client.Object, items []any, read func(item any) client.Object) []client.Object {
 	for _, item := range items {
-		objects = append(objects, k.unpack(item))
+		objects = append(objects, read(item))
 	}
 	return objects
 }
