@@ -13,7 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/childset"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/testbed"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/watch"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/kinds"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/owned"
 )
@@ -93,6 +95,30 @@ func newOwnersShareASearch(f *fixture) {
 	// The last few may not have been cached yet.
 	if lists := f.lists.Load() - before; lists == 0 || lists > 10 {
 		f.Errorf("%d lists for 20 owners", lists)
+	}
+}
+
+func crowdDelaysOnlyItsNamespace(f *fixture) {
+	const crowd = 20
+	other := testbed.Owner(f, f.client)
+	for i := range crowd {
+		f.create(metav1.ObjectMeta{Name: fmt.Sprint("stranger-", i)})
+		testbed.Must(f, f.client.Create(f.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: f.owner.Namespace, Name: fmt.Sprint("owner-", i)}}))
+	}
+	owners, err := watch.NewOwners(f.newManager(), &corev1.ConfigMap{})
+	testbed.Must(f, err)
+	comparisons := 0
+	set, err := childset.New(owners, &corev1.Secret{}, childset.Options{IsNamedFor: func(client.Object, string) bool {
+		comparisons++
+		return false
+	}})
+	testbed.Must(f, err)
+	testbed.Watch(f, owners)
+	_, err = set.Of(other, nil).List(f.Context())
+	testbed.Must(f, errors.Join(err, testbed.Equal("comparisons in the first search", comparisons, 0)))
+	for range 2 {
+		_, err = set.Of(f.owner, nil).List(f.Context())
+		testbed.Must(f, errors.Join(err, testbed.Equal("comparisons for one owner", comparisons, crowd)))
 	}
 }
 

@@ -51,6 +51,7 @@ func TestSet(t *testing.T) {
 		"a standby finds what was made while it waited":         standbyFindsLaterChildren,
 		"a standby that lags finds an adopted child":            laggingStandbyFindsAdoptedChild,
 		"a standby gives a deleted owner no child":              standbyKnowsOfCollectedChild,
+		"a crowded namespace delays no other":                   crowdDelaysOnlyItsNamespace,
 		"new owners share one search":                           newOwnersShareASearch,
 		"large objects of others are neither read nor kept":     largeStrangersCostNothing,
 		"a child that is too large to cache is still repaired":  largeChildIsRepaired,

@@ -21,6 +21,8 @@ type known struct {
 	children []record
 	// searched is the UID of the owner, once its unlabelled children have been looked for.
 	searched types.UID
+	// ownerless is what that search found in the namespace, until the owner's next reconcile. Its owners share it.
+	ownerless []candidate
 	// childWasDeleted is set once a child has turned out to be gone.
 	childWasDeleted bool
 }

@@ -26,7 +26,7 @@ func (c *Children[T]) List(ctx context.Context) ([]T, error) {
 	}
 	cached := map[client.ObjectKey]client.Object{}
 	for _, object := range candidates {
-		if watch.IsStub(object) && c.isWorthReading(c.owner, c.kind.IndexOf(object), object) || c.isWholeChild(object) {
+		if c.mayBeChild(object) {
 			cached[client.ObjectKeyFromObject(object)] = object
 			c.edit(func(k *known) { k.add(client.ObjectKeyFromObject(object), object.GetResourceVersion()) })
 		}
@@ -63,12 +63,17 @@ func (c *Children[T]) candidates(ctx context.Context) ([]client.Object, error) {
 		return nil, err
 	}
 	err := c.search(ctx)
+	c.pickOwnerless()
 	return append(c.kind.Indexed(c.record.Key.String()), c.kind.Indexed(c.owner.GetNamespace()+"/")...), err
 }
 
-func (c *Children[T]) isWholeChild(cached client.Object) bool {
+// mayBeChild goes by the claim or the name of a stub, whose object then has to be read.
+func (c *Children[T]) mayBeChild(cached client.Object) bool {
+	if watch.IsStub(cached) {
+		return parseClaim(c.kind.IndexOf(cached)).Name != "" || c.mayBeNamedAfterOwner(cached.GetName())
+	}
 	found, ok := cached.(T)
-	return ok && !watch.IsStub(cached) && c.isChild(found)
+	return ok && c.isChild(found)
 }
 
 func (c *Children[T]) checkKind() error {

@@ -85,17 +85,13 @@ func (s *Set[T]) wasSearched(record *watch.Owner, owner client.Object) (was bool
 
 // searchFor leaves it to List to read the few objects that may be children. Where tenants can write, it lists only metadata.
 func (s *Set[T]) searchFor(ctx context.Context, owners map[*watch.Owner]client.Object, namespace string, request metav1.ListOptions) error {
-	byClaim := map[string][]*watch.Owner{}
+	byClaim := map[string][]candidate{}
 	for record := range owners {
-		for _, claim := range []string{record.Key.String(), record.Key.Namespace + "/"} {
-			byClaim[claim] = append(byClaim[claim], record)
-		}
+		byClaim[record.Key.String()], byClaim[record.Key.Namespace+"/"] = nil, nil
 	}
 	offer := func(found client.Object, claim string) {
-		for _, record := range byClaim[claim] {
-			if s.isWorthReading(owners[record], claim, found) {
-				watch.Edit(record, s, func(k *known) { k.add(client.ObjectKeyFromObject(found), found.GetResourceVersion()) })
-			}
+		if others, wanted := byClaim[claim]; wanted {
+			byClaim[claim] = append(others, candidate{client.ObjectKeyFromObject(found), found.GetResourceVersion(), found.GetLabels()[s.NameLabel]})
 		}
 	}
 	err := s.kind.EachOnServer(ctx, namespace, request, watch.Metadata, func(found client.Object) { offer(found, s.claimOf(found)) })
@@ -112,19 +108,40 @@ func (s *Set[T]) searchFor(ctx context.Context, owners map[*watch.Owner]client.O
 		return fmt.Errorf("look for each %s that lacks our label: %w", s.kind.Kind, err)
 	}
 	for record, owner := range owners {
-		watch.Edit(record, s, func(k *known) { k.searched = owner.GetUID() })
+		watch.Edit(record, s, func(k *known) {
+			k.searched, k.ownerless = owner.GetUID(), byClaim[record.Key.Namespace+"/"]
+			for _, found := range byClaim[record.Key.String()] {
+				k.add(found.key, found.version)
+			}
+		})
 	}
 	return nil
 }
 
-// isWorthReading reports whether an object claims the owner, or claims none and may be named after it.
-func (s *Set[T]) isWorthReading(owner client.Object, claim string, found client.Object) bool {
+// candidate is what a search keeps of an object.
+type candidate struct {
+	key                client.ObjectKey
+	version, nameLabel string
+}
+
+// pickOwnerless records those of the search's objects without an owner that may be this one's. Each owner does that in
+// its own reconcile, since a tenant with thousands of both would otherwise delay the search that all wait for.
+func (c *Children[T]) pickOwnerless() {
+	var ownerless []candidate
+	c.edit(func(k *known) { ownerless, k.ownerless = k.ownerless, nil })
+	for _, found := range ownerless {
+		if found.nameLabel == c.owner.GetName() || c.mayBeNamedAfterOwner(found.key.Name) {
+			c.edit(func(k *known) { k.add(found.key, found.version) })
+		}
+	}
+}
+
+func (c *Children[T]) mayBeNamedAfterOwner(name string) bool {
 	// A generated or hashed name has only the start of a long one.
 	const longestStem = 40
-	words, stem := "-"+strings.ReplaceAll(found.GetName(), ".", "-")+"-", "-"+strings.ReplaceAll(owner.GetName(), ".", "-")+"-"
-	return parseClaim(claim).Name != "" || strings.Contains(words, stem[:min(len(stem), longestStem)]) ||
-		s.NameLabel != "" && found.GetLabels()[s.NameLabel] == owner.GetName() ||
-		s.IsNamedFor != nil && s.IsNamedFor(owner, found.GetName())
+	words := "-" + strings.ReplaceAll(name, ".", "-") + "-"
+	stem := "-" + strings.ReplaceAll(c.owner.GetName(), ".", "-") + "-"
+	return strings.Contains(words, stem[:min(len(stem), longestStem)]) || c.IsNamedFor != nil && c.IsNamedFor(c.owner, name)
 }
 
 // AlsoIn adds a namespace in which earlier settings put children. If the cache lacks that namespace, it
