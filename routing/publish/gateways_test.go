@@ -151,9 +151,23 @@ func renamedVirtualServiceWaits(s *site) {
 	s.checkHolds(s.owner.Namespace, "HTTPRoute/console", "HTTPRoute/lab", "VirtualService/admin", "VirtualService/lab")
 }
 
-func movedVirtualServiceFollowsWhileItWaits(s *site) {
+func splitVirtualServiceKeepsEveryPath(s *site) {
 	s.patch(s.istio, "spec: {servers: [%s, %s]}", httpServer, httpsServer)
+	first, second := routeTo("first"), routeTo("second")
+	s.route.Rules = []routing.Rule{first.Rules[0], second.Rules[0]}
+	s.await(s.start(true, false), "Ready/Published", "")
+	s.settings.RemoveAuthorization = true
+	s.publishAll(s.start(false, true), s.owner, "Ready/Published", first, second)
+	kept := &istiov1.VirtualService{}
+	testbed.Must(s, s.client.Get(s.Context(), s.key, kept))
+	if text := kept.Spec.String(); !strings.Contains(text, "/first/") || !strings.Contains(text, "/second/") || !strings.Contains(text, "authorization") {
+		s.Errorf("the VirtualService should keep both paths and remove the token, and has %s", text)
+	}
+}
+
+func movedVirtualServiceFollowsWhileItWaits(s *site) {
 	former := s.otherNamespace()
+	s.patch(s.istio, "spec: {servers: [%s, %s]}", httpServer, strings.Replace(httpsServer, `"*"`, `"`+former+`/*"`, 1))
 	s.settings.UseIstio, s.settings.UseGatewayAPI, s.route.Namespace = true, false, former
 	s.await(s.publisherWith(s.settings, publish.WithNamespaces(former)), "Ready/Published", "")
 

@@ -55,33 +55,37 @@ func (c *call) reconcile(ctx context.Context, services []string, allowed []ambie
 			outcome = Outcome{State: Refused, Reason: verdict.Reason, Message: verdict.Message}
 			b.withdraw(ctx)
 			b.count(Refused)
-		} else if !settled && (held && b.on || c.settings.RemoveAuthorization) {
-			b.amend(ctx, held && b.on)
+			continue
+		}
+		if held && b.on {
+			b.updateHeld(ctx)
+		}
+		// Otherwise a tenant could keep an earlier route, and so his visitors' tokens, by making the new one invalid.
+		// It is a patch of its own, since admission may refuse any other change.
+		if c.settings.RemoveAuthorization && !b.settled {
+			b.amend(ctx, func(target client.Object) bool { return view(target).removeAuthorization() })
 		}
 	}
 	outcome.ServiceLabels = ambient.ServiceLabels(verdict.Labels)
 	return outcome, errors.Join(c.err, c.guard.Prune(ctx, c.owner, verdict))
 }
 
+// updateHeld is for an owner that may get no new route. An object that it has already still follows the
+// route if that leads nowhere new. Otherwise it would never get a rule that closes a path.
+func (b *backend) updateHeld(ctx context.Context) {
+	existing, _ := b.list(ctx)          // amend reports the error
+	all, _ := b.buildAll(ctx, existing) // an invalid route is reported once it is no longer held
+	b.amend(ctx, func(target client.Object) bool {
+		i := slices.IndexFunc(all, func(one desired) bool { return isSame(target, one.stored) })
+		return i >= 0 && leadsNowhereNew(all[i].route.Rules, describe(target).Rules) && view(all[i].object).copyTo(target)
+	})
+}
+
 // amend changes the objects of routes that otherwise stay as they are. An update adopts an object, so it leaves
 // out one that may not be taken over.
-//
-// A held owner may get no new route. An object that it has already still follows the route if that leads
-// nowhere new. Otherwise it would never get a rule that closes a path.
-func (b *backend) amend(ctx context.Context, held bool) {
+func (b *backend) amend(ctx context.Context, change func(target client.Object) bool) {
 	existing, err := b.listIfServed(ctx)
 	b.retry(err)
-	var all []desired
-	if held {
-		all, _ = b.buildAll(ctx, existing) // an invalid route is reported once it is no longer held
-	}
-	change := func(target client.Object) bool {
-		i := slices.IndexFunc(all, func(one desired) bool { return isSame(target, one.stored) })
-		followed := i >= 0 && leadsNowhereNew(all[i].route.Rules, describe(target).Rules) && view(all[i].object).copyTo(target)
-		// Otherwise a tenant could keep an earlier route, and so his visitors' tokens, by making the new one invalid.
-		removed := b.settings.RemoveAuthorization && view(target).removeAuthorization()
-		return followed || removed
-	}
 	for _, object := range existing {
 		if object.GetDeletionTimestamp() == nil && b.checkTakeover(ctx, object) == nil {
 			_, err := b.children.Update(ctx, object, change)

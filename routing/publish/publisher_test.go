@@ -73,6 +73,7 @@ func TestPublisher(t *testing.T) {
 		"a VirtualService waits for the Gateway":     onSite(virtualServiceWaitsForTheGateway),
 		"a dropped VirtualService does not wait":     onSite(droppedVirtualServiceDoesNotWait),
 		"a renamed VirtualService waits too":         onSite(renamedVirtualServiceWaits),
+		"a split VirtualService keeps every path":    onSite(splitVirtualServiceKeepsEveryPath),
 		"a moved VirtualService follows the route":   onSite(movedVirtualServiceFollowsWhileItWaits),
 		"a Gateway without an address still serves":  onSite(gatewayWithoutAnAddressStillServes),
 		"any object may serve the route":             onSite(routeIsServedWhileAnyOfItsObjectsIs),

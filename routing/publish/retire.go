@@ -11,6 +11,7 @@ import (
 
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/fault"
 	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/reason"
+	"github.com/kubeflowrouting/kubeflow-routing/routing/internal/watch"
 )
 
 // retire deletes the objects of a disabled back end, once the enabled one has replaced them. Until then
@@ -31,7 +32,10 @@ func (b *backend) retire(ctx context.Context, outcome *Outcome) {
 	var left gap
 	for _, one := range all {
 		if i := slices.IndexFunc(existing, func(object client.Object) bool { return b.serves(one, object) }); i >= 0 {
-			view(existing[i]).copyGatewaysTo(one.object) // which the settings may no longer name
+			// Its addresses depend on its gateways and namespace, which the settings may no longer name.
+			one.object = watch.Clone(one.object)
+			one.object.SetNamespace(existing[i].GetNamespace())
+			view(existing[i]).copyGatewaysTo(one.object)
 		}
 		left = cmp.Or(left, b.gap(ctx, one))
 	}
@@ -46,7 +50,8 @@ func (b *backend) retire(ctx context.Context, outcome *Outcome) {
 			b.retry(b.children.Delete(ctx, object))
 			continue
 		}
-		if i >= 0 {
+		// One with another name may serve several routes, and so follows none.
+		if i >= 0 && b.belongsTo(all[i].route, object) {
 			b.follow(ctx, all[i].route, object)
 		}
 		b.addObject(outcome, object, left.cause == "")

@@ -49,14 +49,14 @@ func (s *Set[T]) queueOrphans(owner *watch.Owner) {
 	})
 }
 
-// reconcileOrphan leaves the work to the leader. A standby only keeps an orphan queued while it is cached, or its
-// queue would grow with every owner that is ever deleted.
+// reconcileOrphan leaves the work to the leader. A standby only keeps an orphan queued while it is cached and its
+// owner is not, or its queue would grow with every owner that is ever deleted.
 func (s *Set[T]) reconcileOrphan(ctx context.Context, lost orphan) (reconcile.Result, error) {
 	if watch.IsClosed(s.owners.Manager.Elected()) {
 		return reconcile.Result{}, s.collect(ctx, lost)
 	}
 	isGone := s.kind.Err(lost.child.Namespace) == nil && s.kind.Cached(lost.child) == nil
-	if !isGone {
+	if !isGone && s.owners.Lacks(lost.owner) {
 		return reconcile.Result{RequeueAfter: time.Second}, nil
 	}
 	return reconcile.Result{}, nil
