@@ -3,7 +3,6 @@ package faults_test
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -39,14 +38,13 @@ func (f *fleet) start(t *testing.T, i int) *harness.Controller {
 	}
 	started, err := harness.Cluster.StartController(t.Context(), name, settings...)
 	harness.Must(t, err)
+	controller := &harness.Controller{Controller: started}
 	t.Cleanup(func() {
 		wasRunning := !started.Exited()
 		started.Kill()
-		if log := started.Log(); t.Failed() && wasRunning || strings.Contains(log, "panic") || strings.Contains(log, "DATA RACE") {
-			t.Errorf("the log of %s ends with:\n%s", started.User, log[max(0, len(log)-2500):])
-		}
+		controller.CheckLog(t, t.Failed() && wasRunning)
 	})
-	return &harness.Controller{Controller: started}
+	return controller
 }
 
 // awaitStarted returns once each controller has filled its caches and started its workers, which readiness does not show.

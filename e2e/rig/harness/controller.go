@@ -49,11 +49,20 @@ func Start(t testing.TB, name string, mode Mode, settings ...string) *Controller
 				t.Errorf("%s lacks the right to %s", name, request)
 			}
 		}
-		if log := c.Log(); t.Failed() || strings.Contains(log, "panic") || strings.Contains(log, "DATA RACE") {
-			t.Errorf("the log of %s ends with:\n%s", name, log[max(0, len(log)-4000):])
-		}
+		c.CheckLog(t, t.Failed())
 	})
 	return c
+}
+
+// CheckLog fails the test if the controller has had a data race or a panic. With show, it prints the log's end anyway.
+func (c *Controller) CheckLog(t testing.TB, show bool) {
+	t.Helper()
+	log := c.Log()
+	if _, race, found := strings.Cut(log, "DATA RACE"); found {
+		t.Errorf("%s has a data race:%.8000s", c.User, race)
+	} else if show || strings.Contains(log, "panic") {
+		t.Errorf("the log of %s ends with:\n%s", c.User, log[max(0, len(log)-4000):])
+	}
 }
 
 // Requests returns what the API server has recorded of this run.
