@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
@@ -161,8 +162,11 @@ func (k *Kind) transform(item any) (_ any, err error) {
 	case err != nil || !ok:
 	case k.options.SizeLimit != nil && sizeOf(reflect.ValueOf(object)) >= k.options.SizeLimit(object):
 		return k.entryOf(object, nil), nil
-	case k.options.Pack != nil && k.options.Pack(object):
+	case k.options.Pack != nil && k.options.Pack(object) && codecOf(object) != nil:
 		return k.pack(object), nil
+	case strings.HasPrefix(reflect.TypeOf(object).Elem().PkgPath(), "istio.io/"):
+		// A protobuf message sets itself up on first use, which would race with the cache's other readers. A copy has done that.
+		return Clone(object), nil
 	}
 	return item, err
 }

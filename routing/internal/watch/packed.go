@@ -62,14 +62,13 @@ func (c asProtobuf) Unmarshal(data []byte) error {
 	return errors.Join(c.ObjectMeta.Unmarshal(metadata), proto.Unmarshal(spec, &c.Spec), proto.Unmarshal(data[first+second:], &c.Status))
 }
 
-// pack encodes an object if it can. That takes a quarter of the memory.
+// pack encodes an object, which then takes a quarter of the memory.
 func (k *Kind) pack(object client.Object) runtime.Object {
-	if encoder := codecOf(object); encoder != nil {
-		if data, err := encoder.Marshal(); err == nil {
-			return k.entryOf(object, data)
-		}
+	data, err := codecOf(object).Marshal()
+	if err != nil {
+		return object
 	}
-	return object
+	return k.entryOf(object, data)
 }
 
 // unpack takes an item of the informer's store, or nil.
