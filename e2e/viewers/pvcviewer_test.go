@@ -88,6 +88,7 @@ func TestPVCViewer(t *testing.T) {
 		harness.Create(t, viewer)
 		harness.Await(t, viewer.Namespace, "data", viewerHas("Reconciled", "False", "DeploymentFailed"))
 		harness.AwaitWarning(t, viewer, "DeploymentFailed", "containers[0].name")
+		awaitUnreachable(t, viewer.Namespace, "pvcviewer-data")
 	})
 }
 

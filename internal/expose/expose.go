@@ -84,6 +84,10 @@ func (e *Exposer) Sources() []source.Source { return []source.Source{e.Services,
 // name it got.
 func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Service, route routing.Route, phase Phase, report *reconciler.Report) Exposed {
 	defer e.enforceHost(ctx, owner, report)
+	// The workload will change the selector, and so a policy. If that write failed, the new route would have to go again.
+	if service.lacksWorkload && e.hasNothing(ctx, owner, report) {
+		return Exposed{}
+	}
 	applied, err := e.Services.Apply(ctx, owner, owned.Child[*corev1.Service]{
 		Desired: service.build(), Copy: copyService, Recognize: e.kind.ServiceOf(service.workloadSelector),
 	})
@@ -122,6 +126,14 @@ func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Servi
 	report.Route(exposed.Route, err)
 	e.reportAddress(owner, at, &exposed, report)
 	return exposed
+}
+
+// hasNothing reports whether the owner has neither a Service nor a route, as far as those can be read.
+func (e *Exposer) hasNothing(ctx context.Context, owner client.Object, report *reconciler.Report) bool {
+	services, servicesErr := e.Services.List(ctx, owner)
+	routes, routesErr := e.publisher.Existing(ctx, owner)
+	report.Fail(reasonService, errors.Join(servicesErr, routesErr))
+	return len(services) == 0 && len(routes) == 0
 }
 
 // Keep is for an owner that is being deleted, or whose spec is invalid. Its Service and route stay as

@@ -8,9 +8,10 @@ import (
 )
 
 // OfDeployment returns the Service for the owner's Deployment, which selects by its own name if the usual
-// one is someone else's. Without a Deployment, the Service selects no pod.
+// one is someone else's. Without a Deployment, none is created, and one that exists selects no pod.
 func (s Service) OfDeployment(live *appsv1.Deployment) Service {
 	if live == nil {
+		s.lacksWorkload = true
 		return s.selecting(appsv1.DefaultDeploymentUniqueLabelKey, "none")
 	}
 	if live.Name == s.Name {

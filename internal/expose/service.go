@@ -30,6 +30,7 @@ type Service struct {
 
 	// workloadSelector is set if the usual name is the owner's workload's. Kubeflow's Service is known by it.
 	workloadSelector map[string]string
+	lacksWorkload    bool
 }
 
 // HTTPPort returns a port named "http-<suffix>", which tells Istio its protocol, or "http" if the
