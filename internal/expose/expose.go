@@ -84,8 +84,9 @@ func (e *Exposer) Sources() []source.Source { return []source.Source{e.Services,
 // name it got.
 func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Service, route routing.Route, phase Phase, report *reconciler.Report) Exposed {
 	defer e.enforceHost(ctx, owner, report)
-	// The workload will change the selector, and so a policy. If that write failed, the new route would have to go again.
-	if service.lacksWorkload && e.hasNothing(ctx, owner, report) {
+	// Creating the Deployment changes the Service's selector, and so its AuthorizationPolicy. If that update failed,
+	// the route would be removed again. So a new viewer gets neither before its Deployment.
+	if service.lacksWorkload && e.lacksServiceAndRoute(ctx, owner, report) {
 		return Exposed{}
 	}
 	applied, err := e.Services.Apply(ctx, owner, owned.Child[*corev1.Service]{
@@ -128,8 +129,8 @@ func (e *Exposer) Expose(ctx context.Context, owner client.Object, service Servi
 	return exposed
 }
 
-// hasNothing reports whether the owner has neither a Service nor a route, as far as those can be read.
-func (e *Exposer) hasNothing(ctx context.Context, owner client.Object, report *reconciler.Report) bool {
+// lacksServiceAndRoute is also true if they cannot be read. That failure is reported, and so retried.
+func (e *Exposer) lacksServiceAndRoute(ctx context.Context, owner client.Object, report *reconciler.Report) bool {
 	services, servicesErr := e.Services.List(ctx, owner)
 	routes, routesErr := e.publisher.Existing(ctx, owner)
 	report.Fail(reasonService, errors.Join(servicesErr, routesErr))

@@ -8,7 +8,7 @@ import (
 )
 
 // OfDeployment returns the Service for the owner's Deployment, which selects by its own name if the usual
-// one is someone else's. Without a Deployment, none is created, and one that exists selects no pod.
+// one is someone else's. Without a Deployment it selects no pod, and a new viewer does not get it yet.
 func (s Service) OfDeployment(live *appsv1.Deployment) Service {
 	if live == nil {
 		s.lacksWorkload = true
